@@ -26,10 +26,10 @@ PEOPLE, STYLE_SIZE = 600, 48
 _SHARD = 50
 
 
-def _views(portrait: Portrait, parts: Template) -> dict[str, Tensor]:
+def _views(shop: Workshop, portrait: Portrait, parts: Template) -> dict[str, Tensor]:
     """The three anchors, roughly, and one view from anywhere in range."""
     draw = random.Random(portrait.path.name)
-    plate = labelled_plate(portrait, parts, 512)
+    plate = labelled_plate(shop, portrait, parts)
     colour = plate.colour ** draw.uniform(0.65, 1.1)
     colour = torch.lerp(colour.mean(0), colour, 0.0 if draw.random() < 0.04 else draw.uniform(0.75, 1.1))
     head = Head.from_plate(replace(plate, colour=colour.clamp(0, 1)), parts)
@@ -52,7 +52,7 @@ def render(shop: Workshop) -> None:
     for first in range(0, PEOPLE, _SHARD):
         path = shop.build / "views" / f"{first:04}.safetensors"
         if not path.exists():
-            made = [_views(portrait, parts) for portrait in usable[first : first + _SHARD]]
+            made = [_views(shop, portrait, parts) for portrait in usable[first : first + _SHARD]]
             with atomic_file(path) as partial:
                 save_file({name: torch.stack([each[name] for each in made]) for name in made[0]}, partial)
 

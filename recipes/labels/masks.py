@@ -2,13 +2,14 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from nerf_diffusion.geometry import anatomy
 from recipes.workshop import Portrait
 
 
-def clean_masks(portrait: Portrait) -> np.ndarray:
-    """The person and their hair: uint8 [height, width, 2]."""
+def mask_picture(portrait: Portrait) -> Image.Image:
+    """The person in red, and their hair in green."""
     labels = np.load(portrait.labels)
     points, hair = labels["points"][:, :2], labels["hair"].copy()
     matte = cv2.fillPoly(np.maximum(labels["matte"], hair), [points[anatomy.OVAL].round().astype(np.int32)], 255)
@@ -20,4 +21,4 @@ def clean_masks(portrait: Portrait) -> np.ndarray:
         jaw = nose + (jaw - nose) * 0.85
     lower_face = cv2.fillPoly(np.zeros_like(hair), [np.vstack([jaw, nose]).round().astype(np.int32)], 255)
     hair = hair * (1 - cv2.GaussianBlur(lower_face, (0, 0), len(hair) / 100) / 255)
-    return np.stack([matte, hair.astype(np.uint8)], axis=-1)
+    return Image.fromarray(np.stack([matte, hair.astype(np.uint8), np.zeros_like(matte)], axis=-1))

@@ -10,7 +10,7 @@ from nerf_diffusion.geometry.maps import blur, look_up, luminance, resize
 from nerf_diffusion.geometry.pose import solve_pose
 from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.inversion.network import CROP_SIZE, Encoder
-from nerf_diffusion.priors.compact.plate import Template
+from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, SIZE, pins, warp
 from nerf_diffusion.storage import atomic_file
 from recipes import template
@@ -50,13 +50,12 @@ def _flow(brightness: Tensor) -> Tensor:
     return moments[:2] / (moments[2:] + 1e-5)
 
 
-def _aligned(portrait: Portrait, parts: Template, triangles: Tensor, encoder: Encoder) -> dict[str, Tensor]:
-    plate, average = labelled_plate(portrait, parts, SIZE), parts.landmarks
+def _aligned(portrait: Portrait, plate: Plate, average: Tensor, triangles: Tensor, encoder: Encoder) -> dict[str, Tensor]:
     places = warp(pins(plate.landmarks, average, plate.camera), pins(average, average), triangles)
     colour = look_up(plate.colour, places, mode="bicubic").clamp(0, 1)
     matte, hair, framed = look_up(torch.cat([plate.matte, plate.hair, plate.framed]), places).split(1)
-    cut_out = torch.lerp(torch.tensor(0.5), plate.colour, plate.matte * plate.framed)[:, 128:-128, 128:-128]
-    tokens = encoder(resize(cut_out, CROP_SIZE)[None])[0, -384:, 4:14, 4:12]
+    cut_out = torch.lerp(torch.tensor(0.5), plate.colour, plate.matte * plate.framed)
+    tokens = encoder(resize(cut_out, CROP_SIZE * 3 // 2)[None, :, 56:-56, 56:-56])[0, -384:, 4:14, 4:12]
     return {
         "face": (torch.cat([colour, matte * framed * (1 - hair)])[:, FACE_ROWS, FACE_COLUMNS] * 255).round().byte(),
         "wide": torch.cat(
@@ -78,7 +77,8 @@ def align(shop: Workshop) -> None:
         return
     parts, encoder = Template(**template.load(shop)), Encoder()
     triangles = triangulate(parts.landmarks)
-    made = [_aligned(each, parts, triangles, encoder) for each in shop.portraits if _suits(each, parts.landmarks)]
+    suited = [each for each in shop.portraits if _suits(each, parts.landmarks)]
+    made = [_aligned(each, labelled_plate(shop, each, parts), parts.landmarks, triangles, encoder) for each in suited]
     with atomic_file(path) as partial:
         save_file({name: torch.stack([each[name] for each in made]) for name in made[0]}, partial)
 

@@ -56,7 +56,7 @@ def tones(faces: Tensor, regions: Regions) -> tuple[Tensor, Tensor]:
     return tone, in_view & (harshness < 0.3) & (warmth > 0.14) & (warmth < 1.0) & (green.abs() < 0.11)
 
 
-def _relit(face: Tensor, tone: Tensor, usual: Tensor, regions: Regions) -> Tensor:
+def relit(face: Tensor, tone: Tensor, usual: Tensor, regions: Regions) -> Tensor:
     """How a face differs from the usual one, without its side light and with its harshness tamed."""
     known = face[3:] / 255 * ramp(regions.face, 0, 0.5)
     apart = log_colour(face[:3] / 255) - regions.skin(tone) - usual
@@ -115,7 +115,7 @@ def components(faces: Tensor, tone: Tensor, regions: Regions) -> tuple[dict[str,
     """What ships, and the unit-variance codes of each face's two halves [face, 2, component]."""
     usual = _usual(faces, tone, regions)
     apart = _registered(
-        torch.stack([_relit(face, own, usual, regions) for face, own in zip(faces, tone, strict=True)]), usual
+        torch.stack([relit(face, own, usual, regions) for face, own in zip(faces, tone, strict=True)]), usual
     )
     middle = apart.shape[-1] // 2
     halves = torch.stack([apart[..., middle:], apart[..., :middle].flip(-1)], dim=1).flatten(0, 1)

@@ -17,7 +17,7 @@ from nerf_diffusion.geometry.maps import blur, ramp, resize
 from nerf_diffusion.geometry.pose import solve_pose
 from nerf_diffusion.inversion.crop import Crop
 from nerf_diffusion.inversion.network import CROP_SIZE, on_grey
-from recipes.labels.masks import clean_masks
+from recipes.labels.masks import mask_picture
 from recipes.workshop import Portrait
 
 MOST_FACES = 3
@@ -88,7 +88,7 @@ class Scenes:
 
     def _cutout(self, portrait: Portrait, draw: random.Random, side_m: float, slip: float, tilt: float) -> _Cutout:
         photo, points = portrait.photo(), portrait.points()
-        masks = Image.fromarray(np.pad(clean_masks(portrait), ((0, 0), (0, 0), (0, 1))))
+        masks = mask_picture(portrait)
         if draw.random() < 0.5:
             photo, masks = (image.transpose(Image.Transpose.FLIP_LEFT_RIGHT) for image in (photo, masks))
             points = points[self.template["mirror"]] * torch.tensor([-1, 1, 1]) + torch.tensor([photo.width, 0, 0])

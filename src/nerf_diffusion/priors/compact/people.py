@@ -39,7 +39,7 @@ class People:
         face, shape, colours = code.split([len(weights["brightness"]), len(weights["shapes"]), 4])
         skin_tone, hair_tone = _tones(colours, weights["greying"][kind])
 
-        skin = self._face(face, spread * noise[:, : len(face)], skin_tone)
+        skin = self.face(face, spread * noise[:, : len(face)], skin_tone)
         colour, matte = bust(skin.exp() - BLACK_LEVEL, weights["average"], draw)
         strands, hair = grow_hair(
             weights["hairstyles"][style].float(), float(weights["straightness"][style]), hair_tone, matte, draw
@@ -55,7 +55,7 @@ class People:
         colour = with_teeth(colour, own, weights["teeth"].float(), (0.3 * (skin_tone.mean() + 0.35)).exp())
         return Plate(FRONT, landmarks, colour, matte, hair, torch.ones_like(matte))
 
-    def _halves(self, codes: Tensor) -> Tensor:
+    def halves(self, codes: Tensor) -> Tensor:
         """What codes [code, component] add to half a face's log colour."""
         weights = self.weights
         brightness, hue = (
@@ -65,9 +65,9 @@ class People:
         hue = F.interpolate(hue, brightness.shape[2:], mode="bicubic")
         return brightness + torch.cat([hue, -hue.sum(1, keepdim=True)], dim=1)
 
-    def _face(self, code: Tensor, noise: Tensor, tone: Tensor) -> Tensor:
+    def face(self, code: Tensor, noise: Tensor, tone: Tensor) -> Tensor:
         """Log colour over the whole plate. `noise` holds the code's own noise, and more that makes it lopsided."""
-        even, own, uneven = self._halves(torch.cat([code[None], noise]))
+        even, own, uneven = self.halves(torch.cat([code[None], noise]))
         # Beards and flushes are not Gaussian: a kind's mean has them, but as noise they are blotches.
         even = self.weights["usual_half"] + even - 0.6 * (1 - self.weights["features"]) * blur(own, 6)
         difference = _LOPSIDED * uneven * ramp(torch.arange(even.shape[-1]), 0, 24)

@@ -2,16 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.channels import Channels, Stored
 from nerf_diffusion.geometry.maps import blur, resize, signed_distance
 
 PLATE_SIDE_M = 0.42
 _OUTLINE_SIZE = 384
+
+
+@dataclass(frozen=True)
+class Attire(Channels):
+    """The chance of each thing over a plate, as maps [1, size, size] of any one size."""
+
+    cloth: Annotated[Tensor, Stored()]  # hats too
+    hat: Annotated[Tensor, Stored()]
+    brimmed: Annotated[Tensor, Stored()]  # these two mean something only on a hat
+    peaked: Annotated[Tensor, Stored()]
+    beard: Annotated[Tensor, Stored()]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.maps import signed_distance
 from nerf_diffusion.geometry.pose import DISTANCE_M
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
 
@@ -15,6 +16,16 @@ FRONT = Camera.orbit(0, 0, DISTANCE_M, DISTANCE_M / PLATE_SIDE_M)
 SIZE = 768
 FACE_ROWS, FACE_COLUMNS = slice(168, 648), slice(192, 576)
 _BORDER = torch.tensor([[x, y] for x in (0, 0.5, 1) for y in (0, 0.5, 1) if (x, y) != (0.5, 0.5)])
+
+
+def depth_mm(inside: Tensor) -> Tensor:
+    """How far within a mask [size, size] over the plate each pixel lies."""
+    return -signed_distance(inside) * 1000 * PLATE_SIDE_M / len(inside)
+
+
+def place_mm(places: Tensor) -> Tensor:
+    """From (across, down) in the plate's widths [2, ...] to the distance from its middle line, and the height."""
+    return torch.stack([(places[0] - 0.5).abs(), 0.5 - places[1]]) * 1000 * PLATE_SIDE_M
 
 
 def pins(landmarks: Tensor, average: Tensor, camera: Camera = FRONT) -> Tensor:
