@@ -9,9 +9,10 @@ import nerf_diffusion
 from recipes import heads, template
 from recipes.edits import train as edits
 from recipes.labels.run import label
-from recipes.people import aligned
-from recipes.people.publish import publish as publish_people
+from recipes.people import aligned, faces, finishing, mixture, sketches
 from recipes.projector import train as projector
+from recipes.sides import examples as sides
+from recipes.sides import train as completion
 from recipes.workshop import Workshop
 
 STAGES: dict[str, Callable[[Workshop], None]] = {
@@ -19,10 +20,15 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "template": template.build,
     "scenes": projector.encode,
     "projector": projector.train,
+    "sides": sides.prepare,
+    "completion": completion.train,
     "views": heads.render,
     "field": heads.publish_field,
     "aligned": aligned.align,
-    "people": publish_people,
+    "faces": faces.publish,
+    "mixture": mixture.publish,
+    "sketches": sketches.sketch,
+    "finishing": finishing.train,
     "edits": edits.train,
     "backbone": edits.publish,
 }

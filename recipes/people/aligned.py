@@ -11,7 +11,7 @@ from nerf_diffusion.geometry.pose import solve_pose
 from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.inversion.network import CROP_SIZE, Encoder
 from nerf_diffusion.priors.compact.plate import Plate, Template
-from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, SIZE, pins, warp
+from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, pins, warp
 from nerf_diffusion.storage import atomic_file
 from recipes import template
 from recipes.plates import labelled_plate
@@ -50,7 +50,9 @@ def _flow(brightness: Tensor) -> Tensor:
     return moments[:2] / (moments[2:] + 1e-5)
 
 
-def _aligned(portrait: Portrait, plate: Plate, average: Tensor, triangles: Tensor, encoder: Encoder) -> dict[str, Tensor]:
+def _aligned(
+    portrait: Portrait, plate: Plate, average: Tensor, triangles: Tensor, encoder: Encoder
+) -> dict[str, Tensor]:
     places = warp(pins(plate.landmarks, average, plate.camera), pins(average, average), triangles)
     colour = look_up(plate.colour, places, mode="bicubic").clamp(0, 1)
     matte, hair, framed = look_up(torch.cat([plate.matte, plate.hair, plate.framed]), places).split(1)

@@ -9,8 +9,13 @@ from torch import Tensor
 from nerf_diffusion.geometry import anatomy
 from nerf_diffusion.geometry.maps import masked_blur, polygon, ramp, signed_distance
 from nerf_diffusion.geometry.retouch import log_colour
-from nerf_diffusion.priors.compact.people import EYE_TONE
+from nerf_diffusion.priors.compact.faces import EYE_TONE
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, FRONT, SIZE
+from nerf_diffusion.storage import write_tensors
+from recipes import template
+from recipes.people import aligned
+from recipes.people.teeth import mean_teeth
+from recipes.workshop import Workshop
 
 COMPONENTS = 110
 _HUE_SHRINK = 3
@@ -111,8 +116,7 @@ def _bytes(basis: Tensor) -> tuple[Tensor, Tensor]:
     return (basis / steps[:, None, None, None]).round().char(), steps
 
 
-def components(faces: Tensor, tone: Tensor, regions: Regions) -> tuple[dict[str, Tensor], Tensor]:
-    """What ships, and the unit-variance codes of each face's two halves [face, 2, component]."""
+def _components(faces: Tensor, tone: Tensor, regions: Regions) -> dict[str, Tensor]:
     usual = _usual(faces, tone, regions)
     apart = _registered(
         torch.stack([relit(face, own, usual, regions) for face, own in zip(faces, tone, strict=True)]), usual
@@ -132,4 +136,13 @@ def components(faces: Tensor, tone: Tensor, regions: Regions) -> tuple[dict[str,
     shipped["brightness"], shipped["brightness_steps"] = _bytes(brightness)
     hue = (basis - brightness)[:, :2] * (_HUE_KEPT * (0.5 + 0.5 * regions.toned[..., middle:]))
     shipped["hue"], shipped["hue_steps"] = _bytes(F.avg_pool2d(hue, _HUE_SHRINK))
-    return shipped, codes.view(-1, 2, COMPONENTS)
+    return shipped
+
+
+def publish(shop: Workshop) -> None:
+    faces, average = aligned.load(shop)["face"], template.load(shop)["landmarks"]
+    regions = Regions(average)
+    tone, plain = tones(faces, regions)
+    tensors = _components(faces[plain], tone[plain], regions)
+    tensors |= {"average": average, "triangles": aligned.triangulate(average), "teeth": mean_teeth(shop).half()}
+    write_tensors(shop.weights / "prior" / "faces.safetensors", "faces", 1, tensors)

@@ -11,12 +11,13 @@ from nerf_diffusion.geometry.maps import ramp
 from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
+from nerf_diffusion.storage import write_tensors
 from recipes.critic import Critic, Features
 from recipes.fitting import fit
 from recipes.people import sketches
 from recipes.workshop import Workshop
 
-STEPS, _BATCH, _CROP = 22_000, 4, 48  # the crop's side is in cells of the guides
+STEPS, _BATCH, _CROP = 14_000, 4, 48  # the crop's side is in cells of the guides
 _RATE = 8e-4
 
 
@@ -32,7 +33,10 @@ def _crop(pair: dict[str, Tensor], draw: random.Random) -> tuple[Tensor, Tensor]
     guides = pair["guides"][:, top : top + _CROP, left : left + _CROP].float()
     if draw.random() < 0.5:
         turned = Guides.unpack(guides.flip(-1))
-        pictures, guides = pictures.flip(-1), replace(turned, flow=turned.flow * torch.tensor([1, -1])[:, None, None]).pack()
+        pictures, guides = (
+            pictures.flip(-1),
+            replace(turned, flow=turned.flow * torch.tensor([1, -1])[:, None, None]).pack(),
+        )
     gain = draw.uniform(0.85, 1.15) * torch.tensor([draw.uniform(0.96, 1.04) for _ in range(3)]).repeat(2)
     pictures[:6] = (pictures[:6] * gain[:, None, None]).clamp_max(1)
     return pictures, guides
@@ -45,7 +49,7 @@ def _appeal(pair: dict[str, Tensor]) -> float:
     return (1 + float(pair["plain"])) * (0.3 + float(ramp(grain - lines, -0.8, -0.35)))
 
 
-def train(shop: Workshop) -> nn.Module:
+def train(shop: Workshop) -> None:
     pairs = sketches.load(shop)
     appeal = list(map(_appeal, pairs))
     torch.manual_seed(0)
@@ -80,5 +84,13 @@ def train(shop: Workshop) -> nn.Module:
             "masks": F.binary_cross_entropy_with_logits(logits, masks, framed),
         }
 
-    fit(nn.ModuleDict({"network": network, "critic": critic}), losses, STEPS, _RATE, shop.build / "finishing.pt", shop.dtype)
-    return network
+    fit(
+        nn.ModuleDict({"network": network, "critic": critic}),
+        losses,
+        STEPS,
+        _RATE,
+        shop.build / "finishing.pt",
+        shop.dtype,
+    )
+    tensors = {name: value.half() for name, value in network.state_dict().items()}
+    write_tensors(shop.weights / "prior" / "finishing.safetensors", "finishing", 1, tensors)

@@ -3,22 +3,20 @@
 from dataclasses import replace
 
 import torch
-import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy
 from nerf_diffusion.geometry.maps import blur, fill, look_up, masked_blur, polygon, ramp, resize
 from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
-from nerf_diffusion.priors.compact.completion import unlike_skin
-from nerf_diffusion.priors.compact.mouth import with_teeth
-from nerf_diffusion.priors.compact.people import People
+from nerf_diffusion.priors.compact.continuation import unlike_skin
 from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
-from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, depth_mm, pins, place_mm, warp
-from nerf_diffusion.storage import atomic_file, read_tensors
+from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, depth_mm, on_plate, pins, place_mm, warp
+from nerf_diffusion.storage import atomic_file
 from recipes import template
-from recipes.people.faces import Regions, relit, tones
+from recipes.people.faces import tones
+from recipes.people.likeness import Likeness
 from recipes.people.measures import flow, roughness
 from recipes.plates import labelled_plate
 from recipes.workshop import Portrait, Workshop
@@ -27,40 +25,22 @@ _DARKEST_SKIN = -1.05  # log colour. Dim portraits are brightened to it.
 
 
 class Sketcher:
-    def __init__(self, people: People) -> None:
-        self.people, self.weights = people, people.weights
-        self.regions = Regions(self.weights["average"])
-        half = self.weights["usual_half"].float()
-        self.usual = torch.cat([half.flip(-1), half], dim=-1)
-        brightness = self.weights["brightness"] * self.weights["brightness_steps"][:, None, None, None]
-        self.basis = F.avg_pool2d(brightness, 2).flatten(1)
+    def __init__(self, likeness: Likeness) -> None:
+        self.likeness, self.faces, self.regions = likeness, likeness.faces, likeness.regions
 
     def _aligned(self, plate: Plate, places: Tensor) -> Tensor:
         maps = torch.cat([plate.colour, plate.matte * plate.framed * (1 - plate.hair)])
         return 255 * look_up(maps, places[FACE_ROWS, FACE_COLUMNS])
 
-    def _likeness(self, face: Tensor, tone: Tensor) -> Tensor:
-        """The nearest face that the linear model can draw."""
-        apart = relit(face, tone, self.usual, self.regions).mean(0, keepdim=True)
-        maps = F.avg_pool2d(torch.cat([apart, face[3:] / 255 * (0.45 + self.regions.features) ** 2]), 2)
-        right, left = maps.chunk(2, dim=-1)
-        codes = []
-        for wanted, weight in (left.flatten(1), right.flip(-1).flatten(1)):
-            weighted = self.basis * weight
-            codes.append(torch.linalg.solve(weighted @ self.basis.T + 0.1 * torch.eye(len(weighted)), weighted @ wanted))
-        noise = torch.stack([torch.zeros_like(codes[0]), 1.5 * (codes[0] - codes[1])])
-        return self.people.face((codes[0] + codes[1]) / 2, noise, tone)
-
     def pair(self, plate: Plate) -> dict[str, Tensor]:
-        average, triangles = self.weights["average"], self.weights["triangles"]
+        average, triangles = self.faces.weights["average"], self.faces.weights["triangles"]
         own, usual = pins(plate.landmarks, average, plate.camera), pins(average, average)
         aligning, moving = warp(own, usual, triangles), warp(usual, own, triangles)
         tone = tones(self._aligned(plate, aligning)[None], self.regions)[0][0]
         plate = replace(plate, colour=(plate.colour * (_DARKEST_SKIN - tone.mean()).clamp(0, 0.9).exp()).clamp_max(1))
         face = self._aligned(plate, aligning)
         (tone,), (plain,) = tones(face[None], self.regions)
-        drawn = look_up(self._likeness(face, tone).exp() - BLACK_LEVEL, moving, mode="bicubic").clamp(0, 1)
-        drawn = with_teeth(drawn, own, self.weights["teeth"].float(), (0.3 * (tone.mean() + 0.35)).exp())
+        drawn = self.faces.worn(self.likeness(face, tone)[1], tone, own, moving)
 
         real = resize(torch.cat([plate.colour, plate.matte, plate.hair, plate.framed]), SKETCH_SIZE)
         colour, matte, hair, framed = real.split([3, 1, 1, 1])
@@ -79,7 +59,7 @@ class Sketcher:
         body = torch.lerp(neck, masked_blur(actual, bare * cloth + 1e-5, 4), cloth)
         sketch = torch.lerp(body, drawn + masked_blur(actual - drawn, is_face + 1e-5, 15), on_face)
         sketch = torch.lerp(sketch, masked_blur(actual, is_hair + 1e-5, 32), on_hair)
-        features = F.pad(self.regions.features, (FACE_COLUMNS.start,) * 2 + (FACE_ROWS.start, len(moving) - FACE_ROWS.stop))
+        features = on_plate(self.regions.features)
         plain_skin = bare * (1 - cloth) * (1 - resize(look_up(features, moving), SKETCH_SIZE))
         rough = torch.lerp(roughness(actual, plain_skin), roughness(actual, bare * cloth), resize(cloth, GUIDE_SIZE))
         rough = torch.lerp(rough, roughness(actual, is_hair), resize(on_hair, GUIDE_SIZE))
@@ -107,7 +87,7 @@ def _suits(portrait: Portrait, plate: Plate) -> bool:
 @torch.no_grad()
 def sketch(shop: Workshop) -> None:
     parts = Template(**template.load(shop))
-    sketcher = Sketcher(People(read_tensors(shop.weights / "prior" / "people.safetensors", "people", 2)[0]))
+    sketcher = Sketcher(Likeness(shop))
     for portrait in shop.portraits:
         path = shop.build / "sketches" / f"{portrait.path.stem}.safetensors"
         if not path.exists() and _suits(portrait, plate := labelled_plate(shop, portrait, parts)):

@@ -14,14 +14,13 @@ from nerf_diffusion.geometry.pose import solve_pose
 from nerf_diffusion.inversion.face import Face
 from nerf_diffusion.inversion.network import CROP_SIZE, PATCH, Encoder, on_grey
 from nerf_diffusion.inversion.plates import plate_crop
-from nerf_diffusion.priors.compact.completion import unlike_skin
+from nerf_diffusion.priors.compact.continuation import unlike_skin
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Attire
 from recipes.labels.masks import mask_picture
 from recipes.workshop import Portrait, Workshop
 
 _CELLS = CROP_SIZE // PATCH
-_BRIMMED, _PEAKED = ("sun hat", "fedora", "cowboy hat", "top hat"), ("baseball cap",)
-_BRIMLESS = ("beanie", "bandana", "crown", "scarf")
+_PEAKLESS = ("sun hat", "fedora", "cowboy hat", "top hat", "beanie", "bandana", "crown", "scarf")
 _LONG_BEARDS = ("full beard", "long white beard")
 
 
@@ -47,17 +46,23 @@ def _example(portrait: Portrait, average: Tensor) -> tuple[Tensor, Tensor]:
 
     hat = person & ~hair & high & has_hat
     beard = oval & (below > -0.035) & ("beard" in query)
-    beard = beard | (aside < 0.03) & (below > -0.02) & (below < 0.012 + 0.025 * (query == _LONG_BEARDS[1])) & (query in _LONG_BEARDS)
+    beard = beard | (aside < 0.03) & (below > -0.02) & (below < 0.012 + 0.025 * (query == _LONG_BEARDS[1])) & (
+        query in _LONG_BEARDS
+    )
     maybe_beard = has_beard & (aside < 0.1) & (below > -0.1)
     body = person & ~hair & ~oval & (below > -0.03) & ~(maybe_beard & (aside < 0.06))
     ears = person & ~oval & (below < -0.04) & (not has_hat) & (query not in ("headphones", "scarf"))
-    brimless = query in _BRIMLESS or portrait.attributes["source"] == "faker"
+    peakless = query in _PEAKLESS or portrait.attributes["source"] == "faker"
     labels = Attire(
-        cloth=_label(hat | body & (unlike > 0.8), hair & (not has_hat) | oval & ~high | ears | beard | body & (unlike < 0.1) & (aside < 0.05)),
-        hat=_label(hat, person & ((below > -0.1) & oval | (below > 0) | (not has_hat))),
-        brimmed=_label(hat & (query in _BRIMMED), hat & (brimless or query in _PEAKED)),
-        peaked=_label(hat & (query in _PEAKED), hat & (brimless or query in _BRIMMED)),
-        beard=_label(beard[None], person & ~maybe_beard | person & (below > 0.04) & (unlike > 0.8) & ("beard" not in query)),
+        cloth=_label(
+            hat | body & (unlike > 0.8),
+            hair & (not has_hat) | oval & ~high | ears | beard | body & (unlike < 0.1) & (aside < 0.05),
+        ),
+        hat=_label(hat, (rgba[3:] > 0.5) & ((below > -0.1) & oval | (below > 0) | (not has_hat))),
+        peaked=_label(hat & (query == "baseball cap"), hat & peakless),
+        beard=_label(
+            beard[None], person & ~maybe_beard | person & (below > 0.04) & (unlike > 0.8) & ("beard" not in query)
+        ),
     )
     return on_grey(rgba), labels.pack()
 
@@ -83,7 +88,7 @@ def _fitted(features: Tensor, labels: Tensor) -> dict[str, Tensor]:
         share = (len(groups[1]) / len(groups[0])) ** 0.3
         counts = (512, round(512 * min(share, 1)))
         probe = nn.Linear(features.shape[1], 1)
-        optimiser = torch.optim.AdamW(probe.parameters(), 2e-3, weight_decay=1.0)
+        optimiser = torch.optim.AdamW(probe.parameters(), 2e-3, weight_decay=0.5)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, 500)
         for _ in range(500):
             picks = torch.cat([each[torch.randint(len(each), (n,))] for each, n in zip(groups, counts, strict=True)])
@@ -93,4 +98,4 @@ def _fitted(features: Tensor, labels: Tensor) -> dict[str, Tensor]:
             schedule.step()
         weights.append(probe.weight.detach())
         biases.append(probe.bias.detach())
-    return {"attire_weights": torch.cat(weights), "attire_biases": torch.cat(biases)}
+    return {"attire": torch.cat([torch.cat(weights), torch.stack(biases)], dim=1)}

@@ -12,6 +12,7 @@ from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import atomic_file, write_tensors
 from recipes import template
 from recipes.fitting import fit
+from recipes.projector.attire import fit_probe
 from recipes.projector.scenes import Scenes
 from recipes.workshop import Workshop
 
@@ -104,4 +105,5 @@ def train(shop: Workshop) -> None:
     parts = template.load(shop)
     tensors = {f"head.{name}": value.half() if value.ndim > 1 else value for name, value in head.state_dict().items()}
     tensors |= {"average": parts["landmarks"], "mesh": _mesh_regression(shop, parts)}
+    tensors |= fit_probe(shop, parts["landmarks"])
     write_tensors(shop.weights / "projector.safetensors", "projector", 1, tensors)

@@ -1,5 +1,6 @@
 """The built-in prior."""
 
+import shutil
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.geometry.volume import integrate
 from nerf_diffusion.priors.compact.prior import CompactPrior
+from nerf_diffusion.storage import write_tensors
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +71,11 @@ def test_a_damaged_code_is_refused(prior, code, damage):
     prior.check(code)
     with pytest.raises(UserError, match="damaged"):
         prior.check({**code, **damage})
+
+
+def test_a_copy_from_before_the_finishing_network_still_draws_people(prior, code, tmp_path):
+    shutil.copy(prior.folder / "field.safetensors", tmp_path)
+    write_tensors(tmp_path / "people.safetensors", "people", 1, {"kinds": torch.zeros(1)})
+    older = CompactPrior(tmp_path)
+    assert older.fingerprint == prior.fingerprint
+    assert torch.equal(older.sample(3)["texture"], code["texture"])

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.geometry.maps import blur, masked_blur, ramp, resize, signed_distance
+from nerf_diffusion.priors.compact.plate import Attire
 
 _WORK_SIZE = 256
 
@@ -58,3 +59,16 @@ def refine(colour: Tensor, framed: Tensor, person: Tensor, hair: Tensor) -> tupl
     coarse = resize(share, size)
     fine = _unmixed(own, known * (share > 0.85), known * (share < 0.1), ramp(coarse, 0.2, 0.8))[0]
     return own, matte, torch.maximum(fine * ramp(coarse, 0.03, 0.25), ramp(coarse, 0.7, 0.95))
+
+
+def refine_attire(colour: Tensor, person: Tensor, attire: Attire) -> Attire:
+    """Move the edges of clothes and beards, which are read a few centimetres at a time, to where the colour changes."""
+    colour, person = resize(colour, _WORK_SIZE), ramp(resize(person, _WORK_SIZE), 0.8, 1)
+    coarse = Attire.unpack(resize(attire.pack(), _WORK_SIZE))
+
+    def sharpened(chance: Tensor) -> Tensor:
+        fine = _unmixed(colour, person * (chance > 0.8), person * (chance < 0.15), ramp(chance, 0.35, 0.65))[0]
+        return torch.maximum(fine * ramp(chance, 0.1, 0.3), ramp(chance, 0.7, 0.9))
+
+    cloth = sharpened(torch.maximum(coarse.cloth, coarse.hat) * (1 - coarse.beard))
+    return Attire(cloth, cloth * ramp(coarse.hat, 0.2, 0.5), coarse.peaked, sharpened(coarse.beard))

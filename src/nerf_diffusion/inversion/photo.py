@@ -19,6 +19,5 @@ def subject_from(model: Model, photo: Image.Image, box: FaceBox, progress: Progr
         from nerf_diffusion.inversion.learned import invert
 
         return invert(prior, model.projector_folder, photo, face, progress=progress)
-    masks = load_projector().read(photo, plate_crop(photo, face)).masks[0].sigmoid()
-    code = prior.lift(cut_plate(photo, face, masks))
+    code = prior.lift(cut_plate(photo, face, *load_projector().regions(photo, plate_crop(photo, face))))
     return Subject(prior.family, code, photo_camera=face.camera, photo_size=photo.size)

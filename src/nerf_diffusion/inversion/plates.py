@@ -5,11 +5,11 @@ from PIL import Image
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import fill, polygon, resize
+from nerf_diffusion.geometry.maps import fill, polygon, ramp, resize
 from nerf_diffusion.inversion.crop import Crop
 from nerf_diffusion.inversion.face import Face
-from nerf_diffusion.inversion.matting import refine
-from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Plate
+from nerf_diffusion.inversion.matting import refine, refine_attire
+from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Attire, Plate
 
 PLATE_SIZE = 896
 
@@ -18,8 +18,8 @@ def plate_crop(photo: Image.Image, face: Face) -> Crop:
     return Crop.upright(face.camera, photo.width, PLATE_SIDE_M)
 
 
-def cut_plate(photo: Image.Image, face: Face, masks: Tensor, size: int = PLATE_SIZE) -> Plate:
-    """`masks` [2, any, any] holds the chance of the person and of their hair, over `plate_crop`."""
+def cut_plate(photo: Image.Image, face: Face, masks: Tensor, attire: Attire, size: int = PLATE_SIZE) -> Plate:
+    """`masks` [2, any, any] holds the chance of the person and of their hair. All lie over `plate_crop`."""
     crop = plate_crop(photo, face)
     camera, rgba = crop.camera(face.camera, photo.width), crop.cut(photo, size)
     places = (torch.arange(size) + 0.5) / size
@@ -36,4 +36,7 @@ def cut_plate(photo: Image.Image, face: Face, masks: Tensor, size: int = PLATE_S
     small = resize(framed, masks.shape[-1]).ge(0.99).float()
     person, hair = fill(torch.cat([person, hair]), small).split(1)
     colour, matte, hair = refine(colour, framed, person, hair)
-    return Plate(camera, face.landmarks, colour, matte * opacity, hair, framed)
+    # Dark clothes are often taken for hair.
+    hair = hair * ramp(resize(attire.cloth, size), 0.95, 0.8)
+    attire = refine_attire(colour, matte * framed, attire)
+    return Plate(camera, face.landmarks, colour, matte * opacity, hair, framed, attire)

@@ -1,76 +1,100 @@
-"""Continue hair, skin and clothes over what a plate does not show. Maps are over capsule coordinates."""
+"""Complete the sides of a head with a network that learned them from portraits of turned heads."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import blur, masked_blur, ramp, resize
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.geometry.channels import Channels, Stored
+from nerf_diffusion.geometry.maps import ramp
+from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK, UNet
+from nerf_diffusion.seeds import generator
+from nerf_diffusion.storage import read_tensors
 
-_PLAIN_SHIRT = 0.22
-
-
-def unlike_skin(colour: Tensor, skin: Tensor) -> Tensor:
-    """1 where a colour [3, height, width] is clearly not that skin's, in light or in shade."""
-    own, usual = log_colour(colour), log_colour(skin)
-    hue, skin_hue = own - own.mean(0), usual - usual.mean(0)
-    # Skin in shade is richer in colour, but hardly ever greyer.
-    richness = ((hue * skin_hue).sum(0) / (skin_hue.square().sum() + 1e-4)).clamp(0.85, 2.2)
-    other_hue = ramp((hue - richness * skin_hue).norm(dim=0, keepdim=True), 0.11, 0.21)
-    return torch.maximum(other_hue, ramp((own - usual).mean(0), -1.3, -1.7))
+_WEIGHTS = Path(__file__).parents[2] / "weights" / "completion.safetensors"
+SIDE_SIZE = 384
+LAST_LEARNED_RAD = 2.3  # no portrait shows more of the head than this
 
 
-def _round_the_head(values: Tensor, known: Tensor) -> Tensor:
-    """Continue along rows far more than across them, as collars, hat bands and hairlines run."""
-    rows, columns = values.shape[1:]
-    sums = resize(torch.cat([values * known, known]), (rows, columns // 5))
-    return resize(masked_blur(sums[:-1] / sums[-1:].clamp_min(1e-8), sums[-1:], 1.4), (rows, columns))
+@dataclass(frozen=True)
+class Draft(Channels):
+    """A texture's makings, as maps [..., channel, rows, columns] over capsule coordinates."""
+
+    seen: Annotated[Tensor, Stored(3)]
+    seen_hair: Annotated[Tensor, Stored()]
+    known: Annotated[Tensor, Stored()]
+    free: Annotated[Tensor, Stored()]  # where the network may paint: the unknown, and what was seen at a slant
+    skin: Annotated[Tensor, Stored(3)]  # each of these three, continued everywhere
+    clothes: Annotated[Tensor, Stored(3)]
+    locks: Annotated[Tensor, Stored(3)]
+    hair: Annotated[Tensor, Stored()]  # a first guess at where they go
+    cloth: Annotated[Tensor, Stored()]
+
+    def colour(self, hair: Tensor, cloth: Tensor) -> Tensor:
+        guess = torch.lerp(torch.lerp(self.skin, self.clothes, cloth), self.locks, hair)
+        return torch.lerp(guess, self.seen, self.known)
 
 
-def _rounded(region: Tensor) -> Tensor:
-    """Take the steps out of a border that was decided row by row."""
-    return ramp(blur(region, 6), 0.35, 0.65)
+@dataclass(frozen=True)
+class Bearings(Channels):
+    """Where on the head each place is, as smooth maps. Lengths are millimetres."""
+
+    around: Annotated[Tensor, Stored(1, 0.5, 1.4)]  # radians from the nose
+    height: Annotated[Tensor, Stored(1, 60)]
+    face_depth: Annotated[Tensor, Stored(1, 20)]
+    ear: Annotated[Tensor, Stored(3, 0.3)]  # from `ear_map`
 
 
-def _between(hair: Tensor, around: Tensor) -> Tensor:
-    """1 on each side of the face wherever its row has hair both before and behind: no cheek shows between them."""
-    sides = []
-    for half in (hair * (around > 0.8)).chunk(2, dim=-1):
-        sides.append(torch.minimum(half.cummax(-1).values, half.flip(-1).cummax(-1).values.flip(-1)))
-    return ramp(blur(torch.cat(sides, dim=-1), 1.5), 0.4, 0.8)
+def ear_map(around: Tensor, height: Tensor, at_rad: float, at_mm: float) -> Tensor:
+    """A bump where an ear is wanted, and its slopes: [3, rows, columns]."""
+    back, up = (around - at_rad) * 80 / 20, (height - at_mm) / 30
+    bump = (-(back**2 + up**2)).exp()
+    return torch.cat([bump, bump * back, bump * up])
 
 
-def continued(
-    colour: Tensor, hair: Tensor, known: Tensor, points: Tensor, skin: Tensor, face: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Smooth colour everywhere, and where it is hair and cloth. Each keeps its own colour, so borders stay crisp."""
-    x, height, z = points
-    around = torch.atan2(x, z).abs()
-    unlike = unlike_skin(blur(colour, 1), skin)
-    nearby = masked_blur(colour, known, 2.5)
-    # Ears would spread backward if they counted.
-    beside = ramp(around, 1.1, 1.25) * ramp(height, -0.06, -0.045) * ramp(height, 0.04, 0.025)
-    known = known * (1 - 0.97 * beside * (1 - hair) * (1 - unlike))
-    is_hair, bare, worn = known * ramp(hair, 0.5, 0.9), known * ramp(hair, 0.4, 0.1), unlike * (1 - face)
-    is_cloth, is_skin = bare * ramp(worn, 0.5, 0.9), bare * ramp(unlike, 0.5, 0.1)
+def completing_network() -> UNet:
+    return UNet(inputs=10, guides=Bearings.channel_count(), outputs=5, widths=(24, 48, 64, 96, 128))
 
-    temples = known * ramp(around, 1.1, 1.3) * ramp(height, 0.025, 0.04) * ramp(height, 0.09, 0.07)
-    has_hair = ramp((hair * temples).sum() / temples.sum().clamp_min(1e-3), 0.25, 0.5)
-    nape = 0.025 - 0.06 * ramp(around, 1.62, 1.95) - 0.025 * ramp(around, 1.85, 2.4)
-    scalp = has_hair * ramp(height - nape, -0.012, 0.012) * ramp(height, 0.07, 0.05) * ramp(around, 1.3, 1.5)
-    grows = torch.maximum(ramp(_round_the_head(hair, is_hair + bare), 0.3, 0.7), scalp)
-    grows = _rounded(torch.maximum(grows, _between(hair * ramp(known, 0, 0.1), around) * ramp(height, -0.12, -0.1)))
 
-    # Below a collar's line, what was not seen is dressed.
-    collar = -0.165 + 0.045 * ramp(around, 0.4, 1.7)
-    dressed = ramp(height - collar, 0.004, -0.004) * ramp(blur(known, 5), 0.12, 0.01)
-    cloth = _rounded(torch.maximum(ramp(_round_the_head(worn, is_cloth + is_skin), 0.4, 0.6), dressed))
-    on_body = ramp(height, -0.07, -0.1)[None]
-    shirt = (colour * is_cloth * on_body).sum((1, 2), keepdim=True) + 40 * _PLAIN_SHIRT
-    shirt = shirt / ((is_cloth * on_body).sum() + 40)
-    fallback = 0.02 * ramp(height, -0.19, -0.21) * (1 - known)
-    clothes = _round_the_head(torch.lerp(shirt, colour, is_cloth / (is_cloth + fallback + 1e-8)), is_cloth + fallback)
-    flesh = masked_blur(colour, is_skin + 1e-4 * known, 7)
-    guess = torch.lerp(torch.lerp(flesh, clothes, cloth), masked_blur(colour, is_hair + 1e-4 * known, 8), grows)
-    # Under the chin only a thin band is missing, and a beard must not be cut by it.
-    under_chin = ramp(around, 1.0, 0.7) * ramp(height, -0.06, -0.075) * ramp(height, -0.135, -0.12)
-    return torch.lerp(guess, nearby, under_chin), grows, cloth * (1 - grows)
+def sides(maps: Tensor, size: int = SIDE_SIZE) -> Tensor:
+    """Both halves of a whole head's maps, each running from the nose backward: [2, channel, size, size]."""
+    right, left = F.avg_pool2d(maps, (maps.shape[1] // size, maps.shape[2] // (2 * size))).chunk(2, dim=-1)
+    return torch.stack([right.flip(-1), left])
+
+
+def advice(network: UNet, draft: Draft, bearings: Tensor, noise: Tensor) -> Tensor:
+    """For some sides: what to add to the log colour, and to the logits of hair and of cloth."""
+    tone, hair = log_colour(draft.colour(draft.hair, draft.cloth)), torch.lerp(draft.hair, draft.seen_hair, draft.known)
+    contrast = (log_colour(draft.locks) - log_colour(draft.skin)).mean(1, keepdim=True)
+    maps = [1.5 * (tone + 1), 2 * torch.cat([hair, draft.cloth, draft.known, draft.free], 1) - 1, contrast, 0.5 * noise]
+    return network(torch.cat(maps, dim=1), bearings)
+
+
+def follow(draft: Draft, advised: Tensor) -> tuple[Tensor, Tensor]:
+    """The colour, and the logits of hair and of cloth."""
+    gain, doubt = advised.split([3, 2], dim=-3)
+    logits = 8 * torch.cat([draft.hair, draft.cloth], dim=-3) - 4 + 4 * doubt
+    colour = draft.colour(*logits.sigmoid().split(1, dim=-3))
+    return (colour + BLACK_LEVEL) * (0.5 * gain * draft.free).exp() - BLACK_LEVEL, logits
+
+
+@cache
+def _network() -> UNet:
+    return completing_network().loaded(read_tensors(_WEIGHTS, "completion", 1)[0])
+
+
+def complete(draft: Draft, bearings: Bearings) -> tuple[Tensor, Tensor]:
+    """A whole head's colour, and where it is hair."""
+    noise = torch.randn(2, 2, SIDE_SIZE, SIDE_SIZE, generator=generator("sides"))
+    placed = sides(bearings.pack(), SIDE_SIZE // GUIDE_SHRINK)
+    right, left = advice(_network(), Draft.unpack(sides(draft.pack())), placed, noise)
+    advised = torch.cat([right.flip(-1), left], dim=-1)
+    learned = ramp(bearings.around, LAST_LEARNED_RAD, LAST_LEARNED_RAD - 0.3) * ramp(bearings.around, 0, 0.2)
+    advised = advised * F.interpolate(learned[None], advised.shape[1:], mode="bilinear")[0]
+    colour, logits = follow(draft, F.interpolate(advised[None], draft.seen.shape[1:], mode="bicubic")[0])
+    return colour.clamp(0, 1), torch.lerp(logits[:1].sigmoid(), draft.seen_hair, draft.known)

@@ -1,84 +1,78 @@
-"""New people. Noise picks a point of a Gaussian mixture over faces, which is decoded to a front view."""
+"""New people. Noise picks a point of a Gaussian mixture, which is drawn as a sketch and finished by a network."""
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, look_up, ramp, resize
+from nerf_diffusion.geometry.maps import ramp, resize
 from nerf_diffusion.geometry.retouch import BLACK_LEVEL
-from nerf_diffusion.priors.compact.bust import bust
-from nerf_diffusion.priors.compact.hairstyle import grow_hair
-from nerf_diffusion.priors.compact.mouth import with_teeth
-from nerf_diffusion.priors.compact.plate import Plate
-from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, FRONT, SIZE, pins, warp
+from nerf_diffusion.priors.compact.faces import Faces
+from nerf_diffusion.priors.compact.hairstyle import Hairstyle, hair_colour
+from nerf_diffusion.priors.compact.plate import Attire, Plate
+from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
+from nerf_diffusion.priors.compact.surroundings import sketched, surroundings
+from nerf_diffusion.priors.compact.unet import UNet
+from nerf_diffusion.priors.compact.warping import FRONT, pins, warp
 from nerf_diffusion.seeds import generator
+from nerf_diffusion.storage import read_tensors
 
-EYE_TONE = -0.5  # log colour
-_LOPSIDED = 0.16
 _NARROWEST_EYE_M = 0.0078
-_SHARPENING = {0.9: 0.65, 2.2: 0.3}  # a linear model loses this much of each band of detail
 
 
 class People:
-    def __init__(self, weights: Mapping[str, Tensor]) -> None:
-        self.weights = weights
+    def __init__(self, mixture: Mapping[str, Tensor], faces: Faces, network: UNet) -> None:
+        self.mixture, self.faces, self.network = mixture, faces, network
+
+    @classmethod
+    def load(cls, folder: Path) -> "People":
+        mixture, faces, network = (
+            read_tensors(folder / f"{name}.safetensors", name, 1)[0] for name in ("mixture", "faces", "finishing")
+        )
+        return cls(mixture, Faces(faces), finishing_network().loaded(network))
 
     def plate(self, seed: int, truncation: float | None = None) -> Plate:
-        weights, draw, spread = self.weights, generator("person", seed), 1.0 if truncation is None else truncation
-        kind = int(torch.multinomial(weights["chances"], 1, generator=draw))
-        style = int(torch.multinomial(weights["styles_worn"][kind], 1, generator=draw))
-        average = F.normalize(weights["chances"], p=1, dim=0) @ weights["kinds"]
+        draw = generator("person", seed)
+        landmarks, tone, guides = self._sketch(draw, 1.0 if truncation is None else truncation)
+        noise = torch.randn(1, 2, SKETCH_SIZE, SKETCH_SIZE, generator=draw)
+        change, logits = finish(self.network, tone[None], guides.pack()[None], noise)[0].split([3, 2])
+        colour = ((tone + change).exp() - BLACK_LEVEL).clamp(0, 1)
+        matte, hair = ramp(logits.sigmoid(), 0.05, 0.95).split(1)
+        attire = Attire(guides.cloth, *torch.zeros(3, *guides.cloth.shape))
+        return Plate(
+            FRONT, landmarks, colour, matte, (hair / matte.clamp_min(0.01)).clamp_max(1), torch.ones_like(matte), attire
+        )
+
+    def _sketch(self, draw: torch.Generator, spread: float) -> tuple[Tensor, Tensor, Guides]:
+        """Landmarks, log colour and guides."""
+        mixture, average = self.mixture, self.faces.weights["average"]
+        kind = int(torch.multinomial(mixture["chances"], 1, generator=draw))
+        usual = F.normalize(mixture["chances"], p=1, dim=0) @ mixture["kinds"]
         noise = (
-            torch.randn(2, len(average), generator=draw).clamp(-2.2, 2.2) @ weights["spreads"][weights["smiling"][kind]]
+            torch.randn(2, len(usual), generator=draw).clamp(-2.2, 2.2) @ mixture["spreads"][mixture["smiling"][kind]]
         )
-        code = torch.lerp(average, weights["kinds"][kind] + noise[0], spread)
-        face, shape, colours = code.split([len(weights["brightness"]), len(weights["shapes"]), 4])
-        skin_tone, hair_tone = _tones(colours, weights["greying"][kind])
+        code = torch.lerp(usual, mixture["kinds"][kind] + noise[0], spread)
+        sizes = map(len, (self.faces.weights["brightness"], mixture["shapes"], mixture["complexions"]))
+        face, shape, complexion, colours = code.split([*sizes, 2])
+        complexion = mixture["usual_complexion"] + torch.tensordot(complexion, mixture["complexions"].float(), 1)
+        skin_tone = _skin_tone(*colours)
+        hair_tone = hair_colour(float(skin_tone.mean()), float(mixture["greying"][kind]), draw)
+        landmarks = _at_ease(mixture["usual_shape"] + (shape.clamp(-2.1, 2.1) @ mixture["shapes"]).view(-1, 3))
+        own = pins(landmarks, average)
+        moving = warp(pins(average, average), own, self.faces.weights["triangles"])
+        skin = self.faces.face(face, spread * noise[:, : len(face)], skin_tone)
+        skin = skin + resize(complexion[:3], skin.shape[-1])
 
-        skin = self.face(face, spread * noise[:, : len(face)], skin_tone)
-        colour, matte = bust(skin.exp() - BLACK_LEVEL, weights["average"], draw)
-        strands, hair = grow_hair(
-            weights["hairstyles"][style].float(), float(weights["straightness"][style]), hair_tone, matte, draw
+        style = int(torch.multinomial(mixture["styles_worn"][kind], 1, generator=draw))
+        hairstyle = Hairstyle(
+            mixture["hairstyles"][style].float(), mixture["hair_shading"][style].float(), float(mixture["curl"][style])
         )
-        shadow = 1 - 0.42 * resize(blur(resize(hair.roll(5, 1), SIZE // 4), 2.5), SIZE)
-        both = hair + matte * (1 - hair)
-        colour = torch.lerp(colour * shadow, strands, (hair + 1e-4 * (1 - matte)) / (both + 1e-4))
-
-        landmarks = _at_ease(weights["usual_shape"] + (shape.clamp(-2.1, 2.1) @ weights["shapes"]).view(-1, 3))
-        usual, own = (pins(points, weights["average"]) for points in (weights["average"], landmarks))
-        moved = look_up(torch.cat([colour, both, hair]), warp(usual, own, weights["triangles"]), mode="bicubic")
-        colour, matte, hair = moved.clamp(0, 1).split([3, 1, 1])
-        colour = with_teeth(colour, own, weights["teeth"].float(), (0.3 * (skin_tone.mean() + 0.35)).exp())
-        return Plate(FRONT, landmarks, colour, matte, hair, torch.ones_like(matte))
-
-    def halves(self, codes: Tensor) -> Tensor:
-        """What codes [code, component] add to half a face's log colour."""
-        weights = self.weights
-        brightness, hue = (
-            torch.tensordot(codes * weights[f"{name}_steps"], weights[name].float(), 1)
-            for name in ("brightness", "hue")
-        )
-        hue = F.interpolate(hue, brightness.shape[2:], mode="bicubic")
-        return brightness + torch.cat([hue, -hue.sum(1, keepdim=True)], dim=1)
-
-    def face(self, code: Tensor, noise: Tensor, tone: Tensor) -> Tensor:
-        """Log colour over the whole plate. `noise` holds the code's own noise, and more that makes it lopsided."""
-        even, own, uneven = self.halves(torch.cat([code[None], noise]))
-        # Beards and flushes are not Gaussian: a kind's mean has them, but as noise they are blotches.
-        even = self.weights["usual_half"] + even - 0.6 * (1 - self.weights["features"]) * blur(own, 6)
-        difference = _LOPSIDED * uneven * ramp(torch.arange(even.shape[-1]), 0, 24)
-        face = torch.cat([(even - difference).flip(-1), even + difference], dim=-1)
-        brightness = face.mean(0, keepdim=True)
-        face = face + sum(gain * (brightness - blur(brightness, sigma)) for sigma, gain in _SHARPENING.items())
-        # Dark skin shows its form by its shine.
-        face = face + 0.6 * ramp(tone.mean(), -0.6, -1.2) * (brightness - blur(brightness, 14)).clamp(-0.2, 0.4)
-        face = face + torch.lerp(torch.tensor(EYE_TONE), tone[:, None, None], self.weights["toned"].float())
-        margins = (FACE_COLUMNS.start, SIZE - FACE_COLUMNS.stop, FACE_ROWS.start, SIZE - FACE_ROWS.stop)
-        return F.pad(face, margins, "replicate")
+        around = surroundings(skin, complexion[3:], average, float(mixture["broad"][kind]), hairstyle, hair_tone, draw)
+        return landmarks, *sketched(self.faces.worn(skin, skin_tone, own, moving), around, moving)
 
 
 def _at_ease(landmarks: Tensor) -> Tensor:
@@ -95,13 +89,8 @@ def _at_ease(landmarks: Tensor) -> Tensor:
     return landmarks
 
 
-def _tones(colours: Tensor, greying: Tensor) -> tuple[Tensor, Tensor]:
-    """Log colours of skin and hair from their lightness and warmth, kept to those that occur in even light."""
-    skin_light, skin_warmth, hair_light, hair_warmth = colours
-    skin_light = (skin_light * 1.08 + 0.14).clamp(-1.25, -0.24)
-    usual_warmth = 0.3 + 0.3 * ramp(skin_light, -0.2, -0.8)
-    skin = skin_light + torch.lerp(usual_warmth, skin_warmth.clamp(0.2, 0.8), 0.3) * torch.tensor([0.56, -0.1, -0.46])
-    hair_light = (hair_light - (0.8 - 0.6 * greying) * ramp(skin_light, -0.55, -0.9)).clamp(-2.25, -0.55)
-    warmest = 0.15 + 0.5 * ramp(hair_light, -2.3, -1.4)
-    hair_warmth = hair_warmth.maximum(0.03 + 0.6 * warmest * ramp(greying, 0.5, 0.2)).minimum(warmest)
-    return skin, hair_light + hair_warmth * torch.tensor([0.5, -0.02, -0.48])
+def _skin_tone(lightness: Tensor, warmth: Tensor) -> Tensor:
+    """A log colour, kept to those that skin has in even light."""
+    lightness = (lightness * 1.15 + 0.13).clamp(-1.3, -0.32)
+    usual_warmth = 0.33 + 0.27 * ramp(lightness, -0.3, -0.8)
+    return lightness + torch.lerp(usual_warmth, warmth.clamp(0.2, 0.8), 0.4) * torch.tensor([0.56, -0.1, -0.46])

@@ -22,8 +22,7 @@ class Attire(Channels):
 
     cloth: Annotated[Tensor, Stored()]  # hats too
     hat: Annotated[Tensor, Stored()]
-    brimmed: Annotated[Tensor, Stored()]  # these two mean something only on a hat
-    peaked: Annotated[Tensor, Stored()]
+    peaked: Annotated[Tensor, Stored()]  # that the hat there is a cap with a peak
     beard: Annotated[Tensor, Stored()]
 
 
@@ -37,6 +36,7 @@ class Plate:
     matte: Tensor
     hair: Tensor
     framed: Tensor  # 0 where the photo ends
+    attire: Attire
 
     @cached_property
     def beyond_m(self) -> Tensor:

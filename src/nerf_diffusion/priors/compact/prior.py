@@ -51,7 +51,8 @@ class CompactPrior:
 
     @cached_property
     def _people(self) -> People:
-        return People(read_tensors(self.folder / "people.safetensors", "people", 1)[0])
+        # A folder from before people were finished by a network takes today's, which its control knows as well.
+        return People.load(self.folder if (self.folder / "finishing.safetensors").exists() else BUILT_IN)
 
     def camera(self, yaw_deg: float, pitch_deg: float) -> Camera:
         return Camera.orbit(yaw_deg, pitch_deg, DISTANCE_M, FOCAL)

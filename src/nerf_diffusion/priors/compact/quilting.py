@@ -19,20 +19,21 @@ _TEXEL_M = (0.0005, 0.0009)  # at the side of the head
 def borrowed_detail(colour: Tensor, regions: Tensor, size: int) -> Tensor:
     """Each region's log brightness about its local mean, its grain turned downward: [region, size, size]."""
     brightness = log_colour(luminance(resize(colour, _SIZE)))
-    return torch.cat([_quilt(brightness, region > 0.7, size) for region in resize(regions, _SIZE)])
+    half = torch.cat([_quilt(brightness, region > 0.7, size) for region in resize(regions, _SIZE)])
+    return torch.cat([half, half.flip(-1)], dim=-1)  # no view shows much of both sides
 
 
 def _quilt(brightness: Tensor, region: Tensor, size: int) -> Tensor:
     depth = -signed_distance(region)
     if depth.max() < 5:
-        return torch.zeros(1, size, size)
+        return torch.zeros(1, size, size // 2)
     inside = (depth > 1).float()[None]
     detail = ((brightness - masked_blur(brightness, inside, 6)) * inside).clamp(-0.8, 0.8)
     down, across = torch.gradient(detail[0])
     double = blur(resize(torch.stack([across**2 - down**2, 2 * across * down]), _SIZE // 4), 3)
     crosswise = resize(double, _SIZE).flatten(1)
 
-    rows, columns = 2 * size // _PATCH[0] + 1, 2 * size // _PATCH[1] + 1
+    rows, columns = 2 * size // _PATCH[0] + 1, size // _PATCH[1] + 1
     deep = (depth.flatten() >= min(14, 0.6 * float(depth.max()))).nonzero()[:, 0]
     picks = deep[torch.randint(len(deep), (rows * columns,), generator=generator("locks"))]
     angle = torch.atan2(crosswise[1, picks], crosswise[0, picks])[:, None, None] / 2
@@ -43,4 +44,4 @@ def _quilt(brightness: Tensor, region: Tensor, size: int) -> Tensor:
     # Sine windows that overlap by half keep the contrast even.
     tall, wide = (((torch.arange(n) + 0.5) / n * math.pi).sin() for n in _PATCH)
     half = (_PATCH[0] // 2, _PATCH[1] // 2)
-    return F.fold((patches * tall[:, None] * wide).flatten(1).T, size, _PATCH, padding=half, stride=half)
+    return F.fold((patches * tall[:, None] * wide).flatten(1).T, (size, size // 2), _PATCH, padding=half, stride=half)

@@ -10,6 +10,7 @@ from nerf_diffusion.geometry import anatomy, capsule
 from nerf_diffusion.geometry.interpolation import interpolate
 from nerf_diffusion.geometry.maps import blur, fill, look_up, look_up_grid, polygon, ramp, resize_grid, signed_distance
 from nerf_diffusion.priors.compact.plate import Plate, Template
+from nerf_diffusion.priors.compact.relief import headwear, with_beard, with_brim, with_full_hair
 
 _COARSE = 97
 _WIDEST_M = 0.21
@@ -98,8 +99,9 @@ def _rims(plate: Plate, bare: Tensor, azimuths: list[Tensor], body: Tensor) -> l
         (own, reach), (near_own, near_reach) = rims[far], rims[1 - far]
         covered = _reach_of_face(plate, bare, azimuths[far])
         hidden = ramp(reach - covered, 0.012, 0.004) * ramp(covered - own, 0.002, 0.008) * (1 - body)
-        # What sticks out past a turned brow is more often a quiff than the side of the head.
-        hidden = torch.maximum(hidden, ramp(abs(yaw) + 14 * crown, 28, 42))
+        # What sticks out past a turned brow is more often a quiff or a peak than the side of the head.
+        worn, peaked = headwear(plate)
+        hidden = torch.maximum(hidden, ramp(abs(yaw) + 14 * crown + 8 * worn + 22 * peaked, 28, 42))
         rims[far] = own, torch.lerp(reach, torch.minimum(reach, own + (near_reach - near_own).clamp(0, 0.03)), hidden)
     return rims
 
@@ -174,6 +176,7 @@ def fit_radius(plate: Plate, landmarks: Tensor, template: Template) -> Tensor:
         swollen.append(bare * torch.where(angle < rim, front, back) + (_smoothed(gap, 2.2) - bulk)[:, None] * near_rim)
     radius = torch.lerp(swollen[0], swollen[1], ramp(turned.sin(), -0.5, 0.5))
     radius = bare + blur((radius - bare)[None], 1.2)[0]
+    radius = with_brim(with_beard(with_full_hair(radius, bare, plate), plate), plate)
     radius = _carved(radius, plate, ramp(outside, 0, 0.006) * 0.8 + 0.2)
     radius[:, 0] = radius[:, -1] = (radius[:, 0] + radius[:, -1]) / 2
     return torch.lerp(radius, radius.mean(1, keepdim=True), ramp(grid[..., 1], -0.9, -1))

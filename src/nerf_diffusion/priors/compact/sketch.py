@@ -36,12 +36,12 @@ def _enlarged(maps: Tensor, like: Tensor) -> Tensor:
     return F.interpolate(maps, like.shape[2:], mode="bilinear")
 
 
-def _combed(noise: Tensor, flow: Tensor, strides: tuple[float, ...]) -> Tensor:
+def combed(noise: Tensor, flow: Tensor, strides: tuple[float, ...]) -> Tensor:
     """Noise drawn out along the flow, which gives the network strands and locks to start from."""
     angle, agreement = torch.atan2(flow[:, 1], flow[:, 0]) / 2, torch.hypot(flow[:, 0], flow[:, 1])
     rows, columns = noise.shape[2:]
     step = torch.stack([angle.cos() * 2 / columns, angle.sin() * 2 / rows], -1) * (0.15 + agreement)[..., None]
-    grid = F.affine_grid(torch.eye(2, 3).expand(len(noise), 2, 3).to(noise), noise.shape, align_corners=False)
+    grid = F.affine_grid(torch.eye(2, 3).expand(len(noise), 2, 3).to(noise), list(noise.shape), align_corners=False)
     for stride in strides:
         ends = (F.grid_sample(noise, grid + way * step, "bilinear", "border", False) for way in (-stride, stride))
         noise = (noise + sum(ends)) / 3**0.5
@@ -54,11 +54,17 @@ def finish(network: UNet, tone: Tensor, packed: Tensor, noise: Tensor) -> Tensor
     All are [picture, channel, rows, columns], and `noise` has two channels of unit variance.
     """
     guides = Guides.unpack(packed)
-    locks = _combed(noise[:, 1:, ::GUIDE_SHRINK, ::GUIDE_SHRINK], guides.flow, (1.2, 3.2))
+    locks = combed(noise[:, 1:, ::GUIDE_SHRINK, ::GUIDE_SHRINK], guides.flow, (1.2, 3.2))
     smooth = torch.cat([guides.depth, guides.hair_depth, guides.flow, (guides.roughness + 3).exp(), locks], dim=1)
     depths, flow, grain, lines, locks = _enlarged(smooth, tone).split([2, 2, 1, 1, 1], dim=1)
     hairy = ramp(depths[:, 1:], -8, -2)
-    strands = _combed(noise[:, :1], flow, (1.2, 3.4, 9)) * hairy * grain.sqrt()
-    maps = [1.5 * (tone + 1), (depths / 4).tanh(), strands, locks * hairy * lines.sqrt(), 0.5 * noise[:, 1:] * grain.sqrt()]
+    strands = combed(noise[:, :1], flow, (1.2, 3.4, 9)) * hairy * grain.sqrt()
+    maps = [
+        1.5 * (tone + 1),
+        (depths / 4).tanh(),
+        strands,
+        locks * hairy * lines.sqrt(),
+        0.5 * noise[:, 1:] * grain.sqrt(),
+    ]
     change = network(torch.cat(maps, dim=1), packed)
     return torch.cat([0.5 * change[:, :3], depths.clamp(-10, 10) + 4 * change[:, 3:]], dim=1)

@@ -1,6 +1,7 @@
-"""Colour the whole head from a plate: as seen, then mirrored, then continued."""
+"""Colour the whole head from a plate: as seen, then mirrored, then continued, then completed."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy, capsule
@@ -18,14 +19,16 @@ from nerf_diffusion.geometry.maps import (
 )
 from nerf_diffusion.geometry.projection import facing, unhidden
 from nerf_diffusion.geometry.surface import Layer
-from nerf_diffusion.priors.compact.completion import continued, unlike_skin
-from nerf_diffusion.priors.compact.ears import with_ears
+from nerf_diffusion.priors.compact.completion import LAST_LEARNED_RAD, Bearings, Draft, complete, ear_map
+from nerf_diffusion.priors.compact.continuation import continued
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Plate, Template
 from nerf_diffusion.priors.compact.quilting import borrowed_detail
 from nerf_diffusion.priors.compact.shape import face_region
 
 TEXTURE_SIZE = 768
 MASK_SIZE = 384
+_EAR_RAD = 1.41
+_EDGE_ON_DEG = 16  # from within this of the front, ears are seen edge on
 
 
 def _opposite(landmarks: Tensor, template: Template) -> Tensor:
@@ -40,10 +43,10 @@ def _with_mirror(
     seen: Tensor, known: Tensor, square: Tensor, opposite: Tensor, head: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """On the head, take the other side wherever it was seen much better, relit to match this one."""
-    other, other_known, other_square = look_up_grid(torch.cat([seen, known, square]), opposite).split([4, 1, 1])
+    other, other_known, other_square = look_up_grid(torch.cat([seen, known, square]), opposite).split([len(seen), 1, 1])
     better = ramp(other_square - square, 0.2, 0.45) * ramp(square, 0.5, 0.25)
     share = head * other_known * torch.maximum(better, 1 - known)
-    alike = known * other_known * (1 - share) * ramp((seen[3:] - other[3:]).abs(), 0.4, 0.1)
+    alike = known * other_known * (1 - share) * ramp((seen[3:4] - other[3:4]).abs(), 0.4, 0.1)
     here, there = masked_blur(torch.cat([seen[:3], other[:3]]), alike, 14).split(3)
     relit = torch.cat([other[:3] * ((here + 0.03) / (there + 0.03)).clamp(0.5, 2), other[3:]])
     own = known * (1 - share)
@@ -52,29 +55,28 @@ def _with_mirror(
     return mixed, total, torch.lerp(square, other_square, share)
 
 
-def _borrowed(plate: Plate, landmarks: Tensor, skin: Tensor) -> Tensor:
-    """Fine detail of the plate's hair, cloth and skin, laid over the whole texture: [3, size, size]."""
-    colour, hair, person = resize(torch.cat([plate.colour, plate.hair, plate.matte * plate.framed]), 256).split(
-        [3, 1, 1]
-    )
+def _borrowed(plate: Plate, landmarks: Tensor) -> Tensor:
+    """Fine detail of the plate's skin, cloth and hair, laid over the whole texture: [3, size, size]."""
+    hair, person = resize(torch.cat([plate.hair, plate.matte * plate.framed]), 256).split(1)
     flat = plate.camera.project(landmarks)
-    face = polygon(flat[anatomy.OVAL], 256)
     cheeks = polygon(flat[anatomy.RIGHT_CHEEK], 256) | polygon(flat[anatomy.LEFT_CHEEK], 256)
-    regions = torch.cat([hair, (1 - hair) * unlike_skin(colour, skin) * ~face, (1 - hair) * cheeks]) * person
-    return borrowed_detail(plate.colour, regions, TEXTURE_SIZE)
+    regions = torch.cat([(1 - hair) * cheeks, (1 - hair) * resize(plate.attire.cloth, 256), hair]) * person
+    pores, weave, strands = borrowed_detail(plate.colour, regions, TEXTURE_SIZE)
+    return torch.stack([0.5 * pores.clamp(-0.12, 0.12), 0.7 * weave, strands])
 
 
-def paint(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template) -> tuple[Tensor, Tensor]:
-    """The texture [3, 768, 768], and where it is hair [1, 384, 384]."""
-    solid = Layer(capsule.points(radius), torch.empty(4, TEXTURE_SIZE, TEXTURE_SIZE))
-    texels = solid.per_texel(solid.points)
-    places, height = plate.camera.project(texels), solid.points[..., 1]
-    outside = face_region(landmarks, len(radius))[None]
+def observe(plate: Plate, solid: Layer, landmarks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Per texel: the plate's colour, hair and cloth; how surely it shows them; and how squarely."""
+    places, height = plate.camera.project(solid.per_texel(solid.points)), solid.points[..., 1]
+    outside = face_region(landmarks, len(height))[None]
     square = blur(facing(solid, plate.camera)[None], 1.3)
     # Among the features even a glancing look beats a guess. On bare cheeks and necks it is only a streak.
     to_outline = signed_distance(polygon(plate.camera.project(landmarks[anatomy.OVAL]), 256))[None] * PLATE_SIDE_M / 256
     covered, to_outline = look_up(torch.cat([resize(plate.hair, 256), to_outline]), plate.camera.project(solid.points))
-    bare = 1 - blur(covered[None], 1)
+    # Hair that only borders a cheek hangs behind it.
+    draped = F.max_pool1d(covered * ramp(to_outline, -0.006, -0.011), 21, 1, 10)
+    on_cheek = ramp(outside, 0.012, 0.004) * ramp(height, 0.035, 0.02)
+    bare = 1 - blur(torch.lerp(covered, torch.minimum(covered, draped), on_cheek), 1)
     least = 0.03 + ramp(outside, -0.03, -0.015) * (0.11 + 0.11 * bare * ramp(height, -0.13, -0.11))
     visible = unhidden(solid.points, solid, plate.camera) * ramp(square, least, 0.13 + 1.35 * least)
     cheek_edge = (
@@ -86,29 +88,53 @@ def paint(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template) -
     visible = visible * (1 - cheek_edge * bare * ramp(square, 0.7, 0.55))
     visible, square = resize_grid(torch.cat([visible, square]), TEXTURE_SIZE).split(1)
     inside = look_up(blur(resize(plate.framed, 256), 2) * ramp(resize(plate.matte, 256), 0.3, 0.8), places, "zeros")
-    seen = torch.cat([look_up(plate.colour, places, mode="bicubic"), look_up(plate.hair, places)])
-    known, head = visible * ramp(inside, 0.6, 0.98), ramp(texels[..., 1], -0.125, -0.105)
-    seen, known, square = _with_mirror(seen, known, square, _opposite(landmarks, template), head)
+    masks = [look_up(mask, places) for mask in (plate.hair, plate.attire.cloth)]
+    return (
+        torch.cat([look_up(plate.colour, places, mode="bicubic").clamp(0, 1), *masks]),
+        visible * ramp(inside, 0.6, 0.98),
+        square,
+    )
+
+
+def bare_surface(radius: Tensor) -> Layer:
+    return Layer(capsule.points(radius), torch.empty(4, TEXTURE_SIZE, TEXTURE_SIZE))
+
+
+def drafted(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template) -> tuple[Draft, Bearings]:
+    solid = bare_surface(radius)
+    points = solid.points.permute(2, 0, 1)
+    head = resize_grid(ramp(points[1:2], -0.125, -0.105), TEXTURE_SIZE)
+    seen, known, square = _with_mirror(*observe(plate, solid, landmarks), _opposite(landmarks, template), head)
 
     # What was seen at a glancing angle is often rim light or background, so it is not continued.
     small = resize(torch.cat([seen, known, known * ramp(square, 0.15, 0.5)]), MASK_SIZE)
-    points, face = resize_grid(
-        torch.cat([solid.points.permute(2, 0, 1), ramp(outside, 0.012, 0.004)]), MASK_SIZE
-    ).split(3)
+    colour, hair, worn, shown, sure = small.split([3, 1, 1, 1, 1])
+    points = resize_grid(points, MASK_SIZE)
     skin = look_up(plate.colour, plate.camera.project(landmarks)[None]).median(-1, keepdim=True).values
-    guess, grows, cloth = continued(small[:3], small[3:4], small[5:], points, skin, face)
-    guess = guess * (1 - 0.25 * resize(ramp(solid.normals[None, ..., 1], -0.3, -0.9), MASK_SIZE))
-    hair = torch.lerp(grows, small[3:4], small[4:5])
-    colour = torch.lerp(resize(guess, TEXTURE_SIZE), seen[:3], known)
+    colours, grows, cloth = continued(colour, hair, worn, sure, points, skin)
+    colours = colours * (1 - 0.25 * resize(ramp(solid.normals[None, ..., 1], -0.3, -0.9), MASK_SIZE))
 
-    hairy, cloth = resize(torch.cat([hair, cloth]), TEXTURE_SIZE).split(1)
-    frontal = float(ramp(torch.tensor(abs(plate.camera.angles_deg[0])), 18, 11))
-    level = float(landmarks[anatomy.BEFORE_EARS, 1].mean())
-    colour = with_ears(colour, seen[:3], (1 - hairy) * (1 - cloth), texels.permute(2, 0, 1), level, frontal)
-    # What was seen at a glancing angle is stretched, so it gets new detail too.
-    unseen = (1 - (known * ramp(square, 0.22, 0.5)) ** 2).sqrt()
-    strands, weave, pores = _borrowed(plate, landmarks, skin)
-    detail = torch.lerp(
-        torch.lerp(0.5 * pores.clamp(-0.12, 0.12) * unseen, 0.7 * weave * (1 - known), cloth), strands * unseen, hairy
+    # An ear seen edge on would be a smear, so it is forgotten, and a new one is asked for in its place.
+    around, height = torch.atan2(points[:1], points[2:]).abs(), 1000 * points[1:2]
+    ear = ear_map(around, height, _EAR_RAD, 1000 * float(landmarks[anatomy.BEFORE_EARS, 1].mean()))
+    bare = (1 - torch.lerp(grows, hair, shown)) * (1 - torch.lerp(cloth, worn, shown))
+    weights = torch.stack(ear[0].square().chunk(2, dim=-1))
+    exposed = (torch.stack(bare[0].chunk(2, dim=-1)) * weights).sum((1, 2)) / weights.sum((1, 2))
+    exposed = (exposed > 0.45).repeat_interleave(MASK_SIZE // 2) * (abs(plate.camera.angles_deg[0]) < _EDGE_ON_DEG)
+    forgotten = exposed * bare * ramp(ear[:1], 0.1, 0.25)
+
+    smooth = resize(torch.cat([*colours, grows, cloth, forgotten]), TEXTURE_SIZE)
+    known = known * (1 - smooth[-1:])
+    colours = smooth[:9].unflatten(0, (3, 3)) * _borrowed(plate, landmarks).exp()[:, None]
+    free = 1 - known * ramp(square, 0.3, 0.55)
+    face_depth = resize(-1000 * face_region(landmarks, len(radius))[None], MASK_SIZE).clamp(-50, 30)
+    return (
+        Draft(seen[:3].clamp(0, 1), seen[3:4], known, free, *colours.clamp(0, 1), *smooth[9:11].split(1)),
+        Bearings(around.clamp_max(LAST_LEARNED_RAD), height, face_depth, ear * exposed),
     )
-    return (colour * detail.exp()).clamp(0, 1), hair
+
+
+def paint(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template) -> tuple[Tensor, Tensor]:
+    """The texture [3, 768, 768], and where it is hair [1, 384, 384]."""
+    colour, hair = complete(*drafted(plate, radius, landmarks, template))
+    return colour, resize(hair, MASK_SIZE)

@@ -22,7 +22,9 @@ class _Block(nn.Module):
 class UNet(nn.Module):
     """It has no normalisation, so what it learned on crops holds for whole pictures. Sides are multiples of 32."""
 
-    def __init__(self, inputs: int, guides: int, outputs: int, widths: tuple[int, ...] = (32, 64, 96, 128, 160)) -> None:
+    def __init__(
+        self, inputs: int, guides: int, outputs: int, widths: tuple[int, ...] = (32, 64, 96, 128, 160)
+    ) -> None:
         super().__init__()
         self.stem, self.guide = nn.Conv2d(inputs, widths[0], 4, 2, 1), nn.Conv2d(guides, widths[1], 1)
         self.shrink = nn.ModuleList(nn.Conv2d(fine, coarse, 2, 2) for fine, coarse in pairwise(widths))
@@ -30,8 +32,8 @@ class UNet(nn.Module):
         self.grow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.up = nn.ModuleList(map(_Block, widths[:-1]))
         self.out = nn.Conv2d(widths[0], 4 * outputs, 3, padding=1)
-        nn.init.zeros_(self.out.bias)
-        self.out.weight.data.mul_(0.05)
+        for weight in self.out.parameters():
+            weight.data.mul_(0.05)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loaded(self, tensors: dict[str, Tensor], prefix: str = "") -> Self:

@@ -13,9 +13,27 @@ from nerf_diffusion.geometry.pose import DISTANCE_M
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
 
 FRONT = Camera.orbit(0, 0, DISTANCE_M, DISTANCE_M / PLATE_SIDE_M)
-SIZE = 768
+SIZE, LAYOUT_SIZE = 768, 256  # for the face, and for all that is around it
 FACE_ROWS, FACE_COLUMNS = slice(168, 648), slice(192, 576)
 _BORDER = torch.tensor([[x, y] for x in (0, 0.5, 1) for y in (0, 0.5, 1) if (x, y) != (0.5, 0.5)])
+
+
+def on_plate(face: Tensor) -> Tensor:
+    """Maps of the face alone, continued over the whole plate."""
+    margins = (FACE_COLUMNS.start, SIZE - FACE_COLUMNS.stop, FACE_ROWS.start, SIZE - FACE_ROWS.stop)
+    return F.pad(face, margins, "replicate")
+
+
+def grid_mm(size: int) -> tuple[Tensor, Tensor]:
+    """Each pixel's distance to the right of the plate's middle, and above it."""
+    places = ((torch.arange(size) + 0.5) / size - 0.5) * 1000 * PLATE_SIDE_M
+    return places, -places[:, None]
+
+
+def lumps(cells: int | tuple[int, int], draw: torch.Generator) -> Tensor:
+    """Smooth noise [1, LAYOUT_SIZE, LAYOUT_SIZE] of about unit variance, with that many cells across the plate."""
+    shape = (cells, cells) if isinstance(cells, int) else cells
+    return F.interpolate(torch.randn(1, 1, *shape, generator=draw), (LAYOUT_SIZE, LAYOUT_SIZE), mode="bicubic")[0]
 
 
 def depth_mm(inside: Tensor) -> Tensor:

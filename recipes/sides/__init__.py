@@ -1,0 +1,1 @@
+"""The network that completes the sides of a head."""

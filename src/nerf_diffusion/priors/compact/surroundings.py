@@ -1,0 +1,76 @@
+"""Everything around a new person's face, laid out on the average head and then moved onto their own."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import torch
+from torch import Tensor
+
+from nerf_diffusion.geometry import anatomy
+from nerf_diffusion.geometry.channels import Channels, Stored
+from nerf_diffusion.geometry.maps import blur, look_up, masked_blur, polygon, ramp, resize
+from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.priors.compact.bust import bust
+from nerf_diffusion.priors.compact.clothes import clothes
+from nerf_diffusion.priors.compact.hairstyle import Hairstyle, tousled
+from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
+from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, depth_mm, grid_mm, lumps
+
+# How far the log strength of grain lies below that of lines, as in the sharper portraits.
+_SKIN_GRAIN, _HAIR_GRAIN, _CLOTH_GRAIN = -0.85, -0.3, -0.55
+
+
+@dataclass(frozen=True)
+class Surroundings(Channels):
+    body: Annotated[Tensor, Stored(3)]  # log colours
+    locks: Annotated[Tensor, Stored(3)]
+    light: Annotated[Tensor, Stored()]
+    guides: Annotated[Tensor, Stored(Guides.channel_count())]
+
+
+def _roughness(lines: Tensor, grain: float) -> Tensor:
+    return torch.cat([lines + grain, lines])
+
+
+def surroundings(
+    skin: Tensor,
+    lines: Tensor,
+    average: Tensor,
+    broad: float,
+    style: Hairstyle,
+    hair_tone: Tensor,
+    draw: torch.Generator,
+) -> Surroundings:
+    """`skin` is log colour and `lines` its log roughness, both over the whole plate."""
+    curlier, coarser, sidelight = torch.randn(3, generator=draw).clamp(-1.5, 1.5).tolist()
+    x, y = grid_mm(LAYOUT_SIZE)
+    face_depth = depth_mm(polygon(FRONT.project(average[anatomy.OVAL]), LAYOUT_SIZE))[None]
+    body_depth, cloth_depth, cloth_tone = clothes(bust(face_depth, broad, draw), face_depth, broad, draw)
+    curl = min(max(style.curl + 0.15 * curlier, 0), 1)
+    hair_depth, flow = tousled(style.shape, curl, body_depth, draw)
+    hairy, cloth = ramp(hair_depth, -3, 3), ramp(cloth_depth, -1.5, 1.5)
+
+    flesh = masked_blur(resize(skin, LAYOUT_SIZE), ramp(face_depth, -25, 10) * ramp(body_depth, 0, 4), 15)
+    body = torch.lerp(flesh - 0.12 * ramp(y, 60, -20), blur(cloth_tone, 0.6), cloth)
+    locks = hair_tone[:, None, None] + resize(style.shading, LAYOUT_SIZE) + 0.1 * lumps(7, draw)
+    light = 0.15 * sidelight * (x / 55).tanh() + 0.035 * lumps(12, draw)
+
+    roughness = _roughness(resize(lines, LAYOUT_SIZE) + 0.08 * lumps(20, draw), _SKIN_GRAIN)
+    roughness = torch.lerp(roughness, _roughness(-3.0 + 0.25 * (coarser + lumps(12, draw)), _CLOTH_GRAIN), cloth)
+    roughness = torch.lerp(roughness, _roughness(-2.45 + 0.25 * (curl + lumps(14, draw)), _HAIR_GRAIN), hairy)
+    outline = blur(torch.maximum(body_depth, hair_depth), 1)
+    depth, hair_depth = (depth_mm(each[0] > 0)[None].clamp(-14, 25) for each in (outline, hair_depth))
+    place = torch.stack(torch.broadcast_tensors(x.abs(), y))
+    flow = flow * ramp(hair_depth, -10, -4)
+    guides = Guides(depth, hair_depth, face_depth.clamp(-45, 25), cloth * (1 - hairy), flow, roughness, place)
+    return Surroundings(body, locks, light, guides.pack())
+
+
+def sketched(face: Tensor, around: Surroundings, moving: Tensor) -> tuple[Tensor, Guides]:
+    """The log colour and guides of a `face` that has been moved already, among surroundings that move likewise."""
+    places = resize(moving.permute(2, 0, 1), SKETCH_SIZE).permute(1, 2, 0)
+    around = Surroundings.unpack(look_up(around.pack(), places))
+    guides = Guides.unpack(around.guides)
+    tone = torch.lerp(around.body, log_colour(resize(face, SKETCH_SIZE)), ramp(guides.face_depth, -3, 3))
+    tone = torch.lerp(tone, around.locks, ramp(guides.hair_depth, -3, 3))
+    return tone + around.light, Guides.unpack(resize(around.guides, GUIDE_SIZE))

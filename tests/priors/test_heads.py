@@ -1,0 +1,90 @@
+"""Heads built from plates: what stands out from them, and what is completed on them."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from nerf_diffusion.geometry import anatomy, capsule
+from nerf_diffusion.geometry.maps import ramp
+from nerf_diffusion.priors.compact.completion import complete
+from nerf_diffusion.priors.compact.head import Head
+from nerf_diffusion.priors.compact.people import People
+from nerf_diffusion.priors.compact.plate import Attire
+from nerf_diffusion.priors.compact.prior import BUILT_IN, CompactPrior
+from nerf_diffusion.priors.compact.shape import fit_radius
+from nerf_diffusion.priors.compact.texture import drafted
+from nerf_diffusion.priors.compact.warping import grid_mm
+
+X, Y = grid_mm(512)
+NONE = torch.zeros(1, 512, 512)
+CROWN = ((X.abs() < 88) & (Y > 62) & (Y < 165))[None].float()
+BRIM = ((X.abs() < 145) & (Y > 62) & (Y < 80))[None].float()
+
+
+@pytest.fixture(scope="module")
+def template():
+    return CompactPrior().template
+
+
+@pytest.fixture(scope="module")
+def bald():
+    """A seed's face on a bare head and neck, so that nothing here depends on which hair the seed drew."""
+    plate = People.load(BUILT_IN).plate(0, truncation=0)
+    matte = (torch.hypot(X / 76, (Y - 15) / 110) < 1) | (X.abs() < 52) & (Y < 0)
+    face = ramp(torch.hypot(X / 55, (Y + 20) / 70), 1, 0.8)
+    colour = torch.lerp(plate.colour[:, 275, 305, None, None], plate.colour, face)
+    return replace(plate, colour=colour, matte=matte[None].float(), hair=NONE, attire=Attire(NONE, NONE, NONE, NONE))
+
+
+def reach(plate, template, low_m, high_m):
+    """How far forward and how far back the head's middle reaches between two heights."""
+    x, y, z = capsule.points(fit_radius(plate, plate.landmarks, template)).unbind(-1)
+    depths = z[(x.abs() < 0.01) & (y > low_m) & (y < high_m)]
+    return float(depths.max()), -float(depths.min())
+
+
+def wearing(plate, hat, peaked=NONE):
+    return replace(plate, matte=torch.maximum(plate.matte, hat), attire=Attire(hat, hat, peaked, NONE))
+
+
+def test_a_brim_goes_all_round_and_a_peak_forward(bald, template):
+    plates = wearing(bald, CROWN), wearing(bald, torch.maximum(CROWN, BRIM)), wearing(bald, CROWN, CROWN)
+    brimless, brimmed, peaked = (reach(plate, template, 0.05, 0.11) for plate in plates)
+    assert brimless[0] < 0.115
+    assert brimmed[0] > brimless[0] + 0.035 and brimmed[1] > brimless[1] + 0.02
+    assert peaked[0] > brimless[0] + 0.035 and abs(peaked[1] - brimless[1]) < 0.003
+
+
+def test_a_beard_hangs_from_the_chin_and_not_on_the_neck(bald, template):
+    chin = float(bald.landmarks[anatomy.CHIN, 1])
+    beard = (torch.hypot(X / 50, (Y - 1000 * chin) / 45) < 1)[None].float()
+    bearded = replace(bald, attire=replace(bald.attire, beard=beard))
+    beside, below = (
+        reach(bearded, template, low, low + 0.01)[0] - reach(bald, template, low, low + 0.01)[0]
+        for low in (chin - 0.03, chin - 0.08)
+    )
+    assert beside > 0.03 and abs(below) < 0.002
+
+
+def test_thick_hair_stands_off_the_forehead(bald, template):
+    mop = ((torch.hypot(X / 100, (Y - 45) / 105) < 1) & (Y > 70))[None].float()
+    wide = replace(bald, matte=torch.maximum(bald.matte, mop))
+    assert reach(replace(wide, hair=mop), template, 0.08, 0.09)[0] > reach(wide, template, 0.08, 0.09)[0] + 0.006
+
+
+def test_an_ear_is_drawn_only_where_asked_and_what_was_seen_is_kept(bald, template):
+    draft, bearings = drafted(bald, fit_radius(bald, bald.landmarks, template), bald.landmarks, template)
+    eared, earless = (complete(draft, each)[0] for each in (bearings, replace(bearings, ear=0 * bearings.ear)))
+    at_ear = bearings.ear[0].repeat_interleave(2, 0).repeat_interleave(2, 1) > 0.5
+    assert at_ear.sum() > 1000
+    assert eared.mean(0)[at_ear].std() > 1.5 * earless.mean(0)[at_ear].std()
+    seen = draft.free[0] == 0
+    assert seen.float().mean() > 0.1 and (eared - draft.seen)[:, seen].abs().max() < 1e-5
+
+
+def test_the_harshest_picture_gives_a_finite_head(bald, template):
+    speckle = torch.rand(3, 512, 512, generator=torch.Generator().manual_seed(0)).round()
+    assert all(
+        part.isfinite().all() for part in vars(Head.from_plate(replace(bald, colour=speckle), template)).values()
+    )
