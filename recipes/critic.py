@@ -61,8 +61,10 @@ class _Judge(nn.Module):
 
 
 class Critic(nn.Module):
-    def __init__(self, guides: int) -> None:
+    def __init__(self, guides: int, sway: float) -> None:
+        """`sway` weighs fooling it against matching the features."""
         super().__init__()
+        self.sway = sway
         self.judges = nn.ModuleList(
             [_Judge(3, guides, 16, 32, 48), _Judge(64, guides, 64), _Judge(128, guides, 96), _Judge(256, guides, 96)]
         )
@@ -96,7 +98,7 @@ class Critic(nn.Module):
         return {
             "alike": alike,
             "texture": texture,
-            "fooling": 0.12 * (pushed - pushed.detach() + fooling.detach()),
+            "fooling": self.sway * (pushed - pushed.detach() + fooling.detach()),
             "judging": 0.1 * judging,
         }
 

@@ -53,7 +53,7 @@ def train(shop: Workshop) -> None:
     pairs = sketches.load(shop)
     appeal = list(map(_appeal, pairs))
     torch.manual_seed(0)
-    network, critic = finishing_network().to(shop.device), Critic(Guides.channel_count()).to(shop.device)
+    network, critic = finishing_network().to(shop.device), Critic(Guides.channel_count(), 0.12).to(shop.device)
 
     def batch(step: int, count: int) -> list[Tensor]:
         draw = random.Random(step)

@@ -18,10 +18,10 @@ from recipes.people.likeness import Likeness
 from recipes.people.measures import roughness
 from recipes.workshop import Workshop
 
-_SHAPES, _COMPLEXIONS, _KINDS, _FEWEST = 36, 48, 190, 4
+_SHAPES, _COMPLEXIONS, _KINDS, _FEWEST = 36, 48, 170, 5
 _OPEN_M = 0.0028
 _COMPLEXION_SIZE = 64
-_LINES = {"young": -3.0, "old": -2.55}  # the usual log roughness in plain light
+_LINES = {"young": -3.08, "old": -2.55}  # the usual log roughness in plain light
 
 
 def _leading(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -100,8 +100,11 @@ def publish(shop: Workshop) -> None:
     apart = (torch.cat([faces, shapes, skins, colours], dim=1) - means[kind]) * (1 - len(means) / len(kind)) ** -0.5
     # Faces are not Gaussian, and noise at its full strength makes odd ones.
     tempering = torch.cat(
-        [torch.full((n,), share) for n, share in ((faces.shape[1], 0.7), (_SHAPES, 1), (_COMPLEXIONS, 0.6), (2, 0.5))]
+        [torch.full((n,), share) for n, share in ((faces.shape[1], 0.75), (_SHAPES, 1), (_COMPLEXIONS, 0.6), (2, 0.5))]
     )
+    means[:, : faces.shape[1] + _SHAPES] *= 1.25  # the mean of several people is plainer than any of them
+    hairy = hair["hairstyles"][:, 0].flatten(1).amax(1) > 12
+    styles_worn = shares @ F.one_hot(worn, len(hairy)).float() * (0.3 + 0.7 * hairy)
     old, bearded = (shares @ data["marks"].float()).T
     dark, smiling = (
         (true_colour @ _standard(-tone.mean(1))[:, 0]).clamp(0, 1.5),
@@ -116,15 +119,16 @@ def publish(shop: Workshop) -> None:
         "kinds": means,
         # The portraits are rich in old and light-skinned faces, so those kinds are drawn less often than they occur.
         "chances": members.sum(1) ** 0.7
-        * (0.6 + shares @ plain.float())
+        * styles_worn.sum(1)
+        * (0.45 + shares @ plain.float())
         * (1 - 0.2 * old)
         * (1 + 0.6 * dark)
-        * (1 + 0.3 * smiling),
+        * (1 + 0.6 * smiling),
         "greying": old,
         "broad": (1.3 * torch.maximum(shares @ (long_hair < 0.004).float(), bearded) - 0.3).clamp(0, 1),
         "smiling": smiling,
         "spreads": torch.stack([_root(apart[is_open == mouth].T.cov()) * tempering for mouth in (False, True)]),
-        "styles_worn": shares @ F.one_hot(worn, len(hair["hairstyles"])).float(),
+        "styles_worn": styles_worn,
     }
     write_tensors(shop.weights / "prior" / "mixture.safetensors", "mixture", 1, mixture)
     print(f"mixture: {len(kind)} faces in {len(means)} kinds, {len(hair['hairstyles'])} hairstyles")

@@ -15,10 +15,10 @@ from nerf_diffusion.storage import write_tensors
 from recipes.critic import Critic, Features
 from recipes.fitting import fit
 from recipes.sides import examples
-from recipes.sides.ears import find_ears
+from recipes.sides.ears import find_ears, line_up
 from recipes.workshop import Workshop
 
-STEPS, _BATCH, _CROP = 7000, 4, (48, 40)  # the crop's sides are in cells of the bearings
+STEPS, _BATCH, _CROP = 4000, 4, (48, 40)  # the crop's sides are in cells of the bearings
 _RATE = 8e-4
 
 
@@ -64,10 +64,12 @@ def train(shop: Workshop) -> None:
         torch.stack(each) for each in zip(*((s["truths"][0], s["bearings"]) for s in sides), strict=True)
     )
     ears = find_ears(truths, bearings)
+    whole = line_up(sides, ears)
     # A side counts for as much as it shows of what the front does not.
     lessons = [float((Draft.unpack(each["drafts"][0] / 255).free * each["truths"][0, 5]).sum()) for each in sides]
+    lessons = (torch.tensor(lessons) ** 0.7 * (1 + whole)).tolist()
     torch.manual_seed(0)
-    network, critic = completing_network().to(shop.device), Critic(Bearings.channel_count()).to(shop.device)
+    network, critic = completing_network().to(shop.device), Critic(Bearings.channel_count(), 0.05).to(shop.device)
 
     def batch(step: int, count: int) -> list[Tensor]:
         draw = random.Random(step)
@@ -83,7 +85,7 @@ def train(shop: Workshop) -> None:
         with shop.autocast():
             advised = advice(network, draft, bearings, torch.randn_like(masks))
             made, logits = follow(draft, advised)
-            exact = 0.3 + 1.5 * Bearings.unpack(bearings).ear[:, :1]
+            exact = 0.3 + 3 * Bearings.unpack(bearings).ear[:, :1]
             weight = F.max_pool2d(F.avg_pool2d(taught, GUIDE_SHRINK), 3, 1, 1)
             terms = critic.losses(features, torch.lerp(colour, made, taught), colour, bearings, exact, weight)
         apart = (log_colour(made.clamp_min(0)) - log_colour(colour)) * taught

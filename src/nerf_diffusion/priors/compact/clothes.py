@@ -17,8 +17,8 @@ _NOWHERE = torch.tensor(-99.0)
 def _dye(draw: torch.Generator, pale: bool) -> Tensor:
     """A log colour [3, 1, 1]."""
     which, richness, light = torch.rand(3, generator=draw).tolist()
-    light = 0.55 + 0.22 * light if pale else 0.1 + 0.45 * light**1.8
-    richness = max(0.0, 1.3 * richness - 0.3) * (0.3 if pale else 0.7)
+    light = 0.55 + 0.22 * light if pale else 0.13 + 0.5 * light**1.6
+    richness = max(0.0, 1.3 * richness - 0.3) * (0.3 if pale else 0.8)
     return log_colour(torch.tensor(colorsys.hsv_to_rgb(_HUES[int(which * len(_HUES))], richness, light)))[:, None, None]
 
 

@@ -47,6 +47,7 @@ class Bearings(Channels):
     around: Annotated[Tensor, Stored(1, 0.5, 1.4)]  # radians from the nose
     height: Annotated[Tensor, Stored(1, 60)]
     face_depth: Annotated[Tensor, Stored(1, 20)]
+    stubble: Annotated[Tensor, Stored(1, 0.5, -3.0)]  # the log roughness of the chin, the same everywhere
     ear: Annotated[Tensor, Stored(3, 0.3)]  # from `ear_map`
 
 
@@ -72,7 +73,14 @@ def advice(network: UNet, draft: Draft, bearings: Tensor, noise: Tensor) -> Tens
     tone, hair = log_colour(draft.colour(draft.hair, draft.cloth)), torch.lerp(draft.hair, draft.seen_hair, draft.known)
     contrast = (log_colour(draft.locks) - log_colour(draft.skin)).mean(1, keepdim=True)
     maps = [1.5 * (tone + 1), 2 * torch.cat([hair, draft.cloth, draft.known, draft.free], 1) - 1, contrast, 0.5 * noise]
-    return network(torch.cat(maps, dim=1), bearings)
+    gain, doubt = network(torch.cat(maps, dim=1), bearings).split([3, 2], dim=1)
+    # So few portraits teach little of hue, or of where hair and cloth go, other than to move their edges.
+    light, masks = gain.mean(1, keepdim=True), F.avg_pool2d(torch.cat([hair, draft.cloth], dim=1), GUIDE_SHRINK)
+    nearby, ear = F.avg_pool2d(masks, 7, 1, 3, count_include_pad=False), Bearings.unpack(bearings).ear[:, :1]
+    leeway = torch.cat([ramp(nearby * (1 - nearby), 0.02, 0.15), (0.06 + 0.25 * ear) * (1 - 0.7 * masks[:, :1])], dim=1)
+    edges, tint = F.interpolate(leeway, gain.shape[2:], mode="bilinear").split([2, 1], dim=1)
+    warmth = (gain[:, :1] - gain[:, 2:]).tanh() * gain.new_tensor([1.2, -0.4, -0.8])[:, None, None]
+    return torch.cat([light + tint * warmth, edges * doubt], dim=1)
 
 
 def follow(draft: Draft, advised: Tensor) -> tuple[Tensor, Tensor]:
@@ -95,6 +103,12 @@ def complete(draft: Draft, bearings: Bearings) -> tuple[Tensor, Tensor]:
     right, left = advice(_network(), Draft.unpack(sides(draft.pack())), placed, noise)
     advised = torch.cat([right.flip(-1), left], dim=-1)
     learned = ramp(bearings.around, LAST_LEARNED_RAD, LAST_LEARNED_RAD - 0.3) * ramp(bearings.around, 0, 0.2)
-    advised = advised * F.interpolate(learned[None], advised.shape[1:], mode="bilinear")[0]
+    # The network hedges on ears, and mottles hair, which has its own borrowed strands.
+    hair = F.avg_pool2d(draft.hair, len(draft.hair[0]) // len(learned[0]))
+    smooth = torch.cat([learned, ramp(bearings.ear[:1], 0.2, 0.45), hair])
+    learned, ear, hair = F.interpolate(smooth[None], advised.shape[1:], mode="bilinear")[0]
+    gain, doubt = (learned * advised).split([3, 2])
+    folds = gain.mean(0).clamp_max(0) * torch.tensor([0.7, 0.9, 0.95])[:, None, None]
+    advised = torch.cat([gain * (1 - 0.45 * hair) + ear * folds, doubt])
     colour, logits = follow(draft, F.interpolate(advised[None], draft.seen.shape[1:], mode="bicubic")[0])
     return colour.clamp(0, 1), torch.lerp(logits[:1].sigmoid(), draft.seen_hair, draft.known)

@@ -11,6 +11,7 @@ from nerf_diffusion.geometry.maps import blur, look_up, look_up_grid, ramp, resi
 from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.priors.compact.plate import Plate
 from nerf_diffusion.priors.compact.shape import rim_azimuths
+from nerf_diffusion.seeds import generator
 
 _HEIGHTS_M = torch.linspace(-0.006, 0.03, 5)
 _TEXELS_PER_CELL = 12
@@ -25,6 +26,14 @@ def _fin(radius: Tensor, around: float) -> tuple[Tensor, Tensor]:
     origins, directions = capsule.rays(root)
     points = origins + directions * (look_up_grid(radius[None], root)[0] + _HEIGHTS_M)[..., None]
     return points, resize_grid(root.permute(2, 0, 1), (_TEXEL_ROWS, 1)).permute(1, 2, 0)
+
+
+def _fuzz(heights: Tensor, key: int) -> Tensor:
+    """Single hairs that lift from the rest and thin out: alpha [1, texel rows, heights]."""
+    draw = generator("fuzz", key)
+    strands, tufts = (torch.randn(1, rows, columns, generator=draw) for rows, columns in ((60, len(heights)), (40, 1)))
+    strands, tufts = resize(strands, (_TEXEL_ROWS, len(heights))), resize(tufts, (_TEXEL_ROWS, 1))
+    return ramp(heights - 0.0013 * strands - 0.001 * tufts, 0.0035, -0.0005) * 0.85
 
 
 def grow_fringe(plate: Plate, radius: Tensor, texture: Tensor, hair: Tensor) -> Layer:
@@ -49,7 +58,8 @@ def grow_fringe(plate: Plate, radius: Tensor, texture: Tensor, hair: Tensor) -> 
         for degrees in _EXTRA_FINS_DEG:
             points, root = _fin(radius, math.copysign(math.radians(degrees), rim))
             sideways = root + torch.stack([heights * 2, torch.zeros(across)], dim=-1)
-            lent = wisps * ramp(look_up_grid(hair, root), 0.7, 0.95) * ramp(heights, 0.02, 0.004)
+            lent = torch.maximum(wisps * ramp(heights, 0.02, 0.004), taper * _fuzz(heights, degrees))
+            lent = lent * ramp(look_up_grid(hair, root), 0.7, 0.95)
             fins.append((points, torch.cat([look_up_grid(texture, sideways), lent])))
     # Fins share one grid; the cells between them are left empty.
     fins += own_fins

@@ -11,8 +11,8 @@ from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE, grid_mm, lumps
 
 # Log lightness and warmth, then the odds for dark skin, for light skin, and in old age.
 _COLOURS = {
-    "black": (-2.15, 0.05, 8.0, 3.0, 0.6),
-    "dark brown": (-1.8, 0.3, 2.0, 3.5, 0.5),
+    "black": (-2.05, 0.05, 8.0, 3.0, 0.6),
+    "dark brown": (-1.72, 0.32, 2.0, 3.5, 0.5),
     "brown": (-1.4, 0.48, 0.2, 2.5, 0.2),
     "red": (-1.25, 0.85, 0.0, 0.8, 0.1),
     "blond": (-0.8, 0.52, 0.0, 1.8, 0.2),

@@ -13,6 +13,7 @@ from nerf_diffusion.geometry.visor import empty_visor
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.priors.compact.fringe import grow_fringe
 from nerf_diffusion.priors.compact.plate import Plate, Template
+from nerf_diffusion.priors.compact.relief import with_locks
 from nerf_diffusion.priors.compact.shape import fit_radius, mended_landmarks
 from nerf_diffusion.priors.compact.texture import paint
 
@@ -34,6 +35,7 @@ class Head:
         landmarks = mended_landmarks(plate, template)
         radius = fit_radius(plate, landmarks, template)
         texture, hair = paint(plate, radius, landmarks, template)
+        radius = with_locks(radius, texture, hair, plate)
         fringe = grow_fringe(plate, radius, texture, hair)
         return cls(radius, texture, hair, landmarks, fringe.points, fringe.texture)
 

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import ramp, resize
+from nerf_diffusion.geometry.maps import blur, luminance, ramp, resize
 from nerf_diffusion.geometry.retouch import BLACK_LEVEL
 from nerf_diffusion.priors.compact.faces import Faces
 from nerf_diffusion.priors.compact.hairstyle import Hairstyle, hair_colour
@@ -22,6 +22,7 @@ from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
 
 _NARROWEST_EYE_M = 0.0078
+_CRISPNESS = 0.45  # makes up for being resampled twice, into the texture and then into the picture
 
 
 class People:
@@ -36,11 +37,13 @@ class People:
         return cls(mixture, Faces(faces), finishing_network().loaded(network))
 
     def plate(self, seed: int, truncation: float | None = None) -> Plate:
-        draw = generator("person", seed)
+        draw = generator("people", seed)
         landmarks, tone, guides = self._sketch(draw, 1.0 if truncation is None else truncation)
         noise = torch.randn(1, 2, SKETCH_SIZE, SKETCH_SIZE, generator=draw)
         change, logits = finish(self.network, tone[None], guides.pack()[None], noise)[0].split([3, 2])
-        colour = ((tone + change).exp() - BLACK_LEVEL).clamp(0, 1)
+        colour = (tone + change).exp() - BLACK_LEVEL
+        brightness = luminance(colour)
+        colour = (colour + _CRISPNESS * (brightness - blur(brightness, 1))).clamp(0, 1)
         matte, hair = ramp(logits.sigmoid(), 0.05, 0.95).split(1)
         attire = Attire(guides.cloth, *torch.zeros(3, *guides.cloth.shape))
         return Plate(
@@ -91,6 +94,6 @@ def _at_ease(landmarks: Tensor) -> Tensor:
 
 def _skin_tone(lightness: Tensor, warmth: Tensor) -> Tensor:
     """A log colour, kept to those that skin has in even light."""
-    lightness = (lightness * 1.15 + 0.13).clamp(-1.3, -0.32)
-    usual_warmth = 0.33 + 0.27 * ramp(lightness, -0.3, -0.8)
-    return lightness + torch.lerp(usual_warmth, warmth.clamp(0.2, 0.8), 0.4) * torch.tensor([0.56, -0.1, -0.46])
+    lightness = (lightness + 0.08).clamp(-1.13, -0.36)
+    usual_warmth = 0.37 + 0.28 * ramp(lightness, -0.3, -0.8)
+    return lightness + torch.lerp(usual_warmth, warmth.clamp(0.25, 0.85), 0.4) * torch.tensor([0.56, -0.1, -0.46])

@@ -28,7 +28,7 @@ def _quilt(brightness: Tensor, region: Tensor, size: int) -> Tensor:
     if depth.max() < 5:
         return torch.zeros(1, size, size // 2)
     inside = (depth > 1).float()[None]
-    detail = ((brightness - masked_blur(brightness, inside, 6)) * inside).clamp(-0.8, 0.8)
+    detail = ((brightness - masked_blur(brightness, inside, 9)) * inside).clamp(-0.8, 0.8)
     down, across = torch.gradient(detail[0])
     double = blur(resize(torch.stack([across**2 - down**2, 2 * across * down]), _SIZE // 4), 3)
     crosswise = resize(double, _SIZE).flatten(1)

@@ -1,14 +1,18 @@
-"""What stands out toward the camera, where no outline shows it: the depth of hair, a brim, a hanging beard."""
+"""What stands out toward the camera, where no outline shows it: hair and its locks, a brim, a hanging beard."""
 
 import torch
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy, capsule
-from nerf_diffusion.geometry.maps import blur, look_up, ramp, resize
+from nerf_diffusion.geometry.maps import blur, look_up, luminance, masked_blur, ramp, resize
 from nerf_diffusion.geometry.pose import DISTANCE_M
+from nerf_diffusion.geometry.projection import facing
+from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Plate
 
 _SIZE = 256
+_LOCK_M = 0.002
 _CROWN_M = 0.092  # from the axis to the side of a hat's crown
 _WIDEST_BRIM_M, _PEAK_M = 0.065, 0.055
 
@@ -37,6 +41,16 @@ def with_full_hair(radius: Tensor, bare: Tensor, plate: Plate) -> Tensor:
     hair = ramp(blur(_on(radius, plate, resize(plate.hair, 256))[None], 3)[0], 0.35, 0.98)
     lacking = (thickness - grown).relu() * hair * ramp(height, 0.035, 0.06) * _in_front(radius, plate)
     return radius + blur(lacking[None], 1.5)[0]
+
+
+def with_locks(radius: Tensor, texture: Tensor, hair: Tensor, plate: Plate) -> Tensor:
+    """Light locks stand out and dark ones sink, so that no view finds the hair as smooth as a helmet."""
+    tone, hair = (resize(each, len(radius)) for each in (log_colour(luminance(texture)), hair))
+    locks = masked_blur(tone, hair, 1.2) - masked_blur(tone, hair, 4)
+    locks = locks / (masked_blur(locks.square(), hair, 10).sqrt() + 0.02)
+    # The photo's own outline is right already.
+    slant = facing(Layer(capsule.points(radius), texture), plate.camera).abs()
+    return radius + _LOCK_M * (locks.clamp(-2, 2) * ramp(blur(hair, 2), 0.8, 1))[0] * ramp(slant, 0.1, 0.35)
 
 
 def with_beard(radius: Tensor, plate: Plate) -> Tensor:

@@ -13,7 +13,7 @@ from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.relief import headwear, with_beard, with_brim, with_full_hair
 
 _COARSE = 97
-_WIDEST_M = 0.21
+_WIDEST_M, _JOWL_M = 0.21, 0.004
 _NEAREST_RIM_RAD = math.radians(86)
 
 
@@ -125,6 +125,9 @@ def _carved(radius: Tensor, plate: Plate, free: Tensor) -> Tensor:
 
 
 def fit_radius(plate: Plate, landmarks: Tensor, template: Template) -> Tensor:
+    # A chin that ends too high leaves its edge on the neck. One that ends too low only gains the shadow beneath it.
+    landmarks = landmarks.clone()
+    landmarks[anatomy.OVAL, 1] -= _JOWL_M * ramp(landmarks[anatomy.OVAL, 1], -0.045, -0.08)
     bare = _bare_head(landmarks, template)
     size = len(bare)
     grid = capsule.coordinates(size, size)
@@ -178,5 +181,6 @@ def fit_radius(plate: Plate, landmarks: Tensor, template: Template) -> Tensor:
     radius = bare + blur((radius - bare)[None], 1.2)[0]
     radius = with_brim(with_beard(with_full_hair(radius, bare, plate), plate), plate)
     radius = _carved(radius, plate, ramp(outside, 0, 0.006) * 0.8 + 0.2)
+    radius = torch.lerp(radius, blur(radius[None], 4)[0], ramp(grid[..., 1], -0.8, -0.92))
     radius[:, 0] = radius[:, -1] = (radius[:, 0] + radius[:, -1]) / 2
     return torch.lerp(radius, radius.mean(1, keepdim=True), ramp(grid[..., 1], -0.9, -1))

@@ -17,7 +17,7 @@ from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
 from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, depth_mm, grid_mm, lumps
 
 # How far the log strength of grain lies below that of lines, as in the sharper portraits.
-_SKIN_GRAIN, _HAIR_GRAIN, _CLOTH_GRAIN = -0.85, -0.3, -0.55
+_SKIN_GRAIN, _HAIR_GRAIN, _CLOTH_GRAIN = -0.75, -0.25, -0.55
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,19 @@ def surroundings(
     body_depth, cloth_depth, cloth_tone = clothes(bust(face_depth, broad, draw), face_depth, broad, draw)
     curl = min(max(style.curl + 0.15 * curlier, 0), 1)
     hair_depth, flow = tousled(style.shape, curl, body_depth, draw)
+    hair_depth = torch.minimum(hair_depth, 40 * ramp(y, 5, 35) - 2 * face_depth + 1)  # off the cheeks
     hairy, cloth = ramp(hair_depth, -3, 3), ramp(cloth_depth, -1.5, 1.5)
 
     flesh = masked_blur(resize(skin, LAYOUT_SIZE), ramp(face_depth, -25, 10) * ramp(body_depth, 0, 4), 15)
     body = torch.lerp(flesh - 0.12 * ramp(y, 60, -20), blur(cloth_tone, 0.6), cloth)
-    locks = hair_tone[:, None, None] + resize(style.shading, LAYOUT_SIZE) + 0.1 * lumps(7, draw)
-    light = 0.15 * sidelight * (x / 55).tanh() + 0.035 * lumps(12, draw)
+    locks = hair_tone[:, None, None] + resize(style.shading, LAYOUT_SIZE) + 0.14 * lumps(7, draw)
+    # The scalp shows through hair that is thin.
+    locks = torch.lerp(locks, flesh - 0.25, 0.6 * ramp(hair_depth.max(), 14, 5))
+    light = 0.19 * sidelight * (x / 55).tanh() + 0.035 * lumps(12, draw)
 
     roughness = _roughness(resize(lines, LAYOUT_SIZE) + 0.08 * lumps(20, draw), _SKIN_GRAIN)
     roughness = torch.lerp(roughness, _roughness(-3.0 + 0.25 * (coarser + lumps(12, draw)), _CLOTH_GRAIN), cloth)
-    roughness = torch.lerp(roughness, _roughness(-2.45 + 0.25 * (curl + lumps(14, draw)), _HAIR_GRAIN), hairy)
+    roughness = torch.lerp(roughness, _roughness(-2.35 + 0.25 * (curl + lumps(14, draw)), _HAIR_GRAIN), hairy)
     outline = blur(torch.maximum(body_depth, hair_depth), 1)
     depth, hair_depth = (depth_mm(each[0] > 0)[None].clamp(-14, 25) for each in (outline, hair_depth))
     place = torch.stack(torch.broadcast_tensors(x.abs(), y))

@@ -18,6 +18,7 @@ from nerf_diffusion.geometry.maps import (
     signed_distance,
 )
 from nerf_diffusion.geometry.projection import facing, unhidden
+from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.priors.compact.completion import LAST_LEARNED_RAD, Bearings, Draft, complete, ear_map
 from nerf_diffusion.priors.compact.continuation import continued
@@ -127,10 +128,13 @@ def drafted(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template)
     known = known * (1 - smooth[-1:])
     colours = smooth[:9].unflatten(0, (3, 3)) * _borrowed(plate, landmarks).exp()[:, None]
     free = 1 - known * ramp(square, 0.3, 0.55)
+    tone = log_colour(colour).mean(0, keepdim=True)
+    chin = sure * (1 - hair) * (1 - worn) * (around > 0.35) * (around < 0.9) * (height < -55) * (height > -90)
+    stubble = (((tone - blur(tone, 1.5)).abs() * chin).sum() / chin.sum().clamp_min(1) + 0.02).log()
     face_depth = resize(-1000 * face_region(landmarks, len(radius))[None], MASK_SIZE).clamp(-50, 30)
     return (
         Draft(seen[:3].clamp(0, 1), seen[3:4], known, free, *colours.clamp(0, 1), *smooth[9:11].split(1)),
-        Bearings(around.clamp_max(LAST_LEARNED_RAD), height, face_depth, ear * exposed),
+        Bearings(around.clamp_max(LAST_LEARNED_RAD), height, face_depth, stubble.expand_as(height), ear * exposed),
     )
 
 
