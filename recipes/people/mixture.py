@@ -60,7 +60,8 @@ def _calmed(complexions: Tensor, plain: Tensor, old: Tensor) -> Tensor:
     wanted = torch.where(old, _LINES["old"], _LINES["young"])[:, None, None, None]
     for age in (old, ~old):
         wanted[age] += 0.35 * (level[age] - level[age].mean())
-    lines = wanted + torch.lerp(torch.tensor(-0.15), 0.8 * (lines - level), face)
+    frown = ramp(torch.hypot(x / 24, (y - 42) / 26), 1.3, 0.4)  # most of the portraits scowl
+    lines = wanted + torch.lerp(-0.25 - 0.4 * ramp(y, 50, 90), 0.8 * (lines - level), face) - 0.5 * frown
     return torch.cat([broad * (0.6 + 0.3 * plain)[:, None, None, None], lines], dim=1)
 
 

@@ -88,3 +88,10 @@ def test_the_harshest_picture_gives_a_finite_head(bald, template):
     assert all(
         part.isfinite().all() for part in vars(Head.from_plate(replace(bald, colour=speckle), template)).values()
     )
+
+
+def test_no_ear_is_drawn_on_a_scarf_that_was_not_recognised(bald, template):
+    scarf = (torch.hypot(X / 95, (Y - 10) / 135) < 1)[None].float()
+    colour = torch.lerp(torch.tensor([0.1, 0.2, 0.6])[:, None, None], bald.colour, ramp(X.abs(), 68, 64))
+    wrapped = replace(bald, colour=colour, matte=torch.maximum(bald.matte, scarf))
+    assert not drafted(wrapped, fit_radius(wrapped, bald.landmarks, template), bald.landmarks, template)[1].ear.any()

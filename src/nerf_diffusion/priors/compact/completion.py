@@ -96,19 +96,26 @@ def _network() -> UNet:
     return completing_network().loaded(read_tensors(_WEIGHTS, "completion", 1)[0])
 
 
+def _tempered(advised: Tensor, draft: Draft, bearings: Bearings) -> Tensor:
+    """The network hedges on ears, mottles hair, and, taught mostly by bearded men, shades smooth cheeks."""
+    learned = ramp(bearings.around, LAST_LEARNED_RAD, LAST_LEARNED_RAD - 0.3) * ramp(bearings.around, 0, 0.2)
+    smooth_cheek = ramp(bearings.face_depth, -22, -8) * ramp(bearings.stubble, -2.7, -3.1)
+    maps = [learned, ramp(bearings.ear[:1], 0.2, 0.45), smooth_cheek, draft.hair]
+    learned, ear, smooth_cheek, hair = (
+        F.interpolate(each[None], advised.shape[1:], mode="bilinear")[0] for each in maps
+    )
+    gain, doubt = (learned * advised).split([3, 2])
+    shade = gain.mean(0).clamp_max(0)
+    folds = ear * shade * torch.tensor([0.7, 0.9, 0.95])[:, None, None]
+    return torch.cat([(gain - 0.7 * smooth_cheek * (1 - ear) * shade) * (1 - 0.45 * hair) + folds, doubt])
+
+
 def complete(draft: Draft, bearings: Bearings) -> tuple[Tensor, Tensor]:
     """A whole head's colour, and where it is hair."""
     noise = torch.randn(2, 2, SIDE_SIZE, SIDE_SIZE, generator=generator("sides"))
     placed = sides(bearings.pack(), SIDE_SIZE // GUIDE_SHRINK)
     right, left = advice(_network(), Draft.unpack(sides(draft.pack())), placed, noise)
     advised = torch.cat([right.flip(-1), left], dim=-1)
-    learned = ramp(bearings.around, LAST_LEARNED_RAD, LAST_LEARNED_RAD - 0.3) * ramp(bearings.around, 0, 0.2)
-    # The network hedges on ears, and mottles hair, which has its own borrowed strands.
-    hair = F.avg_pool2d(draft.hair, len(draft.hair[0]) // len(learned[0]))
-    smooth = torch.cat([learned, ramp(bearings.ear[:1], 0.2, 0.45), hair])
-    learned, ear, hair = F.interpolate(smooth[None], advised.shape[1:], mode="bilinear")[0]
-    gain, doubt = (learned * advised).split([3, 2])
-    folds = gain.mean(0).clamp_max(0) * torch.tensor([0.7, 0.9, 0.95])[:, None, None]
-    advised = torch.cat([gain * (1 - 0.45 * hair) + ear * folds, doubt])
+    advised = _tempered(advised, draft, bearings)
     colour, logits = follow(draft, F.interpolate(advised[None], draft.seen.shape[1:], mode="bicubic")[0])
     return colour.clamp(0, 1), torch.lerp(logits[:1].sigmoid(), draft.seen_hair, draft.known)

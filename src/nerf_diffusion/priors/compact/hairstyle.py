@@ -34,7 +34,7 @@ class Hairstyle:
 def hair_colour(skin_lightness: float, age: float, draw: torch.Generator) -> Tensor:
     """A log colour. `age` runs from 0 to 1."""
     lightness, warmth, dark, light, old = torch.tensor(list(_COLOURS.values())).T
-    odds = torch.lerp(torch.lerp(dark, light, ramp(torch.tensor(skin_lightness), -0.9, -0.6)), old, age)
+    odds = torch.lerp(torch.lerp(dark, light, ramp(torch.tensor(skin_lightness), -0.75, -0.5)), old, age)
     pick, (lighter, warmer) = int(torch.multinomial(odds, 1, generator=draw)), torch.randn(2, generator=draw)
     return lightness[pick] + 0.1 * lighter + warmth[pick] * (1 + 0.15 * warmer) * torch.tensor([0.52, -0.04, -0.48])
 
@@ -53,6 +53,7 @@ def tousled(style: Tensor, curl: float, body_depth: Tensor, draw: torch.Generato
     locks = combed(lumps(72, draw)[None], flow[None], (4, 9))[0]
     length = ramp(depth.max(), 8, 24)
     depth = depth + length * (1.7 * lumps(9, draw) + (0.6 + 1.3 * curl) * (lumps(26, draw) + 0.7 * locks))
+    depth = depth - 30 * (depth.max() < 7)  # a few tufts are worse than none
     x, y = grid_mm(LAYOUT_SIZE)
     depth = torch.minimum(depth, 40 * (torch.hypot(x / 58, (y + 22) / 62) ** 1.2 - 1))  # clear of the eyes
     # Long hair also hangs behind the neck.

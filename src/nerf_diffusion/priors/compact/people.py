@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, luminance, ramp, resize
+from nerf_diffusion.geometry.maps import blur, luminance, polygon, ramp, resize
 from nerf_diffusion.geometry.retouch import BLACK_LEVEL
 from nerf_diffusion.priors.compact.faces import Faces
 from nerf_diffusion.priors.compact.hairstyle import Hairstyle, hair_colour
@@ -41,7 +41,9 @@ class People:
         landmarks, tone, guides = self._sketch(draw, 1.0 if truncation is None else truncation)
         noise = torch.randn(1, 2, SKETCH_SIZE, SKETCH_SIZE, generator=draw)
         change, logits = finish(self.network, tone[None], guides.pack()[None], noise)[0].split([3, 2])
-        colour = (tone + change).exp() - BLACK_LEVEL
+        # Few portraits show teeth, and the network makes them crooked.
+        mouth = blur(polygon(FRONT.project(landmarks[anatomy.MOUTH]), SKETCH_SIZE).float()[None], 1)
+        colour = (tone + change * (1 - 0.7 * ramp(mouth, 0.5, 0.95))).exp() - BLACK_LEVEL
         brightness = luminance(colour)
         colour = (colour + _CRISPNESS * (brightness - blur(brightness, 1))).clamp(0, 1)
         matte, hair = ramp(logits.sigmoid(), 0.05, 0.95).split(1)

@@ -159,8 +159,12 @@ def fit_radius(plate: Plate, landmarks: Tensor, template: Template) -> Tensor:
     behind = torch.lerp(behind, bulks[0], ramp(grid[:, 0, 1], -0.5, -1))
     back_ratio = (1 + behind / bare[:, 0])[:, None]
 
+    # What sticks out past a far cheek is no ear, but a lens or a quiff that stands in front of the face.
+    juts, far = [_smoothed(gap, 2.2) - bulk for gap, bulk in zip(gaps, bulks, strict=True)], int(yaw < 0)
+    juts[far] = torch.lerp(juts[far], juts[far].minimum(juts[1 - far].relu()), ramp(torch.tensor(abs(yaw)), 0.2, 0.35))
+
     swollen = []
-    for sign, (own, _), gap, bulk, rim in zip((-1, 1), rims, gaps, bulks, azimuths, strict=True):
+    for sign, (own, _), jut, bulk, rim in zip((-1, 1), rims, juts, bulks, azimuths, strict=True):
         ratio, angle = (1 + bulk / own).clamp_min(0.3)[:, None], turned.abs()
         rim = (sign * (rim - yaw * body))[:, None]
         past = ((angle - rim) / (math.pi - rim)).clamp(0, 1) * math.pi / 2
@@ -176,7 +180,7 @@ def fit_radius(plate: Plate, landmarks: Tensor, template: Template) -> Tensor:
         near_rim = torch.where(
             angle < _NEAREST_RIM_RAD, growth**2 * ramp(angle, 0.7, 1.4), ramp(angle - rim, 0.4, 0.05)
         )
-        swollen.append(bare * torch.where(angle < rim, front, back) + (_smoothed(gap, 2.2) - bulk)[:, None] * near_rim)
+        swollen.append(bare * torch.where(angle < rim, front, back) + jut[:, None] * near_rim)
     radius = torch.lerp(swollen[0], swollen[1], ramp(turned.sin(), -0.5, 0.5))
     radius = bare + blur((radius - bare)[None], 1.2)[0]
     radius = with_brim(with_beard(with_full_hair(radius, bare, plate), plate), plate)

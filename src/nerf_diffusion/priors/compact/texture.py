@@ -21,7 +21,7 @@ from nerf_diffusion.geometry.projection import facing, unhidden
 from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.priors.compact.completion import LAST_LEARNED_RAD, Bearings, Draft, complete, ear_map
-from nerf_diffusion.priors.compact.continuation import continued
+from nerf_diffusion.priors.compact.continuation import continued, unlike_skin
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Plate, Template
 from nerf_diffusion.priors.compact.quilting import borrowed_detail
 from nerf_diffusion.priors.compact.shape import face_region
@@ -66,6 +66,15 @@ def _borrowed(plate: Plate, landmarks: Tensor) -> Tensor:
     return torch.stack([0.5 * pores.clamp(-0.12, 0.12), 0.7 * weave, strands])
 
 
+def _on_person(plate: Plate) -> Tensor:
+    """Near the outline, a gap among locks of hair shows the background."""
+    framed, matte, hair, beyond_m = (
+        resize(each, 256) for each in (plate.framed, plate.matte, plate.hair, plate.beyond_m)
+    )
+    gap = (1 - hair) * ramp(masked_blur(hair, matte, 7), 0.6, 0.7) * ramp(beyond_m, -0.022, -0.016)
+    return blur(framed, 2) * ramp(matte, 0.3, 0.8) * ramp(blur(gap, 1.5), 0.4, 0.05)
+
+
 def observe(plate: Plate, solid: Layer, landmarks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Per texel: the plate's colour, hair and cloth; how surely it shows them; and how squarely."""
     places, height = plate.camera.project(solid.per_texel(solid.points)), solid.points[..., 1]
@@ -88,7 +97,7 @@ def observe(plate: Plate, solid: Layer, landmarks: Tensor) -> tuple[Tensor, Tens
     )
     visible = visible * (1 - cheek_edge * bare * ramp(square, 0.7, 0.55))
     visible, square = resize_grid(torch.cat([visible, square]), TEXTURE_SIZE).split(1)
-    inside = look_up(blur(resize(plate.framed, 256), 2) * ramp(resize(plate.matte, 256), 0.3, 0.8), places, "zeros")
+    inside = look_up(_on_person(plate), places, "zeros")
     masks = [look_up(mask, places) for mask in (plate.hair, plate.attire.cloth)]
     return (
         torch.cat([look_up(plate.colour, places, mode="bicubic").clamp(0, 1), *masks]),
@@ -112,6 +121,12 @@ def drafted(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template)
     colour, hair, worn, shown, sure = small.split([3, 1, 1, 1, 1])
     points = resize_grid(points, MASK_SIZE)
     skin = look_up(plate.colour, plate.camera.project(landmarks)[None]).median(-1, keepdim=True).values
+    face_depth = resize(-1000 * face_region(landmarks, len(radius))[None], MASK_SIZE).clamp(-50, 30)
+    # Beside the face, whatever is neither hair nor the skin's colour is worn too: a scarf or a hood.
+    beside = ramp(face_depth, -4, -12) * ramp(points[1:2], -0.075, -0.06) * (1 - hair)
+    unlike, below_ears = unlike_skin(blur(colour, 1), skin), beside * sure * (points[1:2] < -0.035)
+    wrapped = ramp((unlike * below_ears).sum() / below_ears.sum().clamp_min(20), 0.4, 0.6)  # not just a backlit ear
+    worn = torch.maximum(worn, beside * unlike * wrapped)
     colours, grows, cloth = continued(colour, hair, worn, sure, points, skin)
     colours = colours * (1 - 0.25 * resize(ramp(solid.normals[None, ..., 1], -0.3, -0.9), MASK_SIZE))
 
@@ -131,7 +146,6 @@ def drafted(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template)
     tone = log_colour(colour).mean(0, keepdim=True)
     chin = sure * (1 - hair) * (1 - worn) * (around > 0.35) * (around < 0.9) * (height < -55) * (height > -90)
     stubble = (((tone - blur(tone, 1.5)).abs() * chin).sum() / chin.sum().clamp_min(1) + 0.02).log()
-    face_depth = resize(-1000 * face_region(landmarks, len(radius))[None], MASK_SIZE).clamp(-50, 30)
     return (
         Draft(seen[:3].clamp(0, 1), seen[3:4], known, free, *colours.clamp(0, 1), *smooth[9:11].split(1)),
         Bearings(around.clamp_max(LAST_LEARNED_RAD), height, face_depth, stubble.expand_as(height), ear * exposed),
