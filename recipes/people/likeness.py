@@ -29,5 +29,5 @@ class Likeness:
         for wanted, weight in (left.flatten(1), right.flip(-1).flatten(1)):
             weighted = self._basis * weight
             codes.append(torch.linalg.solve(weighted @ self._basis.T + ridge, weighted @ wanted))
-        code, lopsided = (codes[0] + codes[1]) / 2, 1.5 * (codes[0] - codes[1])
+        code, lopsided = (codes[0] + codes[1]) / 2, 0.8 * (codes[0] - codes[1])
         return code, self.faces.face(code, torch.stack([torch.zeros_like(code), lopsided]), tone)

@@ -61,7 +61,8 @@ def _calmed(complexions: Tensor, plain: Tensor, old: Tensor) -> Tensor:
     for age in (old, ~old):
         wanted[age] += 0.35 * (level[age] - level[age].mean())
     frown = ramp(torch.hypot(x / 24, (y - 42) / 26), 1.3, 0.4)  # most of the portraits scowl
-    lines = wanted + torch.lerp(-0.25 - 0.4 * ramp(y, 50, 90), 0.8 * (lines - level), face) - 0.5 * frown
+    brow = ramp(y, 45, 75) * (0.6 - 0.3 * old.float()[:, None, None, None])  # stray hair would count as lines
+    lines = wanted + torch.lerp(torch.tensor(-0.25), 0.8 * (lines - level), face) - 0.5 * frown - brow
     return torch.cat([broad * (0.6 + 0.3 * plain)[:, None, None, None], lines], dim=1)
 
 
@@ -101,7 +102,7 @@ def publish(shop: Workshop) -> None:
     apart = (torch.cat([faces, shapes, skins, colours], dim=1) - means[kind]) * (1 - len(means) / len(kind)) ** -0.5
     # Faces are not Gaussian, and noise at its full strength makes odd ones.
     tempering = torch.cat(
-        [torch.full((n,), share) for n, share in ((faces.shape[1], 0.75), (_SHAPES, 1), (_COMPLEXIONS, 0.6), (2, 0.5))]
+        [torch.full((n,), share) for n, share in ((faces.shape[1], 0.75), (_SHAPES, 1), (_COMPLEXIONS, 0.75), (2, 0.5))]
     )
     means[:, : faces.shape[1] + _SHAPES] *= 1.25  # the mean of several people is plainer than any of them
     hairy = hair["hairstyles"][:, 0].flatten(1).amax(1) > 12
@@ -118,13 +119,13 @@ def publish(shop: Workshop) -> None:
         "usual_complexion": complexions.mean(0),
         "complexions": (skin_basis.view(-1, *complexions.shape[1:]) / emphasis).half(),
         "kinds": means,
-        # The portraits are rich in old and light-skinned faces, so those kinds are drawn less often than they occur.
-        "chances": members.sum(1) ** 0.7
+        # Dark skin, smiles and plain light are rare in the portraits, so they are drawn more often than they occur.
+        "chances": members.sum(1) ** 0.55
         * styles_worn.sum(1)
-        * (0.45 + shares @ plain.float())
-        * (1 - 0.2 * old)
+        * (0.7 + shares @ plain.float())
+        * (1 - 0.2 * old + 0.2 * bearded)
         * (1 + 0.6 * dark)
-        * (1 + 0.6 * smiling),
+        * (1 + 0.25 * smiling),
         "greying": old,
         "broad": (1.3 * torch.maximum(shares @ (long_hair < 0.004).float(), bearded) - 0.3).clamp(0, 1),
         "smiling": smiling,

@@ -33,7 +33,7 @@ def bust(face_depth: Tensor, broad: float, draw: torch.Generator) -> Bust:
     x, y = grid_mm(LAYOUT_SIZE)
     build, ears, tilt = torch.rand(3, generator=draw).tolist()
     side, neck = x.abs(), 47 + 9 * broad + 4 * build
-    rise = y + 102 - 13 * broad - 6 * build + 2 * lumps(12, draw)[0] + 0.12 * (tilt - 0.5) * x
+    rise = y + 102 - 14 * broad - 12 * build + 3 * lumps(14, draw)[0] + 0.2 * (tilt - 0.5) * x
     shoulders = 0.92 * (-0.4 * (side - neck) - rise - 30 * ramp(side, 150, 260))
     body = torch.logaddexp((neck - side).minimum(-y) / 5, shoulders / 5) * 5
     head = torch.maximum(torch.maximum(face_depth, skull_depth(LAYOUT_SIZE)), _ear_depth(side, y, ears))

@@ -10,7 +10,7 @@ from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.priors.compact.bust import Bust
 from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE, grid_mm, lumps
 
-_HUES = (0.0, 0.1, 0.13, 0.22, 0.4, 0.52, 0.57, 0.6, 0.62, 0.64, 0.96, 0.99)
+_HUES = (0.0, 0.02, 0.09, 0.3, 0.45, 0.52, 0.57, 0.6, 0.62, 0.64, 0.96, 0.99)
 _NOWHERE = torch.tensor(-99.0)
 
 
@@ -30,11 +30,11 @@ def _shadow(depth: Tensor, reach: float) -> Tensor:
 def _neckline(body: Bust, side: Tensor, cut: float, scoop: float) -> tuple[Tensor, Tensor, Tensor]:
     """Depth inside the cloth, its shading, and depth inside whatever stands up beyond the body's outline."""
     neck, rise, drop = body.neck, body.rise, (-body.rise).relu()
-    if cut < 0.45:  # round
+    if cut < 0.42:  # round
         inside = 50 * (torch.hypot(side / (neck + 6 + 6 * scoop), drop / (46 + 34 * scoop)) - 1)
         return inside, -0.22 * _shadow(10 - inside, 4), _NOWHERE
     inside = 0.8 * (side - (neck + 4) * (1 - (drop / (72 + 35 * scoop)) ** 1.6))
-    if cut < 0.58:  # pointed
+    if cut < 0.54:  # pointed
         return inside, -0.22 * _shadow(8 - inside, 4), _NOWHERE
     # A shirt's collar, whose points lie on the chest.
     collar = torch.minimum(
@@ -53,7 +53,7 @@ def clothes(body: Bust, face_depth: Tensor, broad: float, draw: torch.Generator)
     side = (x + 3 * lumps(7, draw)[0]).abs()
     inside, shade, standing = _neckline(body, side, cut, scoop * (1 - 0.6 * broad))
     tone = _dye(draw, pale < 0.3) + shade
-    if layered < 0.4:  # an open jacket
+    if layered < 0.45:  # an open jacket
         front = 0.9 * (side - body.neck - 10 - 0.22 * rise)
         lapel = body.neck + 36 - side - 0.12 * rise
         jacket = _dye(draw, pale=False) + 0.15 * ramp(lapel, -1, 1) - 0.45 * _shadow(lapel, 7)
@@ -62,7 +62,9 @@ def clothes(body: Bust, face_depth: Tensor, broad: float, draw: torch.Generator)
         standing = torch.maximum(standing, torch.minimum(0.6 * (body.neck + 34 - side - 1.3 * rise), 16 - rise))
     # Creases run down from the neck and out along the shoulders.
     fan = torch.stack([0.5 + torch.atan2(x, 60 - rise) / 3.2, torch.hypot(x, 60 - rise) / 300], dim=-1)
-    creases = look_up(lumps((9, 30), draw), fan + 0.012 * lumps(14, draw)[0, ..., None]).clamp(-2, 0.7)
-    light = 0.07 * creases + 0.09 * lumps(9, draw) + 0.22 * ramp(body.shoulders, 60, 0) - 0.2 * ramp(face_depth, -45, 0)
+    creases = look_up(lumps((9, 30), draw), fan + 0.02 * lumps(14, draw)[0, ..., None]).clamp(-2, 0.7)
+    light = (
+        0.13 * creases + 0.15 * lumps(11, draw) + 0.22 * ramp(body.shoulders, 60, 0) - 0.2 * ramp(face_depth, -45, 0)
+    )
     inside = torch.minimum(torch.minimum(inside, 24 - rise), -face_depth)
     return torch.maximum(body.depth, standing), inside, tone + light - 0.1

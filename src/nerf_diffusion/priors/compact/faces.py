@@ -12,7 +12,7 @@ from nerf_diffusion.priors.compact.mouth import with_teeth
 from nerf_diffusion.priors.compact.warping import on_plate
 
 EYE_TONE = -0.5  # log colour
-_LOPSIDED = 0.16
+_LOPSIDED = 0.3
 _SHARPENING = {0.9: 0.65, 2.2: 0.3}  # a linear model loses this much of each band of detail
 
 
@@ -35,7 +35,9 @@ class Faces:
         even, own, uneven = self._halves(torch.cat([code[None], noise]))
         # Beards and flushes are not Gaussian: a kind's mean has them, but as noise they are blotches.
         even = self.weights["usual_half"] + even - 0.6 * (1 - self.weights["features"]) * blur(own, 6)
-        difference = _LOPSIDED * uneven * ramp(torch.arange(even.shape[-1]), 0, 24)
+        difference = (
+            _LOPSIDED * (0.4 + 0.6 * self.weights["features"]) * uneven * ramp(torch.arange(even.shape[-1]), 0, 24)
+        )
         face = torch.cat([(even - difference).flip(-1), even + difference], dim=-1)
         brightness = face.mean(0, keepdim=True)
         face = face + sum(gain * (brightness - blur(brightness, sigma)) for sigma, gain in _SHARPENING.items())

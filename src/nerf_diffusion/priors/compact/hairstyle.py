@@ -44,7 +44,7 @@ def tousled(style: Tensor, curl: float, body_depth: Tensor, draw: torch.Generato
     if torch.rand(1, generator=draw) < 0.5:
         style = style.flip(-1) * torch.tensor([1, 1, -1])[:, None, None]
     depth, flow = resize(style, LAYOUT_SIZE).split([1, 2])
-    waves = (0.25 + 0.3 * curl) * lumps(14, draw) + (0.2 + 0.8 * curl) * lumps(36, draw)
+    waves = (0.32 + 0.3 * curl) * lumps(14, draw) + (0.2 + 0.8 * curl) * lumps(36, draw)
     angle = torch.atan2(flow[1:], flow[:1]) + waves + (0.08 + 0.9 * curl**2) * lumps(64, draw)
     agreement = (0.8 - 0.36 * curl + 0.1 * lumps(48, draw)).clamp(0.1, 0.95)
     flow = torch.cat([angle.cos(), angle.sin()]) * agreement
@@ -52,7 +52,7 @@ def tousled(style: Tensor, curl: float, body_depth: Tensor, draw: torch.Generato
     # Locks stand out from the outline and the hairline along their own direction.
     locks = combed(lumps(72, draw)[None], flow[None], (4, 9))[0]
     length = ramp(depth.max(), 8, 24)
-    depth = depth + length * (1.7 * lumps(9, draw) + (0.6 + 1.3 * curl) * (lumps(26, draw) + 0.7 * locks))
+    depth = depth + length * (2.4 * lumps(10, draw) + (0.8 + 1.5 * curl) * (lumps(26, draw) + 0.7 * locks))
     depth = depth - 30 * (depth.max() < 7)  # a few tufts are worse than none
     x, y = grid_mm(LAYOUT_SIZE)
     depth = torch.minimum(depth, 40 * (torch.hypot(x / 58, (y + 22) / 62) ** 1.2 - 1))  # clear of the eyes

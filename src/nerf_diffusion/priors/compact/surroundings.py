@@ -46,20 +46,23 @@ def surroundings(
     x, y = grid_mm(LAYOUT_SIZE)
     face_depth = depth_mm(polygon(FRONT.project(average[anatomy.OVAL]), LAYOUT_SIZE))[None]
     body_depth, cloth_depth, cloth_tone = clothes(bust(face_depth, broad, draw), face_depth, broad, draw)
-    curl = min(max(style.curl + 0.15 * curlier, 0), 1)
+    curl = min(max(style.curl + 0.22 * curlier, 0), 1)
     hair_depth, flow = tousled(style.shape, curl, body_depth, draw)
     hair_depth = torch.minimum(hair_depth, 40 * ramp(y, 5, 35) - 2 * face_depth + 1)  # off the cheeks
     hairy, cloth = ramp(hair_depth, -3, 3), ramp(cloth_depth, -1.5, 1.5)
 
     flesh = masked_blur(resize(skin, LAYOUT_SIZE), ramp(face_depth, -25, 10) * ramp(body_depth, 0, 4), 15)
     body = torch.lerp(flesh - 0.12 * ramp(y, 60, -20), blur(cloth_tone, 0.6), cloth)
-    locks = hair_tone[:, None, None] + resize(style.shading, LAYOUT_SIZE) + 0.14 * lumps(7, draw)
+    locks = hair_tone[:, None, None] + resize(style.shading, LAYOUT_SIZE) + 0.17 * lumps(8, draw)
+    # Hair is darker at its roots and in the shade of the neck, and its colour wanders.
+    shade = 0.35 * ramp(face_depth, -45, -5) * ramp(y, 0, -70) + 0.2 * ramp(x.abs(), 45, 0) * ramp(y, 70, 110)
+    locks = locks + 0.08 - shade + 0.04 * lumps(6, draw) * torch.tensor([1, 0, -1])[:, None, None]
     # The scalp shows through hair that is thin.
     locks = torch.lerp(locks, flesh - 0.25, 0.6 * ramp(hair_depth.max(), 14, 5))
-    light = 0.19 * sidelight * (x / 55).tanh() + 0.035 * lumps(12, draw)
+    light = 0.22 * sidelight * (x / 45).tanh() + 0.05 * lumps(14, draw) + 0.06 * (y / 90).tanh()
 
     roughness = _roughness(resize(lines, LAYOUT_SIZE) + 0.08 * lumps(20, draw), _SKIN_GRAIN)
-    roughness = torch.lerp(roughness, _roughness(-3.0 + 0.25 * (coarser + lumps(12, draw)), _CLOTH_GRAIN), cloth)
+    roughness = torch.lerp(roughness, _roughness(-2.95 + 0.3 * (coarser + lumps(12, draw)), _CLOTH_GRAIN), cloth)
     roughness = torch.lerp(roughness, _roughness(-2.35 + 0.25 * (curl + lumps(14, draw)), _HAIR_GRAIN), hairy)
     outline = blur(torch.maximum(body_depth, hair_depth), 1)
     depth, hair_depth = (depth_mm(each[0] > 0)[None].clamp(-14, 25) for each in (outline, hair_depth))
