@@ -10,7 +10,7 @@ from nerf_diffusion import Studio
 from nerf_diffusion.diffusion.compact.vocabulary import EDITS
 from nerf_diffusion.media.pictures import save_picture, sheet
 
-HEADLINE = ("", "pink hair", "glasses, tanned", "blue hair, sunglasses, smile", "metal mask", "monkey")
+HEADLINE = ("", "pink hair", "glasses, lipstick", "sunglasses, smile", "blue hair, freckles", "metal mask")
 
 
 def captioned(picture: Image.Image, text: str) -> np.ndarray:
@@ -20,10 +20,10 @@ def captioned(picture: Image.Image, text: str) -> np.ndarray:
 
 def main(out: Path) -> None:
     studio = Studio()
-    person = studio.from_seed(7)
+    person = studio.from_seed(13)
     heads = [studio.edit(person, prompt) for prompt in HEADLINE]
     views = [
-        captioned(head.picture(yaw, size=256), (prompt or "--seed 7") * (yaw < 0))
+        captioned(head.picture(yaw, size=256), (prompt or "--seed 13") * (yaw < 0))
         for yaw in (-25, 25)
         for prompt, head in zip(HEADLINE, heads, strict=True)
     ]
@@ -33,7 +33,7 @@ def main(out: Path) -> None:
     tiles = [captioned(head.picture(30 * (seed % 3 - 1), size=200), str(seed)) for seed, head in enumerate(people)]
     save_picture(out / "seeds.jpg", sheet(tiles, 8))
 
-    edited = (studio.edit(studio.from_seed(seed), name).picture(20, size=228) for seed, name in enumerate(EDITS))
+    edited = (studio.edit(studio.from_seed(seed), name).picture(20, size=228) for seed, name in enumerate(EDITS, 12))
     tiles = [captioned(picture, name) for picture, name in zip(edited, EDITS, strict=True)]
     save_picture(out / "edits.jpg", sheet(tiles, 7))
 

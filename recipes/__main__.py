@@ -46,7 +46,7 @@ def rebuild(
 
     Args:
         shared: The folder with portraits/, heads/ and models/.
-        build: Where labels, features and checkpoints are kept: about 7 GB.
+        build: Where labels, features and checkpoints are kept: about 14 GB.
         weights: Where the finished weights go.
         device: Where the networks train, such as cpu or cuda.
         bfloat16: Turn it off on a processor without it, where it is slower than float32.

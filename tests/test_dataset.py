@@ -102,9 +102,10 @@ def test_a_folder_never_mixes_two_recipes(studio, tmp_path):
     for changes, message in (({"size": 48}, "size 32, not 48"), ({"identities": 9}, "000007 is not part")):
         with pytest.raises(UserError, match=message):
             write_dataset(studio, tmp_path, DatasetSettings(**SMALL | changes))
-    studio.model.prior.fingerprint = "retrained"
-    with pytest.raises(UserError, match="other weights"):
-        write_dataset(studio, tmp_path, DatasetSettings(**SMALL))
+    for retrained in ("people_hash", "fingerprint"):
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(UserError, match="other weights"):
+            patch.setattr(studio.model.prior, retrained, "retrained", raising=False)
+            write_dataset(studio, tmp_path, DatasetSettings(**SMALL))
     assert contents(tmp_path) == before
 
 

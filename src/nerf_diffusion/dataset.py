@@ -203,6 +203,9 @@ def _check_same(folder: Path, earlier: dict[str, Any], recipe: dict[str, Any]) -
         if (was := earlier["settings"].get(key, value)) != value:
             raise UserError(f"{folder} holds a dataset made with {key} {was!r}, not {value!r}: {way_out}.")
     # Weights are compared by hash, because other machines keep them at other paths.
-    before, now = ([part["fingerprint"] for part in side["model"]["parts"].values()] for side in (earlier, recipe))
+    before, now = (
+        [(part["fingerprint"], part.get("people_hash")) for part in side["model"]["parts"].values()]
+        for side in (earlier, recipe)
+    )
     if before != now:
         raise UserError(f"{folder} holds a dataset made with other weights: {way_out}.")

@@ -8,6 +8,8 @@ import pytest
 import torch
 
 from nerf_diffusion import UserError
+from nerf_diffusion.geometry import capsule
+from nerf_diffusion.geometry.maps import look_up_grid
 from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.geometry.volume import integrate
@@ -53,8 +55,15 @@ def test_a_seed_is_one_person_and_truncation_draws_people_together(prior, code):
 def test_blending_starts_at_one_person_and_passes_between_both(prior, code):
     other = prior.sample(7)
     assert (prior.blend(code, other, 0)["texture"].int() - code["texture"]).abs().max() <= 1
-    first, middle, second = map(prior.style, (code, prior.blend(code, other, 0.5), other))
-    assert (middle - (first + second) / 2).norm() < 0.2 * (first - second).norm()
+    blend = prior.blend(code, other, 0.5)
+    first, middle, second = (
+        look_up_grid(each["texture"].float(), capsule.locate(each["landmarks"])[0][None])
+        for each in (code, blend, other)
+    )
+    assert (middle - (first + second) / 2).abs().median() < 0.2 * (first - second).abs().median()
+    assert (blend["hair"].float() - code["hair"]).abs().mean() < 0.2 * (
+        other["hair"].float() - code["hair"]
+    ).abs().mean()
 
 
 def test_geometry_only_features_are_blind_to_colour(prior, code):
@@ -77,5 +86,5 @@ def test_a_copy_from_before_the_finishing_network_still_draws_people(prior, code
     shutil.copy(prior.folder / "field.safetensors", tmp_path)
     write_tensors(tmp_path / "people.safetensors", "people", 1, {"kinds": torch.zeros(1)})
     older = CompactPrior(tmp_path)
-    assert older.fingerprint == prior.fingerprint
+    assert (older.fingerprint, older.people_hash) == (prior.fingerprint, prior.people_hash)
     assert torch.equal(older.sample(3)["texture"], code["texture"])

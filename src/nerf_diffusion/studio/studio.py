@@ -99,10 +99,13 @@ class Studio:
     def describe(self, denoised: bool) -> dict[str, object]:
         """The model's names, hashes and licences. The backbone is loaded and listed only if it was used."""
         parts = {"prior": self.model.prior, **({"backbone": self.model.backbone} if denoised else {})}
-        facts = ("name", "fingerprint", "licence")
+        facts = ("name", "fingerprint", "people_hash", "licence")
         return {
             **self._given,
-            "parts": {role: {fact: getattr(part, fact) for fact in facts} for role, part in parts.items()},
+            "parts": {
+                role: {fact: getattr(part, fact) for fact in facts if hasattr(part, fact)}
+                for role, part in parts.items()
+            },
         }
 
     def _check(self, subject: Subject, name: str = "The subject") -> None:

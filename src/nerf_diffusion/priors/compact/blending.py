@@ -1,33 +1,59 @@
 """The head between two others."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy, capsule
 from nerf_diffusion.geometry.interpolation import interpolate
-from nerf_diffusion.geometry.maps import look_up_grid, resize_grid
+from nerf_diffusion.geometry.maps import blur, look_up_grid, ramp, resize_grid
+from nerf_diffusion.priors.compact.continuation import unlike_skin
 from nerf_diffusion.priors.compact.head import Head
+from nerf_diffusion.priors.compact.shape import face_region
+
+
+def _slid(head: Head, landmarks: Tensor, like: Head) -> Head:
+    """With its features moved to where `landmarks` have them, so that nothing shows twice, at the sizes of `like`."""
+    own, wanted = (capsule.locate(each[anatomy.KEYPOINTS])[0] for each in (head.landmarks, landmarks))
+    grid = capsule.coordinates(129, 129)
+    slide = (interpolate(wanted, own - wanted, grid, {0.06: 1.0}) + grid).permute(2, 0, 1)
+    radius, texture, hair = (
+        look_up_grid(maps, resize_grid(slide, sized.shape[-2:]).permute(1, 2, 0))
+        for maps, sized in ((head.radius[None], like.radius), (head.texture, like.texture), (head.hair, like.hair))
+    )
+    return replace(head, radius=radius[0], texture=texture, hair=hair, landmarks=landmarks)
+
+
+def _outside(head: Head, size: torch.Size) -> Tensor:
+    return resize_grid(face_region(head.landmarks, 256)[None], size)
+
+
+def _skin(head: Head) -> Tensor:
+    return look_up_grid(head.texture, capsule.locate(head.landmarks)[0][None]).median(-1, keepdim=True).values + 0.01
+
+
+def _toned(head: Head, skin: Tensor) -> Tensor:
+    """Its texture with another colour of skin."""
+    own, hair = _skin(head), resize_grid(head.hair, head.texture.shape[1:])
+    face = ramp(_outside(head, hair.shape[1:]), 0.004, -0.004)
+    bare = (1 - hair) * torch.maximum(face, 1 - unlike_skin(blur(head.texture, 3), own))
+    return head.texture * (skin / own) ** bare
 
 
 def blended(first: Head, second: Head, share: float) -> Head:
-    """Each face is first slid until its features lie where the result has them, so that nothing shows twice."""
-    landmarks = torch.lerp(first.landmarks, second.landmarks, share)
-    wanted, grid = capsule.locate(landmarks[anatomy.KEYPOINTS])[0], capsule.coordinates(129, 129)
-    slides = [
-        interpolate(wanted, capsule.locate(head.landmarks[anatomy.KEYPOINTS])[0] - wanted, grid, {0.06: 1.0}) + grid
-        for head in (first, second)
-    ]
-
-    def mixed(one: Tensor, other: Tensor) -> Tensor:
-        places = (resize_grid(slide.permute(2, 0, 1), one.shape[1:]).permute(1, 2, 0) for slide in slides)
-        return torch.lerp(look_up_grid(one, next(places)), look_up_grid(other, next(places)), share)
-
-    # Wisps cannot be matched, so the nearer person's are kept, and they thin out toward the middle.
-    nearer = first if share < 0.5 else second
-    radius = mixed(first.radius[None], second.radius[None])[0]
+    """Faces and skin colours mix. Hair and clothes would show through each other, so the nearer person's are kept."""
+    landmarks, skin = (
+        torch.lerp(first.landmarks, second.landmarks, share),
+        torch.lerp(_skin(first), _skin(second), share),
+    )
+    nearer, farther = (first, second) if share <= 0.5 else (second, first)
+    kept, other = _slid(nearer, landmarks, nearer), _slid(farther, landmarks, nearer)
+    hair = blur(torch.maximum(kept.hair, other.hair), 3)
+    face = ramp(_outside(kept, hair.shape[1:]), 0, -0.02) * ramp(hair, 0.3, 0.02) * min(share, 1 - share)
+    texture = torch.lerp(_toned(kept, skin), _toned(other, skin), resize_grid(face, kept.texture.shape[1:]))
+    radius = torch.lerp(kept.radius, other.radius, blur(resize_grid(face, kept.radius.shape), 2)[0])
     roots = capsule.locate(nearer.fringe_points)[0]
     grown = look_up_grid(radius[None], roots)[0] - look_up_grid(nearer.radius[None], roots)[0]
     fringe_points = nearer.fringe_points + capsule.rays(roots)[1] * grown[..., None]
-    fringe_texture = nearer.fringe_texture * torch.tensor([1, 1, 1, abs(2 * share - 1)])[:, None, None]
-    texture, hair = mixed(first.texture, second.texture), mixed(first.hair, second.hair)
-    return Head(radius, texture, hair, landmarks, fringe_points, fringe_texture)
+    return replace(kept, radius=radius, texture=texture, fringe_points=fringe_points)

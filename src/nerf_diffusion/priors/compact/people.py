@@ -21,6 +21,7 @@ from nerf_diffusion.priors.compact.warping import FRONT, pins, warp
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
 
+PARTS = ("mixture", "faces", "finishing")
 _NARROWEST_EYE_M = 0.0078
 _CRISPNESS = 0.45  # makes up for being resampled twice, into the texture and then into the picture
 
@@ -31,9 +32,7 @@ class People:
 
     @classmethod
     def load(cls, folder: Path) -> "People":
-        mixture, faces, network = (
-            read_tensors(folder / f"{name}.safetensors", name, 1)[0] for name in ("mixture", "faces", "finishing")
-        )
+        mixture, faces, network = (read_tensors(folder / f"{name}.safetensors", name, 1)[0] for name in PARTS)
         return cls(mixture, Faces(faces), finishing_network().loaded(network))
 
     def plate(self, seed: int, truncation: float | None = None) -> Plate:

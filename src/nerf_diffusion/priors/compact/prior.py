@@ -1,5 +1,6 @@
 """The built-in prior: a radiance field whose density rises at one closed surface."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,7 @@ from nerf_diffusion.priors.base import Code
 from nerf_diffusion.priors.compact.blending import blended
 from nerf_diffusion.priors.compact.features import FEATURE_CHANNELS, TraitField, features
 from nerf_diffusion.priors.compact.head import Head, check_code
-from nerf_diffusion.priors.compact.people import People
+from nerf_diffusion.priors.compact.people import PARTS, People
 from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.style import outline
 from nerf_diffusion.storage import hash_tensors, read_tensors
@@ -50,9 +51,19 @@ class CompactPrior:
         self.style_size = len(self._style_basis)
 
     @cached_property
+    def _people_folder(self) -> Path:
+        # A copy from before people were finished by a network takes today's, which its control reads as well.
+        return self.folder if (self.folder / "finishing.safetensors").exists() else BUILT_IN
+
+    @cached_property
     def _people(self) -> People:
-        # A folder from before people were finished by a network takes today's, which its control knows as well.
-        return People.load(self.folder if (self.folder / "finishing.safetensors").exists() else BUILT_IN)
+        return People.load(self._people_folder)
+
+    @cached_property
+    def people_hash(self) -> str:
+        """Of the weights that decide whom a seed gives."""
+        files = [self._people_folder / f"{name}.safetensors" for name in PARTS]
+        return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
     def camera(self, yaw_deg: float, pitch_deg: float) -> Camera:
         return Camera.orbit(yaw_deg, pitch_deg, DISTANCE_M, FOCAL)

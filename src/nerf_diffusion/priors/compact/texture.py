@@ -47,7 +47,7 @@ def _with_mirror(
     other, other_known, other_square = look_up_grid(torch.cat([seen, known, square]), opposite).split([len(seen), 1, 1])
     better = ramp(other_square - square, 0.2, 0.45) * ramp(square, 0.5, 0.25)
     share = head * other_known * torch.maximum(better, 1 - known)
-    alike = known * other_known * (1 - share) * ramp((seen[3:4] - other[3:4]).abs(), 0.4, 0.1)
+    alike = known * other_known * (1 - share) * ramp((seen[3:] - other[3:]).abs().amax(0), 0.4, 0.1)
     here, there = masked_blur(torch.cat([seen[:3], other[:3]]), alike, 14).split(3)
     relit = torch.cat([other[:3] * ((here + 0.03) / (there + 0.03)).clamp(0.5, 2), other[3:]])
     own = known * (1 - share)
