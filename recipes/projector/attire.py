@@ -17,6 +17,7 @@ from nerf_diffusion.inversion.plates import plate_crop
 from nerf_diffusion.priors.compact.continuation import unlike_skin
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Attire
 from recipes.labels.masks import mask_picture
+from recipes.projector import shoulders
 from recipes.workshop import Portrait, Workshop
 
 _CELLS = CROP_SIZE // PATCH
@@ -53,11 +54,12 @@ def _example(portrait: Portrait, average: Tensor) -> tuple[Tensor, Tensor]:
     body = person & ~hair & ~oval & (below > -0.03) & ~(maybe_beard & (aside < 0.06))
     ears = person & ~oval & (below < -0.04) & (not has_hat) & (query not in ("headphones", "scarf"))
     peakless = query in _PEAKLESS or portrait.attributes["source"] == "faker"
+    bare, clad = (portrait.path.stem in names for names in (shoulders.BARE, shoulders.CLAD))
+    on_shoulder = (aside > 0.085) & (below > 0.015)
+    clothes = body & ((unlike > 0.8) & (not bare) | on_shoulder & clad)
+    skin = body & ((unlike < 0.1) & (aside < 0.05) & ((below < 0.02) | (not clad)) | (unlike < 0.6) & bare)
     labels = Attire(
-        cloth=_label(
-            hat | body & (unlike > 0.8),
-            hair & (not has_hat) | oval & ~high | ears | beard | body & (unlike < 0.1) & (aside < 0.05),
-        ),
+        cloth=_label(hat | clothes, hair & (not has_hat) | oval & ~high | ears | beard | skin),
         hat=_label(hat, (rgba[3:] > 0.5) & ((below > -0.1) & oval | (below > 0) | (not has_hat))),
         peaked=_label(hat & (query == "baseball cap"), hat & peakless),
         beard=_label(
@@ -75,6 +77,10 @@ def fit_probe(shop: Workshop, average: Tensor) -> dict[str, Tensor]:
         with torch.no_grad(), shop.autocast():
             features.append(encoder(picture[None].to(shop.device))[0].float().cpu()[:, known].T)
         labels.append(label[:, known].T)
+        # Bare shoulders are too rare to be learned otherwise.
+        if portrait.path.stem in shoulders.BARE:
+            features += features[-1:] * 5
+            labels += labels[-1:] * 5
     return _fitted(torch.cat(features), torch.cat(labels))
 
 

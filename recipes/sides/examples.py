@@ -48,10 +48,10 @@ def _evenly_lit(truth: Tensor, draft: Draft) -> Tensor:
 def _example(plate: Plate, parts: Template, draw: random.Random) -> dict[str, Tensor]:
     landmarks = mended_landmarks(plate, parts)
     radius, yaw = fit_radius(plate, landmarks, parts), plate.camera.angles_deg[0]
-    seen, known, square = observe(plate, bare_surface(radius), landmarks)
+    _, known, square = observe(plate, bare_surface(radius), landmarks)
     own, near = drafted(plate, radius, landmarks, parts)[0], int(yaw > 0)
     whole = torch.cat([own.colour(own.hair, own.cloth), torch.lerp(own.hair, own.seen_hair, own.known)])
-    whole = torch.cat([whole, torch.lerp(own.cloth, seen[4:], known)])
+    whole = torch.cat([whole, torch.lerp(own.cloth, own.seen_cloth, own.known)])
     truth = sides(torch.cat([whole, known * ramp(square, 0.2, 0.35)]))[near]
     truths, drafts = [], []
     for _ in range(_RETAKES):

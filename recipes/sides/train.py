@@ -18,7 +18,7 @@ from recipes.sides import examples
 from recipes.sides.ears import find_ears, line_up
 from recipes.workshop import Workshop
 
-STEPS, _BATCH, _CROP = 4000, 4, (48, 40)  # the crop's sides are in cells of the bearings
+STEPS, _BATCH, _CROP = 12_000, 4, (48, 40)  # the crop's sides are in cells of the bearings
 _RATE = 8e-4
 
 
@@ -44,17 +44,8 @@ def _crop(example: dict[str, Tensor], ear: Tensor, draw: random.Random) -> tuple
     kept = 1 - ramp(F.interpolate(bump[None, :1], truth.shape[1:], mode="bilinear")[0], 0.1, 0.25) * (
         1 - draft.seen_hair
     )
-    draft = Draft(
-        seen,
-        draft.seen_hair,
-        draft.known * kept,
-        1 - (1 - draft.free) * kept,
-        skin,
-        clothes,
-        locks,
-        draft.hair,
-        draft.cloth,
-    )
+    draft = replace(draft, seen=seen, skin=skin, clothes=clothes, locks=locks)
+    draft = replace(draft, known=draft.known * kept, free=1 - (1 - draft.free) * kept)
     return draft.pack(), replace(bearings, ear=bump).pack(), truth
 
 
@@ -69,7 +60,7 @@ def train(shop: Workshop) -> None:
     lessons = [float((Draft.unpack(each["drafts"][0] / 255).free * each["truths"][0, 5]).sum()) for each in sides]
     lessons = (torch.tensor(lessons) ** 0.7 * (1 + whole)).tolist()
     torch.manual_seed(0)
-    network, critic = completing_network().to(shop.device), Critic(Bearings.channel_count(), 0.05).to(shop.device)
+    network, critic = completing_network().to(shop.device), Critic(Bearings.channel_count(), 0.08).to(shop.device)
 
     def batch(step: int, count: int) -> list[Tensor]:
         draw = random.Random(step)
@@ -84,7 +75,8 @@ def train(shop: Workshop) -> None:
         taught = valid * ramp(draft.free, 0, 0.3)
         with shop.autocast():
             advised = advice(network, draft, bearings, torch.randn_like(masks))
-            made, logits = follow(draft, advised)
+            gain, logits = follow(draft, advised)
+            made = draft.colour(*logits.sigmoid().split(1, dim=1), gain)
             exact = 0.3 + 3 * Bearings.unpack(bearings).ear[:, :1]
             weight = F.max_pool2d(F.avg_pool2d(taught, GUIDE_SHRINK), 3, 1, 1)
             terms = critic.losses(features, torch.lerp(colour, made, taught), colour, bearings, exact, weight)

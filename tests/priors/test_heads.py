@@ -8,6 +8,7 @@ import torch
 from nerf_diffusion.geometry import anatomy, capsule
 from nerf_diffusion.geometry.maps import ramp
 from nerf_diffusion.priors.compact.completion import complete
+from nerf_diffusion.priors.compact.features import TraitField
 from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.people import People
 from nerf_diffusion.priors.compact.plate import Attire
@@ -81,6 +82,27 @@ def test_an_ear_is_drawn_only_where_asked_and_what_was_seen_is_kept(bald, templa
     assert eared.mean(0)[at_ear].std() > 1.5 * earless.mean(0)[at_ear].std()
     seen = draft.free[0] == 0
     assert seen.float().mean() > 0.1 and (eared - draft.seen)[:, seen].abs().max() < 1e-5
+
+
+def test_an_unseen_collar_has_an_edge(bald, template):
+    shirt = (Y < -125).expand_as(NONE).float()
+    colour = torch.lerp(bald.colour, torch.tensor([0.1, 0.3, 0.9])[:, None, None], shirt)
+    head = Head.from_plate(replace(bald, colour=colour, attire=replace(bald.attire, cloth=shirt)), template)
+    nape = head.texture[:, 400:, 60]
+    blueness = nape[2] - nape[0]
+    assert blueness[0] < 0 and blueness[-1] > 0.4
+    assert ((blueness > 0) & (blueness < 0.35)).sum() <= 2
+
+
+def test_clothes_of_the_skins_colour_are_not_skin(bald, template):
+    shirt = (Y < -125).expand_as(NONE).float()
+
+    def skin_on_chest(cloth):
+        head = Head.from_plate(replace(bald, attire=replace(bald.attire, cloth=cloth)), template)
+        traits, _ = TraitField(head, template).seen_from(CompactPrior().camera(0, 0), 64)
+        return traits.skin[0, -3:, 29:35].mean()
+
+    assert skin_on_chest(shirt) < 0.05 and skin_on_chest(NONE) > 0.9
 
 
 def test_the_harshest_picture_gives_a_finite_head(bald, template):

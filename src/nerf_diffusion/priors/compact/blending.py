@@ -18,11 +18,18 @@ def _slid(head: Head, landmarks: Tensor, like: Head) -> Head:
     own, wanted = (capsule.locate(each[anatomy.KEYPOINTS])[0] for each in (head.landmarks, landmarks))
     grid = capsule.coordinates(129, 129)
     slide = (interpolate(wanted, own - wanted, grid, {0.06: 1.0}) + grid).permute(2, 0, 1)
-    radius, texture, hair = (
-        look_up_grid(maps, resize_grid(slide, sized.shape[-2:]).permute(1, 2, 0))
-        for maps, sized in ((head.radius[None], like.radius), (head.texture, like.texture), (head.hair, like.hair))
+
+    def moved(maps: Tensor, sized: Tensor) -> Tensor:
+        return look_up_grid(maps, resize_grid(slide, sized.shape[-2:]).permute(1, 2, 0))
+
+    return replace(
+        head,
+        radius=moved(head.radius[None], like.radius)[0],
+        texture=moved(head.texture, like.texture),
+        hair=moved(head.hair, like.hair),
+        cloth=moved(head.cloth, like.hair),
+        landmarks=landmarks,
     )
-    return replace(head, radius=radius[0], texture=texture, hair=hair, landmarks=landmarks)
 
 
 def _outside(head: Head, size: torch.Size) -> Tensor:
@@ -35,9 +42,9 @@ def _skin(head: Head) -> Tensor:
 
 def _toned(head: Head, skin: Tensor) -> Tensor:
     """Its texture with another colour of skin."""
-    own, hair = _skin(head), resize_grid(head.hair, head.texture.shape[1:])
+    own, (hair, cloth) = _skin(head), (resize_grid(mask, head.texture.shape[1:]) for mask in (head.hair, head.cloth))
     face = ramp(_outside(head, hair.shape[1:]), 0.004, -0.004)
-    bare = (1 - hair) * torch.maximum(face, 1 - unlike_skin(blur(head.texture, 3), own))
+    bare = (1 - hair) * torch.maximum(face, ramp(cloth, 0.9, 0.5) * (1 - unlike_skin(blur(head.texture, 3), own)))
     return head.texture * (skin / own) ** bare
 
 

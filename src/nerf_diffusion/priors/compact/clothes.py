@@ -10,7 +10,7 @@ from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.priors.compact.bust import Bust
 from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE, grid_mm, lumps
 
-_HUES = (0.24, 0.33, 0.45, 0.52, 0.57, 0.6, 0.62, 0.64, 0.75, 0.95, 0.97)  # edits would take warmer ones for skin
+_HUES = (0.04, 0.07, 0.09, 0.11, 0.13, 0.24, 0.36, 0.5, 0.57, 0.6, 0.62, 0.64, 0.98)
 _NOWHERE = torch.tensor(-99.0)
 
 
@@ -19,7 +19,7 @@ def _dye(draw: torch.Generator, pale: bool) -> Tensor:
     which, richness, light = torch.rand(3, generator=draw).tolist()
     light = 0.55 + 0.22 * light if pale else 0.13 + 0.5 * light**1.6
     hue = _HUES[int(which * len(_HUES))]
-    richness = 0.65 + 0.2 * richness if hue > 0.9 else max(0.0, 1.3 * richness - 0.3) * (0.3 if pale else 0.75)
+    richness = max(0.0, 1.25 * richness - 0.25) * (0.3 if pale else 0.7)
     return log_colour(torch.tensor(colorsys.hsv_to_rgb(hue, richness, light)))[:, None, None]
 
 

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.channels import Channels, Stored
-from nerf_diffusion.geometry.maps import ramp
+from nerf_diffusion.geometry.maps import blur, ramp
 from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
 from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK, UNet
 from nerf_diffusion.seeds import generator
@@ -27,6 +27,7 @@ class Draft(Channels):
 
     seen: Annotated[Tensor, Stored(3)]
     seen_hair: Annotated[Tensor, Stored()]
+    seen_cloth: Annotated[Tensor, Stored()]
     known: Annotated[Tensor, Stored()]
     free: Annotated[Tensor, Stored()]  # where the network may paint: the unknown, and what was seen at a slant
     skin: Annotated[Tensor, Stored(3)]  # each of these three, continued everywhere
@@ -35,9 +36,10 @@ class Draft(Channels):
     hair: Annotated[Tensor, Stored()]  # a first guess at where they go
     cloth: Annotated[Tensor, Stored()]
 
-    def colour(self, hair: Tensor, cloth: Tensor) -> Tensor:
+    def colour(self, hair: Tensor, cloth: Tensor, log_gain: Tensor | None = None) -> Tensor:
         guess = torch.lerp(torch.lerp(self.skin, self.clothes, cloth), self.locks, hair)
-        return torch.lerp(guess, self.seen, self.known)
+        colour = torch.lerp(guess, self.seen, self.known)
+        return colour if log_gain is None else (colour + BLACK_LEVEL) * log_gain.exp() - BLACK_LEVEL
 
 
 @dataclass(frozen=True)
@@ -84,11 +86,9 @@ def advice(network: UNet, draft: Draft, bearings: Tensor, noise: Tensor) -> Tens
 
 
 def follow(draft: Draft, advised: Tensor) -> tuple[Tensor, Tensor]:
-    """The colour, and the logits of hair and of cloth."""
+    """The log gain of the colour, and the logits of hair and of cloth."""
     gain, doubt = advised.split([3, 2], dim=-3)
-    logits = 8 * torch.cat([draft.hair, draft.cloth], dim=-3) - 4 + 4 * doubt
-    colour = draft.colour(*logits.sigmoid().split(1, dim=-3))
-    return (colour + BLACK_LEVEL) * (0.5 * gain * draft.free).exp() - BLACK_LEVEL, logits
+    return 0.5 * gain * draft.free, 8 * torch.cat([draft.hair, draft.cloth], dim=-3) - 4 + 4 * doubt
 
 
 @cache
@@ -110,12 +110,25 @@ def _tempered(advised: Tensor, draft: Draft, bearings: Bearings) -> Tensor:
     return torch.cat([(gain - 0.7 * smooth_cheek * (1 - ear) * shade) * (1 - 0.45 * hair) + folds, doubt])
 
 
-def complete(draft: Draft, bearings: Bearings) -> tuple[Tensor, Tensor]:
-    """A whole head's colour, and where it is hair."""
+def _hemmed(cloth_logits: Tensor, hair: Tensor) -> tuple[Tensor, Tensor]:
+    """The network hedges on where cloth ends. This settles on an edge, and shades it: the cloth, and a log gain."""
+    soft = blur(cloth_logits.sigmoid(), 9)
+    cloth = ramp(soft, 0.455, 0.545)
+    shadow = 0.4 * (1 - cloth) * ramp(soft, 0.15, 0.6)
+    seam = 0.22 * (-(((soft - 0.84) / 0.035) ** 2)).exp()
+    return cloth, -(shadow + seam) * (1 - hair)
+
+
+def complete(draft: Draft, bearings: Bearings) -> tuple[Tensor, Tensor, Tensor]:
+    """A whole head's colour, where it is hair, and where it is cloth."""
     noise = torch.randn(2, 2, SIDE_SIZE, SIDE_SIZE, generator=generator("sides"))
     placed = sides(bearings.pack(), SIDE_SIZE // GUIDE_SHRINK)
     right, left = advice(_network(), Draft.unpack(sides(draft.pack())), placed, noise)
     advised = torch.cat([right.flip(-1), left], dim=-1)
     advised = _tempered(advised, draft, bearings)
-    colour, logits = follow(draft, F.interpolate(advised[None], draft.seen.shape[1:], mode="bicubic")[0])
-    return colour.clamp(0, 1), torch.lerp(logits[:1].sigmoid(), draft.seen_hair, draft.known)
+    gain, logits = follow(draft, F.interpolate(advised[None], draft.seen.shape[1:], mode="bicubic")[0])
+    hair = logits[:1].sigmoid()
+    cloth, hem = _hemmed(logits[1:], hair)
+    colour = draft.colour(hair, cloth, gain + hem * (1 - draft.known))
+    cloth = torch.lerp(cloth * (1 - hair), draft.seen_cloth, draft.known)
+    return colour.clamp(0, 1), torch.lerp(hair, draft.seen_hair, draft.known), cloth

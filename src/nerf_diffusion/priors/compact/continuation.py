@@ -4,9 +4,10 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.geometry.maps import blur, masked_blur, ramp, resize
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
 
 _PLAIN_SHIRT = 0.22
+_GREEN = torch.tensor([-1, 2, -1])[:, None, None] / 6**0.5
 
 
 def unlike_skin(colour: Tensor, skin: Tensor) -> Tensor:
@@ -39,6 +40,14 @@ def _between(hair: Tensor, around: Tensor) -> Tensor:
     return ramp(blur(torch.cat(sides, dim=-1), 1.5), 0.4, 0.8)
 
 
+def _evened(colour: Tensor, seen: Tensor, region: Tensor) -> Tensor:
+    """No greener or more purple than the whole region. At its edges, such a cast comes from the background."""
+    tone = log_colour(colour)
+    usual = (log_colour(seen) * region).sum((1, 2), keepdim=True) / region.sum().clamp_min(1e-3)
+    cast = ((tone - usual) * _GREEN).sum(0) * ramp(region.sum(), 0, 300)
+    return (tone - cast * _GREEN).exp() - BLACK_LEVEL
+
+
 def continued(
     colour: Tensor, hair: Tensor, worn: Tensor, known: Tensor, points: Tensor, skin: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
@@ -52,8 +61,10 @@ def continued(
     known = known * (1 - 0.97 * beside * (1 - hair) * (1 - worn))
     is_hair, bare = known * ramp(hair, 0.5, 0.9), known * ramp(hair, 0.4, 0.1)
     is_cloth, is_skin = bare * ramp(worn, 0.5, 0.9), bare * ramp(worn, 0.5, 0.1)
+    # The mask of the clothes is loose, and the skin that it takes in would stain them.
+    purely_cloth = is_cloth * (0.02 + ramp(masked_blur(is_skin, known, 3), 0.12, 0.02) * (0.05 + unlike))
 
-    temples = known * ramp(around, 1.1, 1.3) * ramp(height, 0.025, 0.04) * ramp(height, 0.09, 0.07)
+    temples = known * ramp(around, 1.1, 1.3) * ramp(height, 0.04, 0.055) * ramp(height, 0.1, 0.08)
     has_hair = ramp((hair * temples).sum() / temples.sum().clamp_min(1e-3), 0.25, 0.5)
     nape = 0.025 - 0.06 * ramp(around, 1.62, 1.95) - 0.025 * ramp(around, 1.85, 2.4)
     scalp = has_hair * ramp(height - nape, -0.012, 0.012) * ramp(height, 0.07, 0.05) * ramp(around, 1.3, 1.5)
@@ -73,9 +84,11 @@ def continued(
     shirt = (colour * is_cloth * on_body).sum((1, 2), keepdim=True) + 40 * _PLAIN_SHIRT
     shirt = shirt / ((is_cloth * on_body).sum() + 40)
     fallback = 0.02 * ramp(height, -0.19, -0.21) * (1 - known)
-    clothes = _round_the_head(torch.lerp(shirt, colour, is_cloth / (is_cloth + fallback + 1e-8)), is_cloth + fallback)
-    flesh = masked_blur(colour, is_skin * ramp(unlike, 0.6, 0.1) + 1e-4 * known, 7)
-    locks = masked_blur(colour, is_hair + 1e-4 * known, 8)
+    weight = purely_cloth + fallback
+    clothes = _round_the_head(torch.lerp(shirt, colour, purely_cloth / (weight + 1e-8)), weight)
+    is_flesh = is_skin * ramp(unlike, 0.6, 0.1)
+    flesh = masked_blur(colour, is_flesh + 1e-4 * known, 7)
+    locks = _evened(masked_blur(colour, is_hair + 1e-4 * known, 8), colour, is_hair)
     # Under the chin only a thin band is missing, and a beard must not be cut by it.
     under_chin = ramp(around, 1.0, 0.7) * ramp(height, -0.06, -0.075) * ramp(height, -0.135, -0.12)
     colours = torch.lerp(torch.stack([flesh, clothes, locks]), nearby, under_chin)

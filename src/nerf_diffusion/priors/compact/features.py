@@ -113,13 +113,16 @@ class TraitField:
         hair_tone = ((tone * on_show).sum((1, 2)) + 30 * log_colour(_BROWN)) / (on_show.sum() + 30)
         self.tones = torch.cat([hair_tone, skin_tone])
 
-        # Off the face, skin is whatever has its hue and is not far darker.
+        # Off the face, skin is whatever is warm in colour and surely bare, or has its hue and is not surely worn.
+        cloth = resize(head.cloth, size)
         apart = tone - skin_tone[:, None, None]
         alike = ramp((apart - apart.mean(0)).norm(dim=0), 0.26, 0.15) * ramp(apart.mean(0), -1.5, -1.0)
+        alike = torch.maximum(alike, ramp(cloth, 0.4, 0.1))
         hued = (skin_tone[0] - skin_tone[2]).clamp_min(0.02)
         alike = alike * ramp((tone[0] - tone[2]) / hued, 0.3, 0.55).maximum(ramp(hued, 0.08, 0.04))
         neck = ramp(y, -0.13, -0.1) * ramp(y, 0.04, 0.02) * ramp(x.abs(), 0.06, 0.04) * 0.6
-        skin = (1 - hair) * torch.maximum(torch.maximum(alike, neck), ramp(face_depth, -5, 2))
+        bare = ramp(cloth, 0.9, 0.5)
+        skin = (1 - hair) * torch.maximum(bare * torch.maximum(alike, neck), ramp(face_depth, -5, 2))
         hair_depth = (-signed_distance(head.hair[0] > 0.5)[None] * 400 / head.hair.shape[-1]).clamp(-10, 10)
         normal = Layer(self.points, head.texture).normals.permute(2, 0, 1)
         relief = 1000 * (head.radius[None] - blur(head.radius[None], 8)) * ramp(face_depth, 10, 30)

@@ -147,12 +147,12 @@ def drafted(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template)
     chin = sure * (1 - hair) * (1 - worn) * (around > 0.35) * (around < 0.9) * (height < -55) * (height > -90)
     stubble = (((tone - blur(tone, 1.5)).abs() * chin).sum() / chin.sum().clamp_min(1) + 0.02).log()
     return (
-        Draft(seen[:3].clamp(0, 1), seen[3:4], known, free, *colours.clamp(0, 1), *smooth[9:11].split(1)),
+        Draft(seen[:3].clamp(0, 1), seen[3:4], seen[4:], known, free, *colours.clamp(0, 1), *smooth[9:11].split(1)),
         Bearings(around.clamp_max(LAST_LEARNED_RAD), height, face_depth, stubble.expand_as(height), ear * exposed),
     )
 
 
-def paint(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template) -> tuple[Tensor, Tensor]:
-    """The texture [3, 768, 768], and where it is hair [1, 384, 384]."""
-    colour, hair = complete(*drafted(plate, radius, landmarks, template))
-    return colour, resize(hair, MASK_SIZE)
+def paint(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template) -> tuple[Tensor, Tensor, Tensor]:
+    """The texture [3, 768, 768], where it is hair [1, 384, 384], and where it is cloth."""
+    colour, hair, cloth = complete(*drafted(plate, radius, landmarks, template))
+    return colour, resize(hair, MASK_SIZE), resize(cloth, MASK_SIZE)
