@@ -15,9 +15,11 @@ from nerf_diffusion.storage import write_tensors
 from recipes.critic import Critic, Features
 from recipes.fitting import fit
 from recipes.people import sketches
+from recipes.people.blemishes import Blemishes, smooth_noise
+from recipes.people.likeness import Likeness
 from recipes.workshop import Workshop
 
-STEPS, _BATCH, _CROP = 14_000, 4, 48  # the crop's side is in cells of the guides
+STEPS, _BATCH, _CROP = 26_000, 4, 48  # the crop's side is in cells of the guides
 _RATE = 8e-4
 
 
@@ -42,6 +44,16 @@ def _crop(pair: dict[str, Tensor], draw: random.Random) -> tuple[Tensor, Tensor]
     return pictures, guides
 
 
+def _noised(pictures: Tensor, packed: Tensor, blemishes: Blemishes, draw: torch.Generator) -> tuple[Tensor, Tensor]:
+    """Uneven light falls on the sketch and the portrait alike. Blemishes fall on the sketch alone."""
+    guides, size = Guides.unpack(packed), pictures.shape[-1]
+    tones = log_colour(pictures[:6]) + 0.04 * smooth_noise(1, 40, size, draw)
+    tones[:3] += blemishes(guides, draw)
+    roughness = guides.roughness + 0.08 * smooth_noise(1, 5, _CROP, draw)
+    colours = (tones.exp() - BLACK_LEVEL).clamp(0, 1)
+    return torch.cat([colours, pictures[6:]]), replace(guides, roughness=roughness).pack()
+
+
 def _appeal(pair: dict[str, Tensor]) -> float:
     """Plainly lit portraits count for more, and so do those that were large enough to be sharp."""
     guides = Guides.unpack(pair["guides"].float())
@@ -51,13 +63,13 @@ def _appeal(pair: dict[str, Tensor]) -> float:
 
 def train(shop: Workshop) -> None:
     pairs = sketches.load(shop)
-    appeal = list(map(_appeal, pairs))
+    appeal, blemishes = list(map(_appeal, pairs)), Blemishes(Likeness(shop))
     torch.manual_seed(0)
     network, critic = finishing_network().to(shop.device), Critic(Guides.channel_count(), 0.12).to(shop.device)
 
     def batch(step: int, count: int) -> list[Tensor]:
-        draw = random.Random(step)
-        crops = [_crop(pair, draw) for pair in draw.choices(pairs, appeal, k=count)]
+        draw, noise = random.Random(step), torch.Generator().manual_seed(step)
+        crops = [_noised(*_crop(pair, draw), blemishes, noise) for pair in draw.choices(pairs, appeal, k=count)]
         return [torch.stack(each).to(shop.device) for each in zip(*crops, strict=True)]
 
     features = Features(batch(-1, 48)[0][:, 3:6], shop.dtype)

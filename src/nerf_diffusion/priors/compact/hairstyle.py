@@ -31,10 +31,12 @@ class Hairstyle:
     curl: float  # from 0 to 1
 
 
-def hair_colour(skin_lightness: float, age: float, draw: torch.Generator) -> Tensor:
+def hair_colour(skin_lightness: float, brow_lightness: float, age: float, draw: torch.Generator) -> Tensor:
     """A log colour. `age` runs from 0 to 1."""
     lightness, warmth, dark, light, old = torch.tensor(list(_COLOURS.values())).T
     odds = torch.lerp(torch.lerp(dark, light, ramp(torch.tensor(skin_lightness), -0.75, -0.5)), old, age)
+    # Only grey hair is much lighter than the brows.
+    odds = odds * torch.where(warmth > 0.2, ramp(lightness - brow_lightness, 0.35, -0.1), 1)
     pick, (lighter, warmer) = int(torch.multinomial(odds, 1, generator=draw)), torch.randn(2, generator=draw)
     return lightness[pick] + 0.1 * lighter + warmth[pick] * (1 + 0.15 * warmer) * torch.tensor([0.52, -0.04, -0.48])
 

@@ -1,6 +1,5 @@
 """New people. Noise picks a point of a Gaussian mixture, which is drawn as a sketch and finished by a network."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,13 +15,13 @@ from nerf_diffusion.priors.compact.hairstyle import Hairstyle, hair_colour
 from nerf_diffusion.priors.compact.plate import Attire, Plate
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.surroundings import sketched, surroundings
+from nerf_diffusion.priors.compact.taming import at_ease, natural_skin_tone, with_calm_eyes
 from nerf_diffusion.priors.compact.unet import UNet
 from nerf_diffusion.priors.compact.warping import FRONT, pins, warp
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
 
 PARTS = ("mixture", "faces", "finishing")
-_NARROWEST_EYE_M = 0.0078
 _CRISPNESS = 0.45  # makes up for being resampled twice, into the texture and then into the picture
 
 
@@ -63,13 +62,14 @@ class People:
         sizes = map(len, (self.faces.weights["brightness"], mixture["shapes"], mixture["complexions"]))
         face, shape, complexion, colours = code.split([*sizes, 2])
         complexion = mixture["usual_complexion"] + torch.tensordot(complexion, mixture["complexions"].float(), 1)
-        skin_tone = _skin_tone(*colours)
-        hair_tone = hair_colour(float(skin_tone.mean()), float(mixture["greying"][kind]), draw)
-        landmarks = _at_ease(mixture["usual_shape"] + (shape.clamp(-2.1, 2.1) @ mixture["shapes"]).view(-1, 3))
+        skin_tone = natural_skin_tone(*colours)
+        landmarks = at_ease(mixture["usual_shape"] + (shape.clamp(-2.1, 2.1) @ mixture["shapes"]).view(-1, 3))
         own = pins(landmarks, average)
         moving = warp(pins(average, average), own, self.faces.weights["triangles"])
         skin = self.faces.face(face, spread * noise[:, : len(face)], skin_tone)
-        skin = skin + resize(complexion[:3], skin.shape[-1])
+        skin = with_calm_eyes(skin + resize(complexion[:3], skin.shape[-1]), average, skin_tone)
+        brow = skin[:, polygon(FRONT.project(average[anatomy.LEFT_BROW]), skin.shape[-1])]
+        hair_tone = hair_colour(float(skin_tone.mean()), float(brow.mean()), float(mixture["greying"][kind]), draw)
 
         style = int(torch.multinomial(mixture["styles_worn"][kind], 1, generator=draw))
         hairstyle = Hairstyle(
@@ -77,24 +77,3 @@ class People:
         )
         around = surroundings(skin, complexion[3:], average, float(mixture["broad"][kind]), hairstyle, hair_tone, draw)
         return landmarks, *sketched(self.faces.worn(skin, skin_tone, own, moving), around, moving)
-
-
-def _at_ease(landmarks: Tensor) -> Tensor:
-    """Undo a scowl or a grimace, and open eyes that the noise has nearly shut."""
-    corners, middle = landmarks[anatomy.MOUTH[::10]], landmarks[anatomy.MOUTH[5]]
-    lift, width = corners[:, 1].mean() - middle[1], corners[1, 0] - corners[0, 0]
-    near = (-(torch.cdist(landmarks, corners).amin(1) / 0.018).square()).exp()
-    landmarks[:, 1] += near * (lift.clamp(-0.0005, 0.004) - lift)
-    landmarks[:, 0] += near * landmarks[:, 0].sign() * (width.clamp(0.044, 0.06) - width) / 2
-    for eye in (anatomy.RIGHT_EYE, anatomy.LEFT_EYE):
-        lids = landmarks[eye]
-        lacking = (_NARROWEST_EYE_M - (lids[4, 1] - lids[12, 1])).clamp_min(0)
-        landmarks[eye, 1] += lacking / 2 * (torch.arange(len(eye)) * math.tau / len(eye)).sin()
-    return landmarks
-
-
-def _skin_tone(lightness: Tensor, warmth: Tensor) -> Tensor:
-    """A log colour, kept to those that skin has in even light."""
-    lightness = (lightness + 0.08).clamp(-1.13, -0.36)
-    usual_warmth = 0.37 + 0.28 * ramp(lightness, -0.3, -0.8)
-    return lightness + torch.lerp(usual_warmth, warmth.clamp(0.25, 0.85), 0.4) * torch.tensor([0.56, -0.1, -0.46])

@@ -1,0 +1,46 @@
+"""Noise for the sketches that the finishing network learns from.
+
+A portrait's sketch holds faint traces of its spots and lines. A network that learns to read them finds blotches in
+every seed's sketch, whose faint traces mean nothing. Noise drowns them.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.geometry.maps import look_up, ramp, resize
+from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
+from nerf_diffusion.priors.compact.sketch import Guides
+from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
+from nerf_diffusion.priors.compact.warping import on_plate
+from recipes.people.likeness import Likeness
+
+_KEPT = 240
+
+
+def smooth_noise(channels: int, pixels: int, size: int, draw: torch.Generator) -> Tensor:
+    """Of about unit variance, in lumps that many pixels wide: [channels, size, size]."""
+    cells = size // pixels + 1
+    return F.interpolate(torch.randn(1, channels, cells, cells, generator=draw), size, mode="bicubic")[0]
+
+
+class Blemishes:
+    def __init__(self, likeness: Likeness) -> None:
+        faces, draw, tone = likeness.faces, torch.Generator().manual_seed(0), torch.full((3,), -0.5)
+        codes = torch.randn(_KEPT, len(faces.weights["brightness"]), generator=draw)
+        none = torch.zeros_like(codes[0])
+        usual, skin = faces.face(none, torch.stack([none, none]), tone), 1 - 0.8 * on_plate(likeness.regions.features)
+        self._variations = [
+            resize((faces.face(code, torch.stack([code, none]), tone) - usual) * skin, 384) for code in codes
+        ]
+
+    def __call__(self, guides: Guides, draw: torch.Generator) -> Tensor:
+        """What to add to the log colour of the sketch that lies under `guides`."""
+        size = GUIDE_SHRINK * guides.depth.shape[-1]
+        on_face = ramp(guides.face_depth, -3, 3) * ramp(guides.hair_depth, 3, -3)
+        across, up, on_face = resize(torch.cat([guides.place / (1000 * PLATE_SIDE_M), on_face]), size)
+        variation = self._variations[int(torch.randint(_KEPT, (), generator=draw))]
+        strength, mottling = torch.rand(2, generator=draw)
+        mottle = 0.04 * smooth_noise(1, 14, size, draw) + 0.015 * smooth_noise(3, 20, size, draw)
+        on_skin = 0.9 * strength * look_up(variation, torch.stack([0.5 + across, 0.5 - up], dim=-1)) + mottling * mottle
+        return on_face * on_skin
