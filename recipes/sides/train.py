@@ -18,7 +18,8 @@ from recipes.sides import examples
 from recipes.sides.ears import find_ears, line_up
 from recipes.workshop import Workshop
 
-STEPS, _BATCH, _CROP = 12_000, 4, (48, 40)  # the crop's sides are in cells of the bearings
+# More steps overfit so few portraits, and give stripes on necks.
+STEPS, _BATCH, _CROP = 4000, 4, (48, 40)  # the crop's sides are in cells of the bearings
 _RATE = 8e-4
 
 
@@ -60,7 +61,7 @@ def train(shop: Workshop) -> None:
     lessons = [float((Draft.unpack(each["drafts"][0] / 255).free * each["truths"][0, 5]).sum()) for each in sides]
     lessons = (torch.tensor(lessons) ** 0.7 * (1 + whole)).tolist()
     torch.manual_seed(0)
-    network, critic = completing_network().to(shop.device), Critic(Bearings.channel_count(), 0.08).to(shop.device)
+    network, critic = completing_network().to(shop.device), Critic(Bearings.channel_count(), 0.05).to(shop.device)
 
     def batch(step: int, count: int) -> list[Tensor]:
         draw = random.Random(step)

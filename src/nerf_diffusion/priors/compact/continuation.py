@@ -41,10 +41,10 @@ def _between(hair: Tensor, around: Tensor) -> Tensor:
 
 
 def _evened(colour: Tensor, seen: Tensor, region: Tensor) -> Tensor:
-    """No greener or more purple than the whole region. At its edges, such a cast comes from the background."""
+    """With less of any green or purple cast, which at the edges of a region comes from the background."""
     tone = log_colour(colour)
     usual = (log_colour(seen) * region).sum((1, 2), keepdim=True) / region.sum().clamp_min(1e-3)
-    cast = ((tone - usual) * _GREEN).sum(0) * ramp(region.sum(), 0, 300)
+    cast = 0.5 * ((tone - usual) * _GREEN).sum(0) * ramp(region.sum(), 0, 300)
     return (tone - cast * _GREEN).exp() - BLACK_LEVEL
 
 

@@ -54,7 +54,10 @@ def grow_fringe(plate: Plate, radius: Tensor, texture: Tensor, hair: Tensor) -> 
         )
         alpha = alpha * ramp(torch.tensor(abs(rim - yaw)), 1.85, 1.72)
         wisps = alpha * ramp(look_up_grid(hair, root), 0.4, 0.8)
-        own_fins.append((points, torch.cat([look_up(plate.colour, places), wisps])))
+        # Where hair was completed behind a bare outline, the plate's colour would draw a line of skin across it.
+        shows_hair = ramp(look_up(plate.hair, places), 0.4, 0.8)
+        colour = torch.lerp(look_up_grid(texture, root), look_up(plate.colour, places), shows_hair)
+        own_fins.append((points, torch.cat([colour, wisps])))
         for degrees in _EXTRA_FINS_DEG:
             points, root = _fin(radius, math.copysign(math.radians(degrees), rim))
             sideways = root + torch.stack([heights * 2, torch.zeros(across)], dim=-1)
