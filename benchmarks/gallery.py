@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from nerf_diffusion import Studio
 from nerf_diffusion.diffusion.compact.vocabulary import EDITS
@@ -14,6 +14,7 @@ HEADLINE = ("", "pink hair", "glasses, lipstick", "sunglasses, smile", "blue hai
 
 
 def captioned(picture: Image.Image, text: str) -> np.ndarray:
+    picture = ImageOps.expand(picture, (0, 10, 0, 0), picture.getpixel((0, 0)))
     ImageDraw.Draw(picture).text((6, 4), text, "#333333", font_size=13)
     return np.asarray(picture)
 
