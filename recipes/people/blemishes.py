@@ -5,23 +5,16 @@ every seed's sketch, whose faint traces mean nothing. Noise drowns them.
 """
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.maps import look_up, ramp, resize
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
 from nerf_diffusion.priors.compact.sketch import Guides
 from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
-from nerf_diffusion.priors.compact.warping import on_plate
+from nerf_diffusion.priors.compact.warping import lumps, on_plate
 from recipes.people.likeness import Likeness
 
 _KEPT = 240
-
-
-def smooth_noise(channels: int, pixels: int, size: int, draw: torch.Generator) -> Tensor:
-    """Of about unit variance, in lumps that many pixels wide: [channels, size, size]."""
-    cells = size // pixels + 1
-    return F.interpolate(torch.randn(1, channels, cells, cells, generator=draw), size, mode="bicubic")[0]
 
 
 class Blemishes:
@@ -41,6 +34,6 @@ class Blemishes:
         across, up, on_face = resize(torch.cat([guides.place / (1000 * PLATE_SIDE_M), on_face]), size)
         variation = self._variations[int(torch.randint(_KEPT, (), generator=draw))]
         strength, mottling = torch.rand(2, generator=draw)
-        mottle = 0.04 * smooth_noise(1, 14, size, draw) + 0.015 * smooth_noise(3, 20, size, draw)
+        mottle = 0.04 * lumps(14, draw, size) + 0.015 * lumps(10, draw, size, channels=3)
         on_skin = 0.9 * strength * look_up(variation, torch.stack([0.5 + across, 0.5 - up], dim=-1)) + mottling * mottle
         return on_face * on_skin

@@ -11,11 +11,12 @@ from nerf_diffusion.geometry.maps import ramp
 from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
+from nerf_diffusion.priors.compact.warping import lumps
 from nerf_diffusion.storage import write_tensors
 from recipes.critic import Critic, Features
 from recipes.fitting import fit
 from recipes.people import sketches
-from recipes.people.blemishes import Blemishes, smooth_noise
+from recipes.people.blemishes import Blemishes
 from recipes.people.likeness import Likeness
 from recipes.workshop import Workshop
 
@@ -47,9 +48,9 @@ def _crop(pair: dict[str, Tensor], draw: random.Random) -> tuple[Tensor, Tensor]
 def _noised(pictures: Tensor, packed: Tensor, blemishes: Blemishes, draw: torch.Generator) -> tuple[Tensor, Tensor]:
     """Uneven light falls on the sketch and the portrait alike. Blemishes fall on the sketch alone."""
     guides, size = Guides.unpack(packed), pictures.shape[-1]
-    tones = log_colour(pictures[:6]) + 0.04 * smooth_noise(1, 40, size, draw)
+    tones = log_colour(pictures[:6]) + 0.04 * lumps(5, draw, size)
     tones[:3] += blemishes(guides, draw)
-    roughness = guides.roughness + 0.08 * smooth_noise(1, 5, _CROP, draw)
+    roughness = guides.roughness + 0.08 * lumps(10, draw, _CROP)
     colours = (tones.exp() - BLACK_LEVEL).clamp(0, 1)
     return torch.cat([colours, pictures[6:]]), replace(guides, roughness=roughness).pack()
 

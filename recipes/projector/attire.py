@@ -1,7 +1,7 @@
 """A linear probe that finds clothes, hats and beards among the encoder's patches.
 
-Nobody drew masks of these. Patches are labelled only where their place and the portrait's attributes leave little
-doubt, and the encoder's features carry that to the rest.
+Nobody drew masks of these. Patches are labelled only where their place, the portrait's attributes and the lists
+in `shoulders` leave little doubt, and the encoder's features carry that to the rest.
 """
 
 import torch

@@ -74,10 +74,10 @@ def continued(
     # Below a collar's line, what was not seen is dressed.
     collar = -0.165 + 0.045 * ramp(around, 0.4, 1.7)
     dressed = ramp(height - collar, 0.004, -0.004) * ramp(blur(known, 5), 0.12, 0.01)
-    # A row that is wider than any neck crosses the shoulders, whose backs are dressed as their fronts are.
+    # A row that is wider than any neck, hair aside, crosses the shoulders, whose backs are dressed as their fronts are.
     shoulders = known * ramp(around, 0.9, 1.1) * ramp(height, -0.1, -0.12) * (1 - hair)
     clad = ramp((worn * shoulders).sum() / shoulders.sum().clamp_min(1e-3), 0.3, 0.6)
-    wide = ramp(x.abs().amax(1, keepdim=True), 0.072, 0.082) * ramp(height, -0.055, -0.07)
+    wide = ramp((x.abs() * (1 - grows)).amax(-1, keepdim=True), 0.072, 0.082) * ramp(height, -0.055, -0.07)
     dressed = torch.maximum(dressed, clad * wide * ramp(around, 1.4, 1.7))
     cloth = _rounded(torch.maximum(ramp(_round_the_head(worn, is_cloth + is_skin), 0.4, 0.6), dressed))
     on_body = ramp(height, -0.07, -0.1)[None]

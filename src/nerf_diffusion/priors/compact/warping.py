@@ -30,10 +30,10 @@ def grid_mm(size: int) -> tuple[Tensor, Tensor]:
     return places, -places[:, None]
 
 
-def lumps(cells: int | tuple[int, int], draw: torch.Generator) -> Tensor:
-    """Smooth noise [1, LAYOUT_SIZE, LAYOUT_SIZE] of about unit variance, with that many cells across the plate."""
+def lumps(cells: int | tuple[int, int], draw: torch.Generator, size: int = LAYOUT_SIZE, channels: int = 1) -> Tensor:
+    """Smooth noise [channels, size, size] of about unit variance, with that many cells across."""
     shape = (cells, cells) if isinstance(cells, int) else cells
-    return F.interpolate(torch.randn(1, 1, *shape, generator=draw), (LAYOUT_SIZE, LAYOUT_SIZE), mode="bicubic")[0]
+    return F.interpolate(torch.randn(1, channels, *shape, generator=draw), (size, size), mode="bicubic")[0]
 
 
 def depth_mm(inside: Tensor) -> Tensor:
