@@ -9,8 +9,8 @@ from torch import Tensor
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.maps import blur, look_up, look_up_grid, ramp, resize, resize_grid
 from nerf_diffusion.geometry.surface import Layer
+from nerf_diffusion.priors.compact.outline import rim_azimuths
 from nerf_diffusion.priors.compact.plate import Plate
-from nerf_diffusion.priors.compact.shape import rim_azimuths
 from nerf_diffusion.seeds import generator
 
 _HEIGHTS_M = torch.linspace(-0.006, 0.03, 5)
@@ -53,7 +53,8 @@ def grow_fringe(plate: Plate, radius: Tensor, texture: Tensor, hair: Tensor) -> 
             F.avg_pool2d(alpha[..., heights > 0.006].mean(-1, keepdim=True), (15, 1), 1, (7, 0)), 0.6, 0.4
         )
         alpha = alpha * ramp(torch.tensor(abs(rim - yaw)), 1.85, 1.72)
-        wisps = alpha * ramp(look_up_grid(hair, root), 0.4, 0.8)
+        # From the front, a turned photo's outline lies behind the head, where long wisps would float.
+        wisps = alpha * ramp(look_up_grid(hair, root), 0.4, 0.8) * (1 - plate.turned * ramp(heights, 0.002, 0.009))
         # Where hair was completed behind a bare outline, the plate's colour would draw a line of skin across it.
         shows_hair = ramp(look_up(plate.hair, places), 0.4, 0.8)
         colour = torch.lerp(look_up_grid(texture, root), look_up(plate.colour, places), shows_hair)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.channels import Channels, Stored
-from nerf_diffusion.geometry.maps import blur, resize, signed_distance
+from nerf_diffusion.geometry.maps import blur, ramp, resize, signed_distance
 
 PLATE_SIDE_M = 0.42
 _OUTLINE_SIZE = 384
@@ -37,6 +37,11 @@ class Plate:
     hair: Tensor
     framed: Tensor  # 0 where the photo ends
     attire: Attire
+
+    @property
+    def turned(self) -> float:
+        """From 0 for a picture that shows both sides of the head to 1 for one whose far side must be inferred."""
+        return float(ramp(torch.tensor(abs(self.camera.angles_deg[0])), 11, 20))
 
     @cached_property
     def beyond_m(self) -> Tensor:

@@ -34,6 +34,13 @@ def _in_front(radius: Tensor, plate: Plate) -> Tensor:
     )
 
 
+def beside_face(bare: Tensor, outside: Tensor) -> tuple[Tensor, Tensor]:
+    """From 0 at the face's edge to 1 at the side of the head: the way there, and the share of hair's thickness."""
+    _, height, depth = capsule.points(bare).unbind(-1)
+    way = outside / (outside + 0.9 * (depth - 0.004).relu() + 1e-4)
+    return way, torch.lerp(way, (way * torch.pi / 2).sin(), ramp(height.clamp_max(capsule.EQUATOR_M), -0.02, 0.02))
+
+
 def with_full_hair(radius: Tensor, bare: Tensor, plate: Plate) -> Tensor:
     """Hair rises from the hairline to most of the thickness that it shows along the outline."""
     height, grown = capsule.points(bare)[..., 1], radius - bare

@@ -5,11 +5,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry import anatomy, capsule
-from nerf_diffusion.geometry.interpolation import interpolate
 from nerf_diffusion.geometry.maps import (
     blur,
     look_up,
-    look_up_grid,
     masked_blur,
     polygon,
     ramp,
@@ -22,6 +20,7 @@ from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.priors.compact.completion import LAST_LEARNED_RAD, Bearings, Draft, complete, ear_map
 from nerf_diffusion.priors.compact.continuation import continued, unlike_skin
+from nerf_diffusion.priors.compact.mirroring import with_mirror
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Plate, Template
 from nerf_diffusion.priors.compact.quilting import borrowed_detail
 from nerf_diffusion.priors.compact.shape import face_region
@@ -30,30 +29,6 @@ TEXTURE_SIZE = 768
 MASK_SIZE = 384
 _EAR_RAD = 1.41
 _EDGE_ON_DEG = 16  # from within this of the front, ears are seen edge on
-
-
-def _opposite(landmarks: Tensor, template: Template) -> Tensor:
-    """For each texel, the coordinates of the same place on the other side of this face: [size, size, 2]."""
-    where, flip, keys = capsule.locate(landmarks)[0], torch.tensor([-1, 1]), anatomy.KEYPOINTS
-    grid = capsule.coordinates(65, 65)
-    lopsided = interpolate(where[keys], (where[template.mirror] - where * flip)[keys], grid, {0.1: 1.0}, noise=0.01)
-    return resize_grid((grid * flip + lopsided).permute(2, 0, 1), TEXTURE_SIZE).permute(1, 2, 0)
-
-
-def _with_mirror(
-    seen: Tensor, known: Tensor, square: Tensor, opposite: Tensor, head: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    """On the head, take the other side wherever it was seen much better, relit to match this one."""
-    other, other_known, other_square = look_up_grid(torch.cat([seen, known, square]), opposite).split([len(seen), 1, 1])
-    better = ramp(other_square - square, 0.2, 0.45) * ramp(square, 0.5, 0.25)
-    share = head * other_known * torch.maximum(better, 1 - known)
-    alike = known * other_known * (1 - share) * ramp((seen[3:] - other[3:]).abs().amax(0), 0.4, 0.1)
-    here, there = masked_blur(torch.cat([seen[:3], other[:3]]), alike, 14).split(3)
-    relit = torch.cat([other[:3] * ((here + 0.03) / (there + 0.03)).clamp(0.5, 2), other[3:]])
-    own = known * (1 - share)
-    total = own + share
-    mixed = torch.lerp(seen, relit, share / total.clamp_min(1e-4))
-    return mixed, total, torch.lerp(square, other_square, share)
 
 
 def _borrowed(plate: Plate, landmarks: Tensor) -> Tensor:
@@ -113,8 +88,7 @@ def bare_surface(radius: Tensor) -> Layer:
 def drafted(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template) -> tuple[Draft, Bearings]:
     solid = bare_surface(radius)
     points = solid.points.permute(2, 0, 1)
-    head = resize_grid(ramp(points[1:2], -0.125, -0.105), TEXTURE_SIZE)
-    seen, known, square = _with_mirror(*observe(plate, solid, landmarks), _opposite(landmarks, template), head)
+    seen, known, square = with_mirror(plate, points, landmarks, template.mirror, observe(plate, solid, landmarks))
 
     # What was seen at a glancing angle is often rim light or background, so it is not continued.
     small = resize(torch.cat([seen, known, known * ramp(square, 0.15, 0.5)]), MASK_SIZE)

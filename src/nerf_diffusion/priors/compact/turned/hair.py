@@ -1,0 +1,86 @@
+"""Share out what lies past the skull between its sides and its back.
+
+One outline cannot tell a wide head from a long one. So what reaches past the near side goes behind, unless the far
+side, or hair that hangs over the near one, shows it to be beside the head.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+from nerf_diffusion.geometry import capsule
+from nerf_diffusion.geometry.maps import blur, look_up, ramp, resize
+from nerf_diffusion.priors.compact import outline
+from nerf_diffusion.priors.compact.outline import STEP_M, STEPS_M, filled, opened, smoothed
+from nerf_diffusion.priors.compact.relief import beside_face, headwear
+from nerf_diffusion.priors.compact.turned.view import MASK_SIZE, TurnedView
+
+_LONGEST_M = 0.17
+_SLACK_M = 0.005  # by which the template is wider than a bald head
+
+
+def _below_ears(view: TurnedView) -> Tensor:
+    return ramp(view.height, -0.02, -0.06)
+
+
+def _excess(view: TurnedView, flesh: Tensor, around: Tensor) -> Tensor:
+    """How far each row of the outline lies past the flesh. Below the ears, only hair counts."""
+    own = outline.covered(view.plate, flesh, around)
+    reach, seen = outline.reach(view.plate, around, 0.5 * own)
+    guess = filled(reach - own, seen).clamp_min(-0.01).minimum(0.05 - 0.03 * ramp(view.rows, -0.3, -0.7))
+    excess = torch.where(seen, reach - own, torch.maximum(reach - own, guess))
+    between = (own[:, None] < STEPS_M) & (reach[:, None] >= STEPS_M)
+    hair = STEP_M * (look_up(view.hair, outline.along_rays(view.plate, around))[0] * between).sum(1)
+    return torch.lerp(excess, hair, _below_ears(view))
+
+
+def _curtain(view: TurnedView, flesh: Tensor) -> Tensor:
+    """How much of the near side of each row is under hair or a hat."""
+    cover = torch.maximum(view.hair, resize(view.plate.attire.hat, MASK_SIZE))
+    side = (view.around - 1.3 - 0.35 * _below_ears(view)[:, None]).abs() < 0.2
+    return smoothed(
+        (look_up(cover, view.plate.camera.project(capsule.points(flesh)))[0] * side).sum(1) / side.sum(1), 4
+    )
+
+
+def _thickness(view: TurnedView, flesh: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each row's thickness at the sides and along the near outline, and how surely what is behind is tied."""
+    height, low, worn = view.height, _below_ears(view), headwear(view.plate)[0]
+    near, far, curtain = _excess(view, flesh, view.near), _excess(view, flesh, view.far), _curtain(view, flesh)
+    no_ear = torch.maximum(ramp(view.rows, -0.6, -0.85), ramp(smoothed(near, 4), 0.015, 0.03))
+    near = torch.lerp(smoothed(opened(near), 4), smoothed(near, 2), no_ear)
+    on_top, loose = (near[:4] + far[:4]).mean() / 2, ramp(curtain[(height < 0) & (height > -0.05)].mean(), 0.3, 0.8)
+
+    usual = (0.008 + 0.5 * on_top).clamp(0.003, 0.02) * torch.maximum(loose, ramp(height, 0.005, 0.06))
+    usual = torch.lerp(_SLACK_M * (low - 1), usual + 0.018 * loose.maximum(low) + 0.006 * worn, ramp(curtain, 0.2, 0.8))
+    usual = torch.lerp(usual, on_top - 0.004, ramp(view.rows, -0.35, -1))
+    # Hair that shows beyond the far side of the neck hangs from above, behind the cheek.
+    hanging = (smoothed(far, 3) * (height < view.chin)).flip(0).cummax(0).values.flip(0).clamp_max(0.03)
+    shown = torch.maximum(smoothed(opened(far), 4), hanging * ramp(height, 0.07, 0) - 0.001)
+    # What sticks out past a turned brow is more often a quiff or a peak than the side of the head.
+    trusted = ramp(shown, 0.002, 0.01) * (1 - 0.7 * ramp(height, 0.03, 0.06))
+    side = torch.lerp(usual, torch.maximum(usual, 1.2 * shown), trusted).minimum(torch.maximum(near, 0.5 * near))
+    side, near = (torch.lerp(each, on_top, ramp(view.rows, -0.85, -1)) for each in (side, near))
+    return smoothed(side, 3), near, (1 - loose) * (1 - worn) * ramp(near - side, 0.01, 0.03)
+
+
+def with_hair(view: TurnedView, flesh: Tensor, outside: Tensor) -> Tensor:
+    side, near, tied = _thickness(view, flesh)
+    wide, long = outline.radius_at(flesh, torch.full_like(side, view.sign * math.pi / 2)), flesh[:, 0]
+    tail = (wide + side) * (1 - 0.25 * tied)
+    longer = ((view.span(wide, long) + near) ** 2 - (tail * view.cos) ** 2).relu().sqrt() / view.sin
+    longer = longer.clamp(0.8 * long, (long + 1.7 * near.relu()).clamp_max(_LONGEST_M).maximum(long))
+    widening, narrowing, lengthening = (
+        each[:, None] for each in (1 + side / wide, tail / wide, smoothed(longer, 4.5) / smoothed(long, 4.5))
+    )
+
+    def ellipse(across: Tensor, along: Tensor) -> Tensor:
+        return 1 / torch.hypot(view.around.sin() / across, view.around.cos() / along)
+
+    under_jaw = (ellipse(widening, torch.ones(())) - 1) * ramp(outside, 0, 0.025)
+    on_body = ramp(view.height, view.chin + 0.005, view.chin - 0.035)[:, None]
+    front = 1 + torch.lerp((widening - 1) * beside_face(flesh, outside)[1], under_jaw, on_body)
+    skull = torch.minimum(lengthening, widening.clamp_min(1) + 0.1 * (1 - _below_ears(view)[:, None]))
+    back = torch.maximum(ellipse(widening, skull), ellipse(narrowing, lengthening))
+    return flesh + blur((flesh * torch.where(view.around.abs() < math.pi / 2, front, back) - flesh)[None], 1.2)[0]
