@@ -134,7 +134,7 @@ class Bench:
 
     def london(self) -> dict:
         """Target: a front photo, turned as the real three-quarter photo is, lies within 0.40 of that photo."""
-        turned, real, yaws, reach = [], [], [], self.studio.model.prior.camera_range
+        turned, fronts, real, yaws, reach = [], [], [], [], self.studio.model.prior.camera_range
         limits = np.array([reach.yaw_deg, reach.pitch_deg])
         for front in tqdm(self.portraits("london", "*_front.jpg"), "london"):
             head, front_face = self.head(front), self.sight(front)
@@ -144,10 +144,12 @@ class Bench:
                 if side_head is None:
                     turned.append(np.nan)
                     continue
+                fronts.append(distance(front_face, self.view(side_head, 0, 0)))
                 angles = side_head.subject.photo_camera.angles_deg
                 yaws.append(abs(angles[0]))
                 turned.append(distance(side_face, self.view(head, *np.clip(angles, -limits, limits).tolist())))
-        return {"turned_to_real": spread(turned), "real_front_to_real": spread(real), "yaw_deg": spread(yaws)}
+        figures = {"turned_to_real": turned, "made_front_to_real": fronts, "real_front_to_real": real, "yaw_deg": yaws}
+        return {name: spread(values) for name, values in figures.items()}
 
     def seeds(self) -> dict:
         """Targets: every face found; people >= 0.75 apart; none a training portrait; sharpness 0.85 to 1.3."""

@@ -52,7 +52,7 @@ def _example(plate: Plate, parts: Template, draw: random.Random) -> dict[str, Te
     own, near = drafted(plate, radius, landmarks, parts)[0], int(yaw > 0)
     whole = torch.cat([own.colour(own.hair, own.cloth), torch.lerp(own.hair, own.seen_hair, own.known)])
     whole = torch.cat([whole, torch.lerp(own.cloth, own.seen_cloth, own.known)])
-    truth = sides(torch.cat([whole, known * ramp(square, 0.2, 0.35)]))[near]
+    truth = sides(torch.cat([whole, own.known * known * ramp(square, 0.2, 0.35)]))[near]
     truths, drafts = [], []
     for _ in range(_RETAKES):
         turn = draw.uniform(-8, max(4, abs(yaw) - 25)) * (1 if near else -1)

@@ -2,17 +2,16 @@
 
 from dataclasses import replace
 
-import pytest
 import torch
 
 from nerf_diffusion.geometry import anatomy, capsule
 from nerf_diffusion.geometry.maps import ramp
 from nerf_diffusion.priors.compact.completion import complete
+from nerf_diffusion.priors.compact.evening import evened
 from nerf_diffusion.priors.compact.features import TraitField
 from nerf_diffusion.priors.compact.head import Head
-from nerf_diffusion.priors.compact.people import People
 from nerf_diffusion.priors.compact.plate import Attire
-from nerf_diffusion.priors.compact.prior import BUILT_IN, CompactPrior
+from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.priors.compact.shape import fit_radius
 from nerf_diffusion.priors.compact.texture import drafted
 from nerf_diffusion.priors.compact.warping import grid_mm
@@ -21,21 +20,6 @@ X, Y = grid_mm(512)
 NONE = torch.zeros(1, 512, 512)
 CROWN = ((X.abs() < 88) & (Y > 62) & (Y < 165))[None].float()
 BRIM = ((X.abs() < 145) & (Y > 62) & (Y < 80))[None].float()
-
-
-@pytest.fixture(scope="module")
-def template():
-    return CompactPrior().template
-
-
-@pytest.fixture(scope="module")
-def bald():
-    """A seed's face on a bare head and neck, so that nothing here depends on which hair the seed drew."""
-    plate = People.load(BUILT_IN).plate(0, truncation=0)
-    matte = (torch.hypot(X / 76, (Y - 15) / 110) < 1) | (X.abs() < 52) & (Y < 0)
-    face = ramp(torch.hypot(X / 55, (Y + 20) / 70), 1, 0.8)
-    colour = torch.lerp(plate.colour[:, 275, 305, None, None], plate.colour, face)
-    return replace(plate, colour=colour, matte=matte[None].float(), hair=NONE, attire=Attire(NONE, NONE, NONE, NONE))
 
 
 def reach(plate, template, low_m, high_m):
@@ -117,3 +101,22 @@ def test_no_ear_is_drawn_on_a_scarf_that_was_not_recognised(bald, template):
     colour = torch.lerp(torch.tensor([0.1, 0.2, 0.6])[:, None, None], bald.colour, ramp(X.abs(), 68, 64))
     wrapped = replace(bald, colour=colour, matte=torch.maximum(bald.matte, scarf))
     assert not drafted(wrapped, fit_radius(wrapped, bald.landmarks, template), bald.landmarks, template)[1].ear.any()
+
+
+def test_a_ponytail_stays_on_its_own_side(bald, template):
+    tail = ((X > 45) & (X < 85) & (Y < -35) & (Y > -150) & (torch.hypot(X / 76, (Y - 15) / 110) > 1))[None].float()
+    head = Head.from_plate(
+        replace(bald, colour=bald.colour * (1 - 0.9 * tail), matte=bald.matte.maximum(tail), hair=tail), template
+    )
+    right, left = head.hair[0, 215:260].chunk(2, dim=-1)
+    assert left.mean() > 0.3 and right.mean() < 0.02
+
+
+def test_a_tint_on_the_unseen_side_of_a_cheek_is_mostly_taken_out(bald, template):
+    draft, bearings = drafted(bald, fit_radius(bald, bald.landmarks, template), bald.landmarks, template)
+    skin, spill = torch.tensor([0.7, 0.5, 0.4])[:, None, None], torch.tensor([-0.06, 0.03, 0.03])[:, None, None]
+    shaven = replace(bearings, stubble=bearings.stubble - 9, ear=0 * bearings.ear)
+    tinted = skin + spill * draft.free
+    colour = evened(tinted, torch.ones_like(draft.free), draft.free, shaven)
+    assert (colour - skin)[:, 380:440, 560:620].abs().mean() < 0.5 * (tinted - skin)[:, 380:440, 560:620].abs().mean()
+    assert torch.allclose(colour[:, 300:450, 340:430], tinted[:, 300:450, 340:430], atol=1e-3)

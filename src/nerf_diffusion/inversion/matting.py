@@ -33,11 +33,27 @@ def _attached(matte: Tensor) -> Tensor:
     return ramp(signed_distance(torch.from_numpy(pieces == largest))[None] / matte.shape[-1], 0.008, 0.002)
 
 
+def _see_through(colour: Tensor, inside: Tensor, person: Tensor, hair: Tensor) -> Tensor:
+    """1 where what was taken for hair is only wisps before a plain background. Masks are at the working size."""
+    beyond, small = signed_distance(person[0] > 0.5)[None], resize(colour, _WORK_SIZE)
+    wall = masked_blur(small, inside * (beyond > 8), 4)
+    shows = resize(ramp((colour - resize(wall, colour.shape[-1])).abs().amax(0, keepdim=True), 0.14, 0.07), _WORK_SIZE)
+    locks = inside * hair * (beyond < 0)
+    # Hair of the wall's own colour cannot be told from it.
+    distinct = ramp((shows * locks).sum() / locks.sum().clamp_min(1), 0.25, 0.15)
+    hairy = blur(hair, 2)
+    sparse = ramp(masked_blur(shows, inside * (beyond < 0) * hairy + 1e-4, 2.5), 0.15, 0.3) * ramp(hairy, 0.15, 0.4)
+    # Higher up, shine on the hair is as pale as a wall.
+    hanging = ramp(torch.linspace(0, 1, _WORK_SIZE)[:, None], 0.42, 0.48)
+    return distinct * sparse * hanging * ramp(beyond, -26, -20) * inside
+
+
 def refine(colour: Tensor, framed: Tensor, person: Tensor, hair: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The person's own colour, their matte and their hair, at the colour's size, from coarse chances."""
     size = colour.shape[-1]
     person, hair, inside = (resize(mask, _WORK_SIZE) for mask in (person, hair, framed))
     inside = (inside > 0.99).float()
+    person = person * (1 - _see_through(colour, inside, person, hair))
     beyond = signed_distance(person[0] > 0.5)[None]
     # Stray hair reaches farther than a cheek or a shoulder is misplaced.
     hairy = ramp(blur(hair, 4), 0.03, 0.25)

@@ -114,8 +114,8 @@ def _hemmed(cloth_logits: Tensor, hair: Tensor) -> tuple[Tensor, Tensor]:
     """The network hedges on where cloth ends. This settles on an edge, and shades it: the cloth, and a log gain."""
     soft = blur(cloth_logits.sigmoid(), 9)
     cloth = ramp(soft, 0.455, 0.545)
-    shadow = 0.4 * (1 - cloth) * ramp(soft, 0.15, 0.6)
-    seam = 0.22 * (-(((soft - 0.84) / 0.035) ** 2)).exp()
+    shadow = 0.3 * (1 - cloth) * ramp(soft, 0.15, 0.6)
+    seam = 0.1 * (-(((soft - 0.84) / 0.035) ** 2)).exp()
     return cloth, -(shadow + seam) * (1 - hair)
 
 

@@ -56,12 +56,26 @@ def _uncreased(maps: Tensor, plain: Tensor, nose: Tensor, throat: Tensor) -> Ten
     return torch.cat([(maps[:3] + BLACK_LEVEL) * gain.exp() - BLACK_LEVEL, maps[3:]])
 
 
+def _lopsided(hair: Tensor, points: Tensor) -> Tensor:
+    """1 for rows below the ears where hair hangs on one side only, as a ponytail may: [1, rows, 1]."""
+    right, left = (blur(half.amax(-1, keepdim=True), 8) for half in blur(hair, 3).chunk(2, dim=-1))
+    low = resize_grid(ramp(points[1:2, :, :1], -0.02, -0.04), (hair.shape[1], 1))
+    apart = (right - left).abs() * low
+    return low * ramp(blur(apart, 25), 0.15, 0.35)
+
+
+def _swept_across(hair: Tensor) -> Tensor:
+    """Hair that runs unbroken from the middle of its row. Other hair on a far brow really hangs behind it."""
+    right, left = ramp(blur(hair, 3), 0.1, 0.5).chunk(2, dim=-1)
+    return hair * blur(torch.cat([right.flip(-1).cummin(-1).values.flip(-1), left.cummin(-1).values], dim=-1), 3)
+
+
 def _regions(plate: Plate, points: Tensor, chin_m: Tensor) -> Tensor:
     """Where a mirror is allowed, where it is preferred, how fully it is relit, and the creases of face and throat."""
     yaw, turned, (x, height, z) = plate.camera.angles_deg[0], plate.turned, points
     past_middle = -math.copysign(1, yaw) * x
     body = torch.maximum(ramp(height, chin_m + 0.005, chin_m - 0.01), ramp(z, 0.05, 0.035) * ramp(height, -0.04, -0.06))
-    face = (1 - body) * ramp(torch.tensor(abs(yaw)), *_MOSTLY_HIDDEN_DEG) * ramp(height, 0.06, 0.04)
+    face = (1 - body) * ramp(torch.tensor(abs(yaw)), *_MOSTLY_HIDDEN_DEG) * ramp(height, 0.11, 0.09)
     # A far cheek is seen at a slant, and a far shoulder would be drawn on the neck.
     preferred = face * ramp(past_middle, -0.001, 0.01) + turned * body * ramp(past_middle, -0.002, 0.016)
     creases = face * ramp(x.abs(), 0.011, 0.005), turned * body * ramp(x.abs(), 0.024, 0.008)
@@ -83,8 +97,9 @@ def with_mirror(
         other = with_same_gaze(other, seen, where, plate.camera.angles_deg[0])
     plain = _plain_skin(where, size)
     allowed, preferred, lit, *creases = resize_grid(_regions(plate, points, chin), size).split(1)
+    allowed = allowed * (1 - (1 - plate.turned) * _lopsided(seen[3:4] * known, points))
     better = ramp(other_square - square, 0.2, 0.45) * ramp(square, 0.5, 0.25)
-    better = torch.maximum(better, preferred * (1 - seen[3:4]) * (1 - other[3:4]))
+    better = torch.maximum(better, preferred * (1 - _swept_across(seen[3:4])) * (1 - other[3:4]))
     share = allowed * other_known * torch.maximum(better, 1 - known)
     alike = plain * known * other_known * (1 - share) * ramp((seen[3:] - other[3:]).abs().amax(0), 0.4, 0.1)
     total = known * (1 - share) + share

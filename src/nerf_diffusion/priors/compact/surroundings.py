@@ -17,7 +17,7 @@ from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
 from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, depth_mm, grid_mm, lumps
 
 # How far the log strength of grain lies below that of lines, as in the sharper portraits.
-_SKIN_GRAIN, _HAIR_GRAIN, _CLOTH_GRAIN = -0.75, -0.25, -0.55
+_SKIN_GRAIN, _HAIR_GRAIN, _CLOTH_GRAIN = -0.85, -0.3, -0.55
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.priors.compact.completion import LAST_LEARNED_RAD, Bearings, Draft, complete, ear_map
 from nerf_diffusion.priors.compact.continuation import continued, unlike_skin
+from nerf_diffusion.priors.compact.evening import evened
 from nerf_diffusion.priors.compact.mirroring import with_mirror
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Plate, Template
 from nerf_diffusion.priors.compact.quilting import borrowed_detail
@@ -128,5 +129,7 @@ def drafted(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template)
 
 def paint(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template) -> tuple[Tensor, Tensor, Tensor]:
     """The texture [3, 768, 768], where it is hair [1, 384, 384], and where it is cloth."""
-    colour, hair, cloth = complete(*drafted(plate, radius, landmarks, template))
+    draft, bearings = drafted(plate, radius, landmarks, template)
+    colour, hair, cloth = complete(draft, bearings)
+    colour = evened(colour, (1 - hair) * (1 - cloth), draft.free, bearings)
     return colour, resize(hair, MASK_SIZE), resize(cloth, MASK_SIZE)

@@ -8,7 +8,7 @@ from nerf_diffusion.geometry.interpolation import interpolate
 from nerf_diffusion.geometry.maps import blur, look_up_grid, luminance, polygon, ramp, resize_grid
 from nerf_diffusion.geometry.retouch import log_colour
 
-_IRIS_WIDTH, _STRAIGHT = 0.38, 0.055  # in eye widths
+_IRIS_WIDTH, _ASIDE = 0.38, 0.1  # in eye widths
 
 
 def _gaze(colour: Tensor, lids: Tensor) -> Tensor:
@@ -27,15 +27,23 @@ def _gaze(colour: Tensor, lids: Tensor) -> Tensor:
 
 
 def with_same_gaze(mirrored: Tensor, seen: Tensor, where: Tensor, yaw_deg: float) -> Tensor:
-    """If the near eye looks aside, it is copied between the far one's lids the same way round."""
+    """The mirrored iris is nudged across its eye. If that is too far, the near eye is copied the same way round."""
     far, near = (where[eye] for eye in (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)[:: 1 if yaw_deg > 0 else -1])
     size = seen.shape[-1]
-    opening = ramp(blur(polygon((far + 1) / 2, size)[None].float(), 1.2), 0.5, 0.95)[0]
+    opening = ramp(blur(polygon((far + 1) / 2, size)[None].float(), 1.2), 0.4, 0.9)[0]
     inside = opening > 0
-    if not inside.any() or _gaze(seen[:3], near).abs() < _STRAIGHT:
+    if not inside.any():
         return mirrored
-    moves, places = near[(8 - torch.arange(16)) % 16] - far, capsule.coordinates(size, size)[inside][None]
-    places = places + moves.mean(0) + interpolate(far, moves - moves.mean(0), places, {0.05: 1.0}, noise=0.05)
+    gaze, places = _gaze(seen[:3], near), capsule.coordinates(size, size)[inside][None]
+    if gaze.abs() < _ASIDE:
+        width = far[0, 0] - far[8, 0]
+        from_iris = (places[..., 0] - far[[0, 8], 0].mean()) / width + gaze
+        places[..., 0] += 2 * gaze * width * ramp(from_iris.abs(), 0.6, 0.1)
+        eye = look_up_grid(mirrored[:3], places)
+    else:
+        moves = near[(8 - torch.arange(16)) % 16] - far
+        bend = interpolate(far, moves - moves.mean(0), places, {0.05: 1.0}, noise=0.05)
+        eye = look_up_grid(seen[:3], places + moves.mean(0) + bend)
     mirrored = mirrored.clone()
-    mirrored[:3, inside] = torch.lerp(mirrored[:3, inside], look_up_grid(seen[:3], places)[:, 0], opening[inside])
+    mirrored[:3, inside] = torch.lerp(mirrored[:3, inside], eye[:, 0], opening[inside])
     return mirrored

@@ -53,7 +53,8 @@ def _thickness(view: TurnedView, flesh: Tensor) -> tuple[Tensor, Tensor, Tensor]
     on_top, loose = (near[:4] + far[:4]).mean() / 2, ramp(curtain[(height < 0) & (height > -0.05)].mean(), 0.3, 0.8)
 
     usual = (0.008 + 0.5 * on_top).clamp(0.003, 0.02) * torch.maximum(loose, ramp(height, 0.005, 0.06))
-    usual = torch.lerp(_SLACK_M * (low - 1), usual + 0.018 * loose.maximum(low) + 0.006 * worn, ramp(curtain, 0.2, 0.8))
+    usual = usual + 0.018 * (loose.maximum(low) + loose * low) + 0.006 * worn
+    usual = torch.lerp(_SLACK_M * (low - 1), usual, ramp(curtain, 0.2, 0.8))
     usual = torch.lerp(usual, on_top - 0.004, ramp(view.rows, -0.35, -1))
     # Hair that shows beyond the far side of the neck hangs from above, behind the cheek.
     hanging = (smoothed(far, 3) * (height < view.chin)).flip(0).cummax(0).values.flip(0).clamp_max(0.03)
@@ -63,6 +64,14 @@ def _thickness(view: TurnedView, flesh: Tensor) -> tuple[Tensor, Tensor, Tensor]
     side = torch.lerp(usual, torch.maximum(usual, 1.2 * shown), trusted).minimum(torch.maximum(near, 0.5 * near))
     side, near = (torch.lerp(each, on_top, ramp(view.rows, -0.85, -1)) for each in (side, near))
     return smoothed(side, 3), near, (1 - loose) * (1 - worn) * ramp(near - side, 0.01, 0.03)
+
+
+def _may_swell(view: TurnedView, radius: Tensor) -> Tensor:
+    """0 beside the neck wherever the plate would put skin on the swelling, and the same on the far side."""
+    cover = torch.maximum(view.hair, resize(view.plate.attire.cloth, MASK_SIZE))
+    cover = look_up(cover, view.plate.camera.project(capsule.points(radius)))[0]
+    cover = ramp(blur(torch.where(view.around > 0, cover, cover.flip(1))[None], 2.5)[0], 0.3, 0.8)
+    return 1 - (1 - cover) * ramp(view.height, 0.01, -0.02)[:, None] * ramp(view.around.abs(), 2.3, 1.9)
 
 
 def with_hair(view: TurnedView, flesh: Tensor, outside: Tensor) -> Tensor:
@@ -83,4 +92,5 @@ def with_hair(view: TurnedView, flesh: Tensor, outside: Tensor) -> Tensor:
     front = 1 + torch.lerp((widening - 1) * beside_face(flesh, outside)[1], under_jaw, on_body)
     skull = torch.minimum(lengthening, widening.clamp_min(1) + 0.1 * (1 - _below_ears(view)[:, None]))
     back = torch.maximum(ellipse(widening, skull), ellipse(narrowing, lengthening))
-    return flesh + blur((flesh * torch.where(view.around.abs() < math.pi / 2, front, back) - flesh)[None], 1.2)[0]
+    radius = flesh * torch.where(view.around.abs() < math.pi / 2, front, back)
+    return flesh + blur(((radius - flesh) * _may_swell(view, radius))[None], 1.2)[0]
