@@ -55,8 +55,8 @@ def grow_fringe(plate: Plate, radius: Tensor, texture: Tensor, hair: Tensor) -> 
         alpha = alpha * ramp(torch.tensor(abs(rim - yaw)), 1.85, 1.72)
         # From the front, a turned photo's outline lies behind the head, where long wisps would float.
         wisps = alpha * ramp(look_up_grid(hair, root), 0.4, 0.8) * (1 - plate.turned * ramp(heights, 0.002, 0.009))
-        # Where hair was completed behind a bare outline, the plate's colour would draw a line of skin across it.
-        shows_hair = ramp(look_up(plate.hair, places), 0.4, 0.8)
+        # Close to the head, or on a bare outline, the plate's colour would draw a line across the completed hair.
+        shows_hair = ramp(look_up(plate.hair, places), 0.4, 0.8) * ramp(heights, 0.002, 0.006)
         colour = torch.lerp(look_up_grid(texture, root), look_up(plate.colour, places), shows_hair)
         own_fins.append((points, torch.cat([colour, wisps])))
         for degrees in _EXTRA_FINS_DEG:

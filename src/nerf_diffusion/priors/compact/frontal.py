@@ -12,6 +12,8 @@ from nerf_diffusion.priors.compact.outline import NEAREST_RIM_RAD, filled, opene
 from nerf_diffusion.priors.compact.plate import Plate
 from nerf_diffusion.priors.compact.relief import beside_face
 
+_NAPE_M = 0.014
+
 
 def _rim(plate: Plate, bare: Tensor, around: Tensor, body: Tensor) -> tuple[Tensor, Tensor]:
     """Along one side, the bare radius and the person's, with a guess where the photo ends."""
@@ -57,6 +59,8 @@ def fit_frontal(plate: Plate, bare: Tensor, landmarks: Tensor, outside: Tensor) 
     whole = torch.maximum(body, ramp(rows, -0.6, -0.85))
     bulks = [torch.lerp(smoothed(opened(gap), 4), smoothed(gap, 1.5), whole) for gap in gaps]
     behind = (0.7 * smoothed(torch.minimum(*bulks), 6) * (1 - ramp(height, -0.12, -0.17))).clamp(0, 0.04)
+    # The template's nape is a heavy man's, so it is hollowed unless hair or a collar fills the outline there.
+    behind = behind - _NAPE_M * (-(((height + 0.085) / 0.04) ** 2)).exp() * ramp(behind, 0.012, 0.002)
     back_ratio = (1 + torch.lerp(behind, bulks[0], ramp(rows, -0.5, -1)) / bare[:, 0])[:, None]
 
     swollen, angle, (nearness, growth) = [], turned.abs(), beside_face(bare, outside)

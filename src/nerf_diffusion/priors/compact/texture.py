@@ -111,7 +111,7 @@ def drafted(plate: Plate, radius: Tensor, landmarks: Tensor, template: Template)
     bare = (1 - torch.lerp(grows, hair, shown)) * (1 - torch.lerp(cloth, worn, shown))
     weights = torch.stack(ear[0].square().chunk(2, dim=-1))
     exposed = (torch.stack(bare[0].chunk(2, dim=-1)) * weights).sum((1, 2)) / weights.sum((1, 2))
-    exposed = (exposed > 0.45).repeat_interleave(MASK_SIZE // 2) * (abs(plate.camera.angles_deg[0]) < _EDGE_ON_DEG)
+    exposed = (exposed > 0.3).repeat_interleave(MASK_SIZE // 2) * (abs(plate.camera.angles_deg[0]) < _EDGE_ON_DEG)
     forgotten = exposed * bare * ramp(ear[:1], 0.1, 0.25)
 
     smooth = resize(torch.cat([*colours, grows, cloth, forgotten]), TEXTURE_SIZE)
