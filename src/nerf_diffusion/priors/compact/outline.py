@@ -24,9 +24,9 @@ def smoothed(rows: Tensor, sigma: float) -> Tensor:
     return blur(rows[None, :, None], sigma)[0, :, 0]
 
 
-def opened(rows: Tensor) -> Tensor:
-    """Without the bumps that are no taller than an ear."""
-    return F.max_pool1d(-F.max_pool1d(-rows[None], 31, 1, 15), 31, 1, 15)[0]
+def opened(rows: Tensor, span: int = 31) -> Tensor:
+    """Without bumps of fewer rows than `span`, which by default is an ear's."""
+    return F.max_pool1d(-F.max_pool1d(-rows[None], span, 1, span // 2), span, 1, span // 2)[0]
 
 
 def filled(rows: Tensor, known: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ side, or hair that hangs over the near one, shows it to be beside the head.
 """
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,6 +19,15 @@ from nerf_diffusion.priors.compact.turned.view import MASK_SIZE, TurnedView
 
 _LONGEST_M = 0.17
 _SLACK_M = 0.005  # by which the template is wider than a bald head
+
+
+class _Thickness(NamedTuple):
+    """Of the hair in each row."""
+
+    side: Tensor
+    quiff: Tensor
+    near: Tensor  # along the near outline
+    tied: Tensor  # how surely what is behind is a bun or a tail
 
 
 def _below_ears(view: TurnedView) -> Tensor:
@@ -44,8 +54,7 @@ def _curtain(view: TurnedView, flesh: Tensor) -> Tensor:
     )
 
 
-def _thickness(view: TurnedView, flesh: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Each row's thickness at the sides and along the near outline, and how surely what is behind is tied."""
+def _thickness(view: TurnedView, flesh: Tensor) -> _Thickness:
     height, low, worn = view.height, _below_ears(view), headwear(view.plate)[0]
     near, far, curtain = _excess(view, flesh, view.near), _excess(view, flesh, view.far), _curtain(view, flesh)
     no_ear = torch.maximum(ramp(view.rows, -0.6, -0.85), ramp(smoothed(near, 4), 0.015, 0.03))
@@ -63,7 +72,9 @@ def _thickness(view: TurnedView, flesh: Tensor) -> tuple[Tensor, Tensor, Tensor]
     trusted = ramp(shown, 0.002, 0.01) * (1 - 0.7 * ramp(height, 0.03, 0.06))
     side = torch.lerp(usual, torch.maximum(usual, 1.2 * shown), trusted).minimum(torch.maximum(near, 0.5 * near))
     side, near = (torch.lerp(each, on_top, ramp(view.rows, -0.85, -1)) for each in (side, near))
-    return smoothed(side, 3), near, (1 - loose) * (1 - worn) * ramp(near - side, 0.01, 0.03)
+    quiff = smoothed((far - side).clamp(0, 0.035), 3) * ramp(height, 0.055, 0.09) * ramp(view.rows, -0.85, -0.6)
+    tied = (1 - loose) * (1 - worn) * ramp(near - side, 0.01, 0.03)
+    return _Thickness(smoothed(side, 3), quiff * (1 - worn), near, tied)
 
 
 def _may_swell(view: TurnedView, radius: Tensor) -> Tensor:
@@ -74,23 +85,33 @@ def _may_swell(view: TurnedView, radius: Tensor) -> Tensor:
     return 1 - (1 - cover) * ramp(view.height, 0.01, -0.02)[:, None] * ramp(view.around.abs(), 2.3, 1.9)
 
 
-def with_hair(view: TurnedView, flesh: Tensor, outside: Tensor) -> Tensor:
-    side, near, tied = _thickness(view, flesh)
-    wide, long = outline.radius_at(flesh, torch.full_like(side, view.sign * math.pi / 2)), flesh[:, 0]
-    tail = (wide + side) * (1 - 0.25 * tied)
-    longer = ((view.span(wide, long) + near) ** 2 - (tail * view.cos) ** 2).relu().sqrt() / view.sin
+def _oval(view: TurnedView, across: Tensor, along: Tensor, power: Tensor | float = 2.0) -> Tensor:
+    """A superellipse's radius in each row and column, from each row's half axes."""
+    sideways, lengthways = view.around.sin().abs() / across[:, None], view.around.cos().abs() / along[:, None]
+    return (sideways**power + lengthways**power) ** (-1 / power)
+
+
+def _behind(view: TurnedView, wide: Tensor, long: Tensor, thickness: _Thickness) -> Tensor:
+    """How much the back half grows: a skull, and a mass of hair long and square enough to meet the near outline."""
+    side, _, near, tied = thickness
+    tail, slender = (wide + side) * (1 - 0.25 * tied), _below_ears(view) * ramp(side, 0.012, 0.004)
+    power = 2 + smoothed(ramp(near - side, 0.006, 0.025) * (1 - slender), 4)
+    dual = power / (power - 1)  # a superellipse's span is a norm of its half axes with this power
+    longer = ((view.span(wide, long) + near).relu() ** dual - (tail * view.cos) ** dual).relu() ** (1 / dual) / view.sin
     longer = longer.clamp(0.8 * long, (long + 1.7 * near.relu()).clamp_max(_LONGEST_M).maximum(long))
-    widening, narrowing, lengthening = (
-        each[:, None] for each in (1 + side / wide, tail / wide, smoothed(longer, 4.5) / smoothed(long, 4.5))
-    )
+    widening, lengthening = 1 + side / wide, smoothed(longer, 4.5) / smoothed(long, 4.5)
+    skull = torch.minimum(lengthening, widening.clamp_min(1) + 0.1 * (1 - _below_ears(view)))
+    return torch.maximum(_oval(view, widening, skull), _oval(view, tail / wide, lengthening, power[:, None]))
 
-    def ellipse(across: Tensor, along: Tensor) -> Tensor:
-        return 1 / torch.hypot(view.around.sin() / across, view.around.cos() / along)
 
-    under_jaw = (ellipse(widening, torch.ones(())) - 1) * ramp(outside, 0, 0.025)
+def with_hair(view: TurnedView, flesh: Tensor, outside: Tensor) -> Tensor:
+    thickness = _thickness(view, flesh)
+    side = thickness.side
+    wide = outline.radius_at(flesh, torch.full_like(side, view.sign * math.pi / 2))
+    under_jaw = (_oval(view, 1 + side / wide, torch.ones_like(side)) - 1) * ramp(outside, 0, 0.025)
     on_body = ramp(view.height, view.chin + 0.005, view.chin - 0.035)[:, None]
-    front = 1 + torch.lerp((widening - 1) * beside_face(flesh, outside)[1], under_jaw, on_body)
-    skull = torch.minimum(lengthening, widening.clamp_min(1) + 0.1 * (1 - _below_ears(view)[:, None]))
-    back = torch.maximum(ellipse(widening, skull), ellipse(narrowing, lengthening))
+    front = 1 + torch.lerp((side / wide)[:, None] * beside_face(flesh, outside)[1], under_jaw, on_body)
+    back = _behind(view, wide, flesh[:, 0], thickness)
     radius = flesh * torch.where(view.around.abs() < math.pi / 2, front, back)
+    radius = radius + thickness.quiff[:, None] * ramp(view.around.abs(), 1.5, 0.5) * ramp(outside, 0, 0.025)
     return flesh + blur(((radius - flesh) * _may_swell(view, radius))[None], 1.2)[0]
