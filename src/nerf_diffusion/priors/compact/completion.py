@@ -97,15 +97,15 @@ def _network() -> UNet:
 
 
 def _tempered(advised: Tensor, draft: Draft, bearings: Bearings) -> Tensor:
-    """The network hedges on ears, mottles hair, and, taught mostly by bearded men, shades smooth cheeks."""
+    """The network hedges on ears, mottles hair, tints cloth, and, taught mostly by bearded men, shades smooth cheeks."""
     learned = ramp(bearings.around, LAST_LEARNED_RAD, LAST_LEARNED_RAD - 0.3) * ramp(bearings.around, 0, 0.2)
     smooth_cheek = ramp(bearings.face_depth, -22, -8) * ramp(bearings.stubble, -2.7, -3.1)
-    maps = [learned, ramp(bearings.ear[:1], 0.2, 0.45), smooth_cheek, draft.hair]
-    learned, ear, smooth_cheek, hair = (
+    maps = [learned, ramp(bearings.ear[:1], 0.2, 0.45), smooth_cheek, draft.hair, draft.cloth]
+    learned, ear, smooth_cheek, hair, cloth = (
         F.interpolate(each[None], advised.shape[1:], mode="bilinear")[0] for each in maps
     )
     gain, doubt = (learned * advised).split([3, 2])
-    shade = gain.mean(0).clamp_max(0)
+    gain, shade = torch.lerp(gain, gain.mean(0), cloth), gain.mean(0).clamp_max(0)
     folds = ear * shade * torch.tensor([0.7, 0.9, 0.95])[:, None, None]
     return torch.cat([(gain - 0.7 * smooth_cheek * (1 - ear) * shade) * (1 - 0.45 * hair) + folds, doubt])
 
