@@ -97,7 +97,7 @@ def _network() -> UNet:
 
 
 def _tempered(advised: Tensor, draft: Draft, bearings: Bearings) -> Tensor:
-    """The network hedges on ears, mottles hair, tints cloth, and, taught mostly by bearded men, shades smooth cheeks."""
+    """The network hedges on ears, mottles hair, tints cloth and, taught by bearded men, shades smooth cheeks."""
     learned = ramp(bearings.around, LAST_LEARNED_RAD, LAST_LEARNED_RAD - 0.3) * ramp(bearings.around, 0, 0.2)
     smooth_cheek = ramp(bearings.face_depth, -22, -8) * ramp(bearings.stubble, -2.7, -3.1)
     maps = [learned, ramp(bearings.ear[:1], 0.2, 0.45), smooth_cheek, draft.hair, draft.cloth]
