@@ -33,7 +33,8 @@ def with_ears(view: TurnedView, radius: Tensor, flesh: Tensor) -> Tensor:
     rim = math.pi / 2 + math.atan2(back, _TIP_ASIDE_M)
     root = outline.radius_at(flesh, torch.full_like(reach, view.sign * rim))
     jut = reach / (math.sin(rim) * view.cos - math.cos(rim) * view.sin) - root
-    jut = smoothed(jut.relu().minimum(_TALLEST_M * (1 - up.abs() ** 3).relu() ** 0.6), 1)[:, None]
+    tallest = _TALLEST_M * (1 - up.abs() ** 3).relu() ** 0.6 * (1 - 0.5 * ramp(up, -0.1, -0.7))  # lobes lie flat
+    jut = smoothed(jut.relu().minimum(tallest), 1)[:, None]
     past_rim = view.around.abs() - rim
     ears = jut * (1 + past_rim / _SPAN_RAD).clamp(0, 1) ** 1.2 * ramp(past_rim, 0.18, 0.03)
     return radius + blur((flesh + ears - radius).relu().minimum(2 * ears)[None], 0.7)[0]
