@@ -12,7 +12,7 @@ from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.maps import look_up_grid, masked_blur, ramp
 from nerf_diffusion.geometry.pose import DISTANCE_M, solve_pose
 from nerf_diffusion.geometry.raster import trace
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.geometry.retouch import log_colour, relit
 from nerf_diffusion.priors.compact.completion import SIDE_SIZE, Draft, sides
 from nerf_diffusion.priors.compact.plate import Attire, Plate, Template
 from nerf_diffusion.priors.compact.shape import fit_radius, mended_landmarks
@@ -42,7 +42,7 @@ def _evenly_lit(truth: Tensor, draft: Draft) -> Tensor:
     colour, hair, cloth, valid = truth.split([3, 1, 1, 1])
     apart = log_colour(draft.colour(hair, cloth)) - log_colour(colour)
     broad = torch.lerp(*(masked_blur(apart, valid * part + 1e-6, 18) for part in (1 - hair, hair)), hair)
-    return torch.cat([(colour + BLACK_LEVEL) * (0.8 * broad * draft.free).exp() - BLACK_LEVEL, truth[3:]])
+    return torch.cat([relit(colour, 0.8 * broad * draft.free), truth[3:]])
 
 
 def _example(plate: Plate, parts: Template, draw: random.Random) -> dict[str, Tensor]:

@@ -54,6 +54,11 @@ def log_colour(colour: Tensor) -> Tensor:
     return (colour + BLACK_LEVEL).log()
 
 
+def relit(colour: Tensor, log_gain: Tensor) -> Tensor:
+    """The colour whose `log_colour` is greater by this much."""
+    return (colour + BLACK_LEVEL) * log_gain.exp() - BLACK_LEVEL
+
+
 def significant(values: Tensor, floor: float) -> Tensor:
     """Zero what is below the sampler's own error, so that untouched regions stay exactly as they were."""
     return values * ramp(values.abs().amax(-3, keepdim=True), floor, 2.5 * floor)

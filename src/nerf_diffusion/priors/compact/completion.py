@@ -11,7 +11,7 @@ from torch import Tensor
 
 from nerf_diffusion.geometry.channels import Channels, Stored
 from nerf_diffusion.geometry.maps import blur, ramp
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.geometry.retouch import log_colour, relit
 from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK, UNet
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
@@ -39,7 +39,7 @@ class Draft(Channels):
     def colour(self, hair: Tensor, cloth: Tensor, log_gain: Tensor | None = None) -> Tensor:
         guess = torch.lerp(torch.lerp(self.skin, self.clothes, cloth), self.locks, hair)
         colour = torch.lerp(guess, self.seen, self.known)
-        return colour if log_gain is None else (colour + BLACK_LEVEL) * log_gain.exp() - BLACK_LEVEL
+        return colour if log_gain is None else relit(colour, log_gain)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.geometry.maps import masked_blur, ramp, resize
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.geometry.retouch import log_colour, relit
 from nerf_diffusion.priors.compact.completion import Bearings
 
 _LIFT, _HUE = 0.5, 0.8  # shares of the way to the squarely seen skin nearby
@@ -21,4 +21,4 @@ def evened(colour: Tensor, skin: Tensor, free: Tensor, bearings: Bearings) -> Te
     # Stubble is rightly darker and greyer.
     stubble = ramp(bearings.stubble, -3.1, -2.7) * ramp(bearings.face_depth, -22, -8)
     gain = gain * skin * free * ramp(bearings.around, 0.5, 0.8) * (1 - stubble)
-    return ((colour + BLACK_LEVEL) * resize(gain, colour.shape[-1]).exp() - BLACK_LEVEL).clamp(0, 1)
+    return relit(colour, resize(gain, colour.shape[-1])).clamp(0, 1)

@@ -8,7 +8,7 @@ from torch import Tensor
 from nerf_diffusion.geometry import anatomy, capsule
 from nerf_diffusion.geometry.maps import blur, look_up_grid, ramp
 from nerf_diffusion.priors.compact import outline
-from nerf_diffusion.priors.compact.outline import NEAREST_RIM_RAD, filled, opened, rim_azimuths, smoothed
+from nerf_diffusion.priors.compact.outline import NEAREST_RIM_RAD, guessed, opened, rim_azimuths, smoothed
 from nerf_diffusion.priors.compact.plate import Plate
 from nerf_diffusion.priors.compact.relief import beside_face
 
@@ -19,8 +19,7 @@ def _rim(plate: Plate, bare: Tensor, around: Tensor, body: Tensor) -> tuple[Tens
     """Along one side, the bare radius and the person's, with a guess where the photo ends."""
     own = outline.radius_at(bare, around)
     reach, seen = outline.reach(plate, around, (0.5 * own).clamp_min(0.03))
-    crown = ramp(torch.linspace(-1, 1, len(bare)), -0.3, -0.7)
-    guess = own + (1 - body) * filled(reach - own, seen).clamp_min(-0.03).minimum(0.05 - 0.03 * crown)
+    guess = own + (1 - body) * guessed(reach - own, seen).clamp_min(-0.03)
     reach = torch.where(seen, reach, torch.maximum(reach, guess))
     # Shoulders never narrow downward.
     return own, torch.where(~seen & (body > 0.5), (reach * (body > 0.5)).cummax(0).values, reach)

@@ -8,7 +8,7 @@ from torch import Tensor
 from nerf_diffusion.geometry import anatomy, capsule
 from nerf_diffusion.geometry.interpolation import interpolate
 from nerf_diffusion.geometry.maps import blur, look_up_grid, masked_blur, polygon, ramp, resize, resize_grid
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.geometry.retouch import log_colour, relit
 from nerf_diffusion.priors.compact.plate import Plate
 from nerf_diffusion.priors.compact.turned.gaze import with_same_gaze
 from nerf_diffusion.priors.compact.turned.neckline import untwisted
@@ -38,12 +38,12 @@ def _plain_skin(where: Tensor, size: int) -> Tensor:
     return resize(ramp(blur(busy, 1), 0.2, 0.02), size)
 
 
-def _relit(other: Tensor, seen: Tensor, alike: Tensor, strength: Tensor) -> Tensor:
+def _in_this_light(other: Tensor, seen: Tensor, alike: Tensor, strength: Tensor) -> Tensor:
     """The other side's maps, in the light that this side has where both are `alike`."""
     here, there = log_colour(masked_blur(torch.cat([seen[:3], other[:3]]), alike, 14)).split(3)
     gain = (here - there).clamp(-0.7, 0.7)
     gain = strength * torch.lerp(gain.mean(0), gain, 0.5)
-    return torch.cat([(other[:3] + BLACK_LEVEL) * gain.exp() - BLACK_LEVEL, other[3:]])
+    return torch.cat([relit(other[:3], gain), other[3:]])
 
 
 def _uncreased(maps: Tensor, plain: Tensor, nose: Tensor, throat: Tensor) -> Tensor:
@@ -53,7 +53,7 @@ def _uncreased(maps: Tensor, plain: Tensor, nose: Tensor, throat: Tensor) -> Ten
     gain = skin * (
         torch.maximum(nose, throat) * (middling - fine).clamp(0, 0.5) + throat * (broad - middling).clamp(-0.5, 0.5)
     )
-    return torch.cat([(maps[:3] + BLACK_LEVEL) * gain.exp() - BLACK_LEVEL, maps[3:]])
+    return torch.cat([relit(maps[:3], gain), maps[3:]])
 
 
 def _lopsided(hair: Tensor, points: Tensor) -> Tensor:
@@ -103,7 +103,7 @@ def with_mirror(
     share = allowed * other_known * torch.maximum(better, 1 - known)
     alike = plain * known * other_known * (1 - share) * ramp((seen[3:] - other[3:]).abs().amax(0), 0.4, 0.1)
     total = known * (1 - share) + share
-    mixed = torch.lerp(seen, _relit(other, seen, alike, lit), share / total.clamp_min(1e-4))
+    mixed = torch.lerp(seen, _in_this_light(other, seen, alike, lit), share / total.clamp_min(1e-4))
     if plate.turned:
         mixed = _uncreased(mixed, plain * total, *creases)
     return mixed, total, torch.lerp(square, other_square, share)

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
-from nerf_diffusion.geometry.maps import blur, fill, look_up, look_up_grid
+from nerf_diffusion.geometry.maps import blur, fill, look_up, look_up_grid, ramp
 from nerf_diffusion.priors.compact.plate import Plate
 
 WIDEST_M, STEP_M = 0.21, 0.001
@@ -29,8 +29,10 @@ def opened(rows: Tensor, span: int = 31) -> Tensor:
     return F.max_pool1d(-F.max_pool1d(-rows[None], span, 1, span // 2), span, 1, span // 2)[0]
 
 
-def filled(rows: Tensor, known: Tensor) -> Tensor:
-    return fill(rows[None, :, None], known[None, :, None].float())[0, :, 0]
+def guessed(thickness: Tensor, seen: Tensor) -> Tensor:
+    """Hair's thickness in each row, carried on to where the photo ends, and never a tall crown there."""
+    most = 0.05 - 0.03 * ramp(torch.linspace(-1, 1, len(thickness)), -0.3, -0.7)
+    return fill(thickness[None, :, None], seen[None, :, None].float())[0, :, 0].minimum(most)
 
 
 def _each_row(around: Tensor) -> Tensor:

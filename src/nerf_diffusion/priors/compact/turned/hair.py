@@ -13,7 +13,7 @@ from torch import Tensor
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.maps import blur, look_up, ramp, resize
 from nerf_diffusion.priors.compact import outline
-from nerf_diffusion.priors.compact.outline import STEP_M, STEPS_M, filled, opened, smoothed
+from nerf_diffusion.priors.compact.outline import STEP_M, STEPS_M, guessed, opened, smoothed
 from nerf_diffusion.priors.compact.relief import beside_face, headwear
 from nerf_diffusion.priors.compact.turned.view import MASK_SIZE, TurnedView
 
@@ -38,7 +38,7 @@ def _excess(view: TurnedView, flesh: Tensor, around: Tensor) -> Tensor:
     """How far each row of the outline lies past the flesh. Below the ears, only hair counts."""
     own = outline.covered(view.plate, flesh, around)
     reach, seen = outline.reach(view.plate, around, 0.5 * own)
-    guess = filled(reach - own, seen).clamp_min(-0.01).minimum(0.05 - 0.03 * ramp(view.rows, -0.3, -0.7))
+    guess = guessed(reach - own, seen).clamp_min(-0.01)
     excess = torch.where(seen, reach - own, torch.maximum(reach - own, guess))
     between = (own[:, None] < STEPS_M) & (reach[:, None] >= STEPS_M)
     hair = STEP_M * (look_up(view.hair, outline.along_rays(view.plate, around))[0] * between).sum(1)
