@@ -120,3 +120,11 @@ def test_a_tint_on_the_unseen_side_of_a_cheek_is_mostly_taken_out(bald, template
     colour = evened(tinted, torch.ones_like(draft.free), draft.free, shaven)
     assert (colour - skin)[:, 380:440, 560:620].abs().mean() < 0.5 * (tinted - skin)[:, 380:440, 560:620].abs().mean()
     assert torch.allclose(colour[:, 300:450, 340:430], tinted[:, 300:450, 340:430], atol=1e-3)
+
+
+def test_a_raised_shoulder_leaves_no_collar_on_the_other_side_of_the_neck(bald, template):
+    shirt = ((X < -50) & (Y < -65) | (Y < -135))[None].float()
+    dressed = replace(bald, colour=bald.colour * (1 - 0.9 * shirt), attire=replace(bald.attire, cloth=shirt))
+    head = Head.from_plate(replace(dressed, matte=bald.matte.maximum(shirt)), template)
+    raised, level = head.cloth[0, 245:260, 96:288].chunk(2, dim=-1)
+    assert raised.max() > 0.9 and level.max() < 0.1

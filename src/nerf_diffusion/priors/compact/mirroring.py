@@ -56,14 +56,6 @@ def _uncreased(maps: Tensor, plain: Tensor, nose: Tensor, throat: Tensor) -> Ten
     return torch.cat([relit(maps[:3], gain), maps[3:]])
 
 
-def _lopsided(hair: Tensor, points: Tensor) -> Tensor:
-    """1 for rows below the ears where hair hangs on one side only, as a ponytail may: [1, rows, 1]."""
-    right, left = (blur(half.amax(-1, keepdim=True), 8) for half in blur(hair, 3).chunk(2, dim=-1))
-    low = resize_grid(ramp(points[1:2, :, :1], -0.02, -0.04), (hair.shape[1], 1))
-    apart = (right - left).abs() * low
-    return low * ramp(blur(apart, 25), 0.15, 0.35)
-
-
 def _swept_across(hair: Tensor) -> Tensor:
     """Hair that runs unbroken from the middle of its row. Other hair on a far brow really hangs behind it."""
     right, left = ramp(blur(hair, 3), 0.1, 0.5).chunk(2, dim=-1)
@@ -80,7 +72,9 @@ def _regions(plate: Plate, points: Tensor, chin_m: Tensor) -> Tensor:
     preferred = face * ramp(past_middle, -0.001, 0.01) + turned * body * ramp(past_middle, -0.002, 0.016)
     creases = face * ramp(x.abs(), 0.011, 0.005), turned * body * ramp(x.abs(), 0.024, 0.008)
     lit = 1 - 0.75 * turned * ramp(past_middle, 0.01, 0.05)
-    return torch.stack([ramp(height, -0.125, -0.105).clamp_min(turned), preferred, lit, *creases])
+    # From the front, each side of the neck has its own ponytail or collar, and the other's would tear it.
+    neck = torch.maximum(body, ramp(z, 0.08, 0.065) * ramp(height, -0.02, -0.04))
+    return torch.stack([(1 - neck).clamp_min(turned), preferred, lit, *creases])
 
 
 def with_mirror(
@@ -97,7 +91,6 @@ def with_mirror(
         other = with_same_gaze(other, seen, where, plate.camera.angles_deg[0])
     plain = _plain_skin(where, size)
     allowed, preferred, lit, *creases = resize_grid(_regions(plate, points, chin), size).split(1)
-    allowed = allowed * (1 - (1 - plate.turned) * _lopsided(seen[3:4] * known, points))
     better = ramp(other_square - square, 0.2, 0.45) * ramp(square, 0.5, 0.25)
     better = torch.maximum(better, preferred * (1 - _swept_across(seen[3:4])) * (1 - other[3:4]))
     share = allowed * other_known * torch.maximum(better, 1 - known)
