@@ -8,6 +8,7 @@ import cyclopts
 import nerf_diffusion
 from recipes import heads, template
 from recipes.edits import train as edits
+from recipes.fitting import run_stages
 from recipes.labels.run import label
 from recipes.people import aligned, faces, finishing, mixture, sketches
 from recipes.projector import train as projector
@@ -51,14 +52,7 @@ def rebuild(
         device: Where the networks train, such as cpu or cuda.
         bfloat16: Turn it off on a processor without it, where it is slower than float32.
     """
-    shop = Workshop(shared, build, weights, device, bfloat16)
-    build.mkdir(parents=True, exist_ok=True)
-    for name, stage in STAGES.items():
-        finished = build / f"{name}.done"
-        if not finished.exists():
-            print(f"== {name}", flush=True)
-            stage(shop)
-            finished.touch()
+    run_stages(STAGES, Workshop(shared, build, weights, device, bfloat16), build)
 
 
 if __name__ == "__main__":

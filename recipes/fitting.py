@@ -1,24 +1,25 @@
-"""A resumable training loop, with an optimiser that makes the most of few steps."""
+"""Resumable stages and a resumable training loop, with an optimiser that makes the most of few steps."""
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from nerf_diffusion.storage import atomic_file
 
-_DECAY = 0.02
+Setting = TypeVar("Setting")
 
 
 class Muon(torch.optim.Optimizer):
     """Orthogonalised momentum (Jordan et al. 2024). torch's own takes only matrices, and these are convolutions."""
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float, dtype: torch.dtype) -> None:
+    def __init__(self, parameters: Iterable[Tensor], lr: float, decay: float, dtype: torch.dtype) -> None:
         super().__init__(parameters, {"lr": lr})
-        self.dtype = dtype
+        self.decay, self.dtype = decay, dtype
 
     @torch.no_grad()
     def step(self) -> None:
@@ -37,7 +38,7 @@ class Muon(torch.optim.Optimizer):
             # This scale gives a step the size of Adam's, so one learning rate serves both.
             size = 0.2 * max(updates.shape[1:]) ** 0.5
             for weight, update in zip(weights, updates, strict=True):
-                weight.mul_(1 - _DECAY * group["lr"]).sub_(update.reshape(weight.shape), alpha=group["lr"] * size)
+                weight.mul_(1 - self.decay * group["lr"]).sub_(update.reshape(weight.shape), alpha=group["lr"] * size)
 
 
 def _orthogonal(matrices: Tensor) -> Tensor:
@@ -59,12 +60,13 @@ def fit(
     checkpoint: Path,
     dtype: torch.dtype,
     cooldown: float = 0.6,
+    decay: float = 0.02,
 ) -> None:
     """Minimise the sum of `losses(step)`, carrying on from the checkpoint. The rate falls to zero over the cooldown."""
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     is_matrix = [weight.ndim > 1 and min(weight.flatten(1).shape) >= 16 for weight in weights]
     optimisers = [
-        Muon([weight for weight, matrix in zip(weights, is_matrix, strict=True) if matrix], rate, dtype),
+        Muon([weight for weight, matrix in zip(weights, is_matrix, strict=True) if matrix], rate, decay, dtype),
         torch.optim.Adam(
             [w for w, matrix in zip(weights, is_matrix, strict=True) if not matrix], rate, (0.9, 0.98), fused=True
         ),
@@ -93,3 +95,14 @@ def fit(
             with atomic_file(checkpoint) as partial:
                 torch.save((step + 1, network.state_dict(), [each.state_dict() for each in optimisers]), partial)
     network.eval()
+
+
+def run_stages(stages: Mapping[str, Callable[[Setting], None]], setting: Setting, build: Path) -> None:
+    """Run in order those that have not finished before."""
+    build.mkdir(parents=True, exist_ok=True)
+    for name, stage in stages.items():
+        finished = build / f"{name}.done"
+        if not finished.exists():
+            print(f"== {name}", flush=True)
+            stage(setting)
+            finished.touch()

@@ -40,7 +40,12 @@ def studio():
 @pytest.fixture
 def red_faces(monkeypatch):
     """Every red disc in a photo counts as a face."""
-    stand_in = SimpleNamespace(find_faces=stand_ins.find_red_discs, subject_from=stand_ins.ball_at)
+    stand_in = SimpleNamespace(
+        find_faces=stand_ins.find_red_discs,
+        subject_from=stand_ins.ball_at,
+        fetch_encoder=lambda progress: None,
+        projector_hashes=lambda model: {},
+    )
     for name in ("finder", "photo"):
         monkeypatch.setitem(sys.modules, f"nerf_diffusion.inversion.{name}", stand_in)
 

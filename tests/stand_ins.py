@@ -42,7 +42,7 @@ def find_red_discs(photo):
     return sorted(boxes, key=lambda box: -box.width)
 
 
-def ball_at(model, photo, box, progress=None, yaw_deg=10):
+def ball_at(model, photo, box, others=(), progress=None, yaw_deg=10):
     """A subject whose photo camera sees the ball where the box is."""
     to_head = Camera.orbit(yaw_deg, 0, 1, 1).to_head
     camera = Camera(to_head, box.width / photo.width / (2 * RADIUS_M), (box.x / photo.width, box.y / photo.width))

@@ -3,12 +3,14 @@ import subprocess
 import sys
 import time
 from itertools import permutations
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from nerf_diffusion import DatasetSettings, UserError, write_dataset
+from nerf_diffusion import DatasetSettings, Settings, UserError, write_dataset
+from nerf_diffusion.errors import RejectedError
 from tests.fakes import RADIUS_M
 from tests.stand_ins import contents
 
@@ -73,6 +75,8 @@ def test_shards_and_growth_equal_the_whole(studio, tmp_path, monkeypatch):
     assert write("shards", shard="1/2") == 1
     monkeypatch.setenv("RANK", "0")
     monkeypatch.setenv("WORLD_SIZE", "2")
+    assert write("stray") == 3
+    monkeypatch.setenv("TORCHELASTIC_RUN_ID", "none")
     assert (write("shards"), write("shards")) == (2, 0)
     assert contents(tmp_path / "whole") == contents(tmp_path / "shards") == contents(tmp_path / "grown")
 
@@ -96,15 +100,16 @@ def test_it_resumes_after_a_kill(ball_command, tmp_path, pytestconfig):
 
 
 def test_a_folder_never_mixes_two_recipes(studio, tmp_path):
+    studio.model.prior.people_hash = studio.model.prior.completion_hash = "first"
     write_dataset(studio, tmp_path, DatasetSettings(**SMALL, shard="0/3"))
     (tmp_path / "000007").mkdir()
     before = contents(tmp_path)
-    for changes, message in (({"size": 48}, "size 32, not 48"), ({"identities": 9}, "000007 is not part")):
+    for changes, message in (({"size": 48}, "`size` 32, not 48"), ({"identities": 9}, "000007 is not part")):
         with pytest.raises(UserError, match=message):
             write_dataset(studio, tmp_path, DatasetSettings(**SMALL | changes))
-    for retrained in ("people_hash", "fingerprint"):
+    for retrained in ("people_hash", "completion_hash", "fingerprint"):
         with pytest.MonkeyPatch.context() as patch, pytest.raises(UserError, match="other weights"):
-            patch.setattr(studio.model.prior, retrained, "retrained", raising=False)
+            patch.setattr(studio.model.prior, retrained, "retrained")
             write_dataset(studio, tmp_path, DatasetSettings(**SMALL))
     assert contents(tmp_path) == before
 
@@ -125,3 +130,57 @@ def test_bad_settings_write_nothing(studio, tmp_path, changes):
     with pytest.raises(UserError):
         write_dataset(studio, tmp_path / "out", DatasetSettings(**SMALL | changes))
     assert not contents(tmp_path)
+
+
+def people(folder):
+    return json.loads((folder / "manifest.json").read_text())["identities"]
+
+
+def test_another_control_is_another_recipe(studio, tmp_path):
+    studio.model.control.fingerprint = "first"
+    write_dataset(studio, tmp_path, DatasetSettings(**SMALL, prompts="pink", shard="0/3"))
+    studio.model.control.fingerprint = "trained further"
+    with pytest.raises(UserError, match="other weights"):
+        write_dataset(studio, tmp_path, DatasetSettings(**SMALL, prompts="pink"))
+
+
+@pytest.mark.parametrize("settings", [Settings(negative_prompt="blurry"), Settings(steps=5000)])
+def test_a_refusal_that_comes_only_with_sampling_leaves_nothing(studio, tmp_path, settings):
+    with pytest.raises(UserError):
+        write_dataset(studio, tmp_path / "out", DatasetSettings(**SMALL, prompts="pink"), settings)
+    assert not contents(tmp_path)
+
+
+def test_a_manifest_with_no_people_does_not_lock_its_folder(studio, tmp_path):
+    assert write_dataset(studio, tmp_path, DatasetSettings(**SMALL, shard="3/4")) == 0
+    assert write_dataset(studio, tmp_path, DatasetSettings(**SMALL | {"identities": 1, "size": 48})) == 1
+    assert len(people(tmp_path)) == 1
+
+
+def test_lost_files_are_made_again_and_the_users_are_kept(studio, tmp_path):
+    write_dataset(studio, tmp_path, DatasetSettings(**SMALL))
+    (tmp_path / "000001/sheet.jpg").write_text("annotated")
+    whole = contents(tmp_path)
+    (tmp_path / "000001/depth/0001.png").unlink()
+    (tmp_path / "000001/masks/0000.png").write_bytes(b"")
+    (tmp_path / "000002/run.json").unlink()
+    assert write_dataset(studio, tmp_path, DatasetSettings(**SMALL)) == 2
+    assert contents(tmp_path) == whole
+
+
+def test_a_person_whom_the_safety_checker_rejects_is_recorded_and_skipped(studio, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        studio.model.backbone, "screen", screen := Mock(side_effect=[None, None, RejectedError(), None, None])
+    )
+    dataset = DatasetSettings(**SMALL, prompts="pink")
+    assert (write_dataset(studio, tmp_path, dataset), write_dataset(studio, tmp_path, dataset)) == (2, 0)
+    assert [person["folder"] for person in people(tmp_path)] == ["000000", None, "000002"]
+    assert "safety checker" in people(tmp_path)[1]["skipped"] and screen.call_count == 5
+    assert not (tmp_path / "000001").exists()
+
+
+def test_a_bald_person_is_not_labelled_with_a_hair_colour(compact, tmp_path, caplog):
+    write_dataset(compact, tmp_path, DatasetSettings(identities=2, views=1, size=32, prompts="pink hair, glasses"))
+    haired, bald = people(tmp_path)
+    assert (haired["prompt"], bald["prompt"], bald["asked"]) == ("pink hair, glasses", "glasses", "pink hair, glasses")
+    assert "on 1 of these people" in caplog.text

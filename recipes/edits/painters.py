@@ -5,23 +5,10 @@ from functools import partial
 
 from torch import Tensor
 
-from nerf_diffusion.diffusion.compact.vocabulary import EDITS
+from nerf_diffusion.diffusion.compact.vocabulary import DYES, EDITS
 from nerf_diffusion.priors.compact.features import Traits
 from recipes.edits import colours, covers, eyewear, features
 from recipes.edits.canvas import Canvas, rgb
-
-_DYES = {
-    "pink": rgb(0.76, 0.41, 0.52),
-    "blue": rgb(0.15, 0.27, 0.48),
-    "red": rgb(0.48, 0.12, 0.12),
-    "green": rgb(0.16, 0.38, 0.27),
-    "purple": rgb(0.36, 0.22, 0.47),
-    "ginger": rgb(0.57, 0.3, 0.16),
-    "blonde": rgb(0.69, 0.575, 0.42),
-    "brown": rgb(0.3, 0.19, 0.12),
-    "black": rgb(0.07, 0.065, 0.07),
-    "grey": rgb(0.58, 0.58, 0.59),
-}
 
 PAINTERS: dict[str, Callable[[Canvas], None]] = {
     "skull": covers.skull,
@@ -41,7 +28,7 @@ PAINTERS: dict[str, Callable[[Canvas], None]] = {
     "stubble": features.stubble,
     "moustache": features.moustache,
     "goatee": features.goatee,
-    **{f"{name} hair": partial(colours.dye, colour=colour) for name, colour in _DYES.items()},
+    **{name: partial(colours.dye, colour=rgb(*colour)) for name, colour in DYES.items()},
     "lipstick": partial(colours.lipstick, colour=rgb(0.58, 0.09, 0.13)),
     "pink lipstick": partial(colours.lipstick, colour=rgb(0.8, 0.3, 0.46)),
     "black lipstick": partial(colours.lipstick, colour=rgb(0.1, 0.07, 0.09)),

@@ -1,15 +1,18 @@
 """A model is a prior, a backbone and a control. This is the one place that knows the kinds apart."""
 
+import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from nerf_diffusion.diffusion.base import Backbone, Control
-from nerf_diffusion.diffusion.hardware import Precision, pick_device, place
+from nerf_diffusion.diffusion.hardware import Precision, pick_device, pick_dtype, place
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import option, source
 from nerf_diffusion.priors.base import Prior
 from nerf_diffusion.priors.loading import load_prior
 from nerf_diffusion.storage import read_json, write_json
@@ -17,7 +20,8 @@ from nerf_diffusion.storage import read_json, write_json
 COMPACT, SD15 = "compact", "sd15"
 MODEL_FILE = "model.json"
 PRIOR_COPY, BACKBONE_COPY, PROJECTOR_FOLDER = "prior", "backbone", "projector"
-_VERSION = 1
+_PARTS = ("prior", "backbone")
+_VERSION = 2
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Model:
     load_backbone: Callable[[], Backbone]
     load_control: Callable[[Backbone], Control]
     projector_folder: Path | None = None  # from photos to this prior's codes, where `train` made one
+    lists_edits: bool = False  # whether its backbone is the compact one, which knows only the listed edits
 
     @cached_property
     def backbone(self) -> Backbone:
@@ -42,30 +47,55 @@ class Model:
     def denoiser_loaded(self) -> bool:
         return "backbone" in vars(self)
 
+    @property
+    def has_token(self) -> bool:
+        return getattr(self.control, "adapter", None) is not None
+
+    @property
+    def knows_hair(self) -> bool:
+        """Whether its edits follow the compact prior's mask of hair."""
+        return self.lists_edits and self.prior.family == COMPACT
+
 
 @dataclass(frozen=True)
 class Parts:
-    """A trained folder's prior and backbone: hub addresses, absolute paths, or the names of its own copies."""
+    """A trained folder's prior and backbone: hub addresses or paths."""
 
     prior: str
     backbone: str
     geometry_only: bool = False
 
-    def save(self, folder: Path) -> None:
-        write_json(folder / MODEL_FILE, "model", _VERSION, asdict(self))
+    def save(self, folder: Path, portable: bool = False) -> None:
+        """Paths are stored from the folder, so that it can move with its parts.
+
+        Unless it is `portable`, the absolute path of a part outside it is kept too, so that it can also move alone.
+        """
+        content: dict[str, Any] = asdict(self) | {"elsewhere": {}}
+        for part in _PARTS:
+            if (found := Path(content[part])).exists():
+                found, home = Path(os.path.abspath(found)), folder.resolve()  # noqa: PTH100 - a link keeps its name
+                found = found.parent.resolve() / found.name
+                near = found.drive == home.drive
+                content[part] = "./" + Path(os.path.relpath(found, home)).as_posix() if near else str(found)
+                if not portable and not found.is_relative_to(home):
+                    content["elsewhere"][part] = str(found)
+        write_json(folder / MODEL_FILE, "model", _VERSION, content)
 
     @classmethod
     def read(cls, folder: Path) -> "Parts":
-        """With the folder's own copies as paths."""
         content = read_json(folder / MODEL_FILE, "model", _VERSION)
-        if not all(isinstance(content.get(field.name), field.type) for field in fields(cls)):  # type: ignore[arg-type]
+        elsewhere = content.get("elsewhere", {})
+        sound = all(isinstance(content.get(field.name), field.type) for field in fields(cls))  # type: ignore[arg-type]
+        if not (sound and isinstance(elsewhere, dict)):
             raise UserError(f"{folder / MODEL_FILE} is damaged.")
-        prior, backbone = content["prior"], content["backbone"]
-        return cls(
-            str(folder / prior) if prior == PRIOR_COPY else prior,
-            str(folder / backbone) if backbone == BACKBONE_COPY else backbone,
-            content["geometry_only"],
-        )
+
+        def located(part: str) -> str:
+            stored = content[part]
+            if stored != part and not stored.startswith("./"):  # version 1 gives a copy by its name alone
+                return stored
+            return str(folder / stored if (folder / stored).exists() else elsewhere.get(part, folder / stored))
+
+        return cls(located("prior"), located("backbone"), content["geometry_only"])
 
 
 def load_model(
@@ -81,25 +111,32 @@ def load_model(
 
     `prior` may be a trained folder, which lends its prior and its projector. `precision` is Stable Diffusion's.
     """
+    model = source("model", model)
+    given = {"prior": prior, "backbone": backbone, "controlnet": controlnet, "ip_adapter": ip_adapter}
+    sources = {name: source(name, value) for name, value in given.items() if value is not None}
     where = pick_device(device)
-    folder = None if model in (COMPACT, SD15) else Path(model).expanduser()
+    pick_dtype(precision, where)
+    folder = None if model in (COMPACT, SD15) else Path(model)
     if folder is not None and not is_trained(folder):
         raise UserError(f"There is no model at {model}. Give compact, sd15 or a folder made by `nerf-diffusion train`.")
     if (controlnet or ip_adapter) and model != SD15:
-        raise UserError("--controlnet and --ip-adapter are parts of --model sd15 alone.")
-    parts = Parts.read(folder) if folder else Parts(COMPACT, str(model))
-    shape = open_prior(prior or parts.prior, where, parts.geometry_only)
-    source = str(backbone or parts.backbone)
-    owner = Path(prior).expanduser() if prior and is_trained(prior) else folder
+        raise UserError(
+            f"{option('controlnet')} and {option('ip_adapter')} are parts of {option('model', SD15)} alone."
+        )
+    parts = Parts.read(folder) if folder else Parts(COMPACT, model)
+    shape = open_prior(sources.get("prior", parts.prior), where, parts.geometry_only)
+    denoiser = sources.get("backbone", parts.backbone)
+    owner = Path(sources["prior"]) if prior and is_trained(sources["prior"]) else folder
     projector = owner / PROJECTOR_FOLDER if owner and (owner / PROJECTOR_FOLDER).is_dir() else None
 
     if model == SD15:
         from nerf_diffusion.diffusion.any_prompt import DEPTH_CONTROLNET, IP_ADAPTER, PublishedParts
 
-        if is_compact_backbone(source):
-            raise UserError("--model sd15 needs a Stable Diffusion 1.x --backbone, not the compact one.")
-        published = PublishedParts(source, str(controlnet or DEPTH_CONTROLNET), str(ip_adapter or IP_ADAPTER))
-        return Model(SD15, shape, lambda: published.load_backbone(where, precision), published.load_control, projector)
+        if is_compact_backbone(denoiser):
+            raise UserError(f"sd15 needs a Stable Diffusion 1.x {option('backbone')}, not the compact one.")
+        others = sources.get("controlnet", DEPTH_CONTROLNET), sources.get("ip_adapter", IP_ADAPTER)
+        published = PublishedParts(denoiser, *others, where, precision)
+        return Model(SD15, shape, published.load_backbone, published.load_control, projector)
 
     def load_control(loaded: Backbone) -> Control:
         from nerf_diffusion.diffusion.control import IdentityControl
@@ -108,16 +145,17 @@ def load_model(
         place(control, loaded.unet.device, loaded.unet.dtype)
         return control
 
-    return Model(str(model), shape, lambda: open_backbone(source, where, precision), load_control, projector)
+    load_backbone = partial(open_backbone, denoiser, where, precision)
+    return Model(model, shape, load_backbone, load_control, projector, is_compact_backbone(denoiser))
 
 
-def is_trained(source: str | Path) -> bool:
-    return (Path(source).expanduser() / MODEL_FILE).is_file()
+def is_trained(origin: str | Path) -> bool:
+    return (Path(origin) / MODEL_FILE).is_file()
 
 
-def prior_source(source: str | Path) -> str:
+def prior_source(origin: str | Path) -> str:
     """A trained folder stands for its prior."""
-    return Parts.read(Path(source).expanduser()).prior if is_trained(source) else str(source)
+    return Parts.read(Path(origin)).prior if is_trained(origin) else str(origin)
 
 
 def _built_in_control() -> Path:
@@ -126,35 +164,35 @@ def _built_in_control() -> Path:
     return BUILT_IN_CONTROL
 
 
-def is_compact_prior(source: str | Path) -> bool:
+def is_compact_prior(origin: str | Path) -> bool:
     """The built-in prior or a copy of its folder: any other is a file."""
-    return source == COMPACT or Path(source).expanduser().is_dir()
+    return origin == COMPACT or Path(origin).is_dir()
 
 
-def is_compact_backbone(source: str) -> bool:
+def is_compact_backbone(origin: str) -> bool:
     """The built-in backbone or a copy of its folder, which has its weights at the top and no pipeline."""
-    path = Path(source).expanduser()
-    return source == COMPACT or (any(path.glob("*.safetensors")) and not any(path.glob("model_index.json")))
+    path = Path(origin)
+    return origin == COMPACT or (any(path.glob("*.safetensors")) and not any(path.glob("model_index.json")))
 
 
-def open_prior(source: str | Path, device: torch.device, geometry_only: bool = False) -> Prior:
+def open_prior(origin: str | Path, device: torch.device, geometry_only: bool = False) -> Prior:
     """With `geometry_only`, the compact prior's features leave colour out, so that only the token can carry it."""
-    source = prior_source(source)
+    origin = prior_source(origin)
     if not geometry_only:
-        return load_prior(source, device)
-    if not is_compact_prior(source):
+        return load_prior(origin, device)
+    if not is_compact_prior(origin):
         raise UserError("--geometry-only works with the compact prior alone.")
     from nerf_diffusion.priors.compact.prior import BUILT_IN, CompactPrior
 
-    return CompactPrior(BUILT_IN if source == COMPACT else Path(source).expanduser(), device=device, geometry_only=True)
+    return CompactPrior(BUILT_IN if origin == COMPACT else Path(origin), device=device, geometry_only=True)
 
 
-def open_backbone(source: str, device: torch.device, precision: Precision = "auto") -> Backbone:
+def open_backbone(origin: str, device: torch.device, precision: Precision = "auto") -> Backbone:
     """Open "compact", a copy of its folder, "sd15", or a Stable Diffusion 1.x folder or hub id."""
-    if is_compact_backbone(source):
+    if is_compact_backbone(origin):
         from nerf_diffusion.diffusion.compact.backbone import BUILT_IN, CompactBackbone
 
-        return CompactBackbone(BUILT_IN if source == COMPACT else Path(source).expanduser(), device=device)
+        return CompactBackbone(BUILT_IN if origin == COMPACT else Path(origin), device=device)
     from nerf_diffusion.diffusion.stable import StableDiffusion
 
-    return StableDiffusion.load(source, device, precision)
+    return StableDiffusion.load(origin, device, precision)

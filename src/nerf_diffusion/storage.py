@@ -26,6 +26,11 @@ def first_line(error: BaseException) -> str:
     return getattr(error, "strerror", None) or str(error).strip().partition("\n")[0] or type(error).__name__
 
 
+def aside(error: BaseException) -> str:
+    """A library's own words, to follow ours."""
+    return f"({first_line(error).rstrip('.')}.)"
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Report a full disk or a missing permission in one line."""
@@ -38,17 +43,18 @@ def writing(path: Path) -> Iterator[None]:
 @contextmanager
 def downloading(source: str | Path) -> Iterator[None]:
     """Report in one line that a hub client could not fetch or open `source`."""
-    from huggingface_hub.errors import HFValidationError
-
     try:
         yield
     except Exception as error:
-        from_transport = type(error).__module__.startswith(("httpx", "httpcore", "huggingface_hub", "safetensors"))
-        if not (from_transport or isinstance(error, OSError | HFValidationError)):
+        from_transport = type(error).__module__.startswith(
+            ("httpx", "httpcore", "socksio", "huggingface_hub", "safetensors")
+        )
+        # A proxy's address that cannot be used is a plain ValueError.
+        if not (from_transport or isinstance(error, OSError | ValueError)):
             raise
         raise UserError(
-            f"Cannot download or open {source}: check the name, the connection and the free disk space "
-            f"({first_line(error).rstrip('.')})."
+            f"Cannot download or open {source}: check the name, the connection, any proxy and the free disk space.",
+            aside(error),
         ) from error
 
 
@@ -168,6 +174,12 @@ def hash_tensors(tensors: Mapping[str, "Tensor"]) -> str:
         digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
         digest.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
     return digest.hexdigest()
+
+
+def hash_json(content: object) -> str:
+    """SHA-256 of settings, whatever the order of their keys."""
+    plain = json.loads(json.dumps(content, skipkeys=True, default=lambda value: type(value).__name__))
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
 
 
 def hash_files(paths: Iterable[Path]) -> str:

@@ -88,6 +88,9 @@ def test_photo_warnings_go_to_stderr(ball_command, red_faces, tmp_path):
         ("--photo=blank.png --truncation=0.5", "needs --seed"),
         ("--photo=missing\nline.jpg", "No such file"),
         ("--photo=blank.png", "No face"),
+        ("--subject=", "--subject needs a path"),
+        ("--seed=1 --prompt=tan --guidance=50", "--guidance must be"),
+        ("--seed=1 --strength=0.5", "give a --prompt"),
         ("--subject=blank.png", "damaged, or is not"),
     ],
 )
@@ -119,7 +122,7 @@ def test_edits_lists_every_edit(command):
 
 def test_help_and_refusals_load_nothing_heavy(tmp_path):
     names = ("generate", "edits", "serve", "dataset", "train", "check", "evaluate")
-    helped = [["--help"], ["edits"], *([name, "--help"] for name in names)]
+    helped = [["--help"], ["edits"], ["edits", "--prompt=tan"], *([name, "--help"] for name in names)]
     refused = [["nope"], ["train", "--nope"], ["generate", "--out=a", "--seed=1", "--prompt=xylophone"]]
     script = f"""
 import sys
@@ -141,3 +144,77 @@ def test_terminating_a_run_keeps_the_earlier_result(ball_command, tmp_path, pyte
         process.send_signal(signal.SIGTERM)
         assert (process.stderr.read(), process.wait()) == (b"Error: Interrupted.\n", 130)
     assert contents(tmp_path) == before
+
+
+def test_the_reading_is_printed_and_kept(command, tmp_path):
+    prompt = "--prompt=A woman with specs and navy hair"
+    assert command("edits", prompt).out == "Read as: navy hair, glasses\n"
+    refused = command("edits", "--prompt=ginger beard")
+    assert refused.status == 1 and "describes 'beard'" in refused.err and "--model sd15" in refused.err
+    assert command("generate", "--seed=0", prompt, "--out=a", *TINY).out.startswith("Read as: navy hair, glasses\n")
+    run = json.loads((tmp_path / "a/run.json").read_text())
+    assert run["reading"] == ["navy hair", "glasses"] and len(run["software"]["code_hash"]) == 64
+    assert {"completion_hash", "people_hash"} < run["model"]["parts"]["prior"].keys()
+    assert len(run["model"]["parts"]["control"]["fingerprint"]) == 64
+
+
+@pytest.mark.parametrize(
+    "person",
+    [
+        "--subject=a/subject.safetensors --blend-seed=3",
+        "--seed=3 --blend-subject=./a/../a/subject.safetensors",
+        "--photo=a/images/0000.png",
+    ],
+)
+def test_a_result_never_replaces_its_own_input(ball_command, tmp_path, person):
+    ball_command("generate", "--seed=1", "--out=a", *TINY)
+    before = contents(tmp_path)
+    result = ball_command("generate", *person.split(), "--out=a", "--overwrite", *TINY)
+    assert result.status == 1 and "is an input" in result.err and contents(tmp_path) == before
+
+
+def test_a_tilde_is_the_home_folder_once(ball_command, monkeypatch, tmp_path):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    assert ball_command("generate", "--seed=1", "--out=~/a", *TINY).status == 0
+    assert ball_command("generate", "--subject=~/a/subject.safetensors", "--out=~/b", *TINY).status == 0
+    assert ball_command("dataset", "--identities=1", "--views=1", "--size=32", "--out=~/c").status == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["home"] and len(list(tmp_path.glob("home/*"))) == 3
+    ball_command("generate", "--seed=1", "--out=./~", *TINY)
+    assert (tmp_path / "~/run.json").exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "generate --seed=1 --out=",
+        "generate --seed=1 --out=a --prior=",
+        "generate --seed=1 --out=a --model=",
+        "dataset --identities=1 --views=1 --out=",
+        "train --steps=1 --out=",
+        "check --out=",
+        "evaluate --out=",
+        "evaluate --out=a --real=",
+    ],
+)
+def test_an_empty_path_is_refused(command, tmp_path, line):
+    result = command(*line.split())
+    assert result.status == 1 and f"{line.split()[-1][:-1]} needs a path" in result.err and not contents(tmp_path)
+
+
+def test_a_video_and_a_pdf_are_called_that(ball_command, tmp_path):
+    ball_command("generate", "--seed=1", "--out=a", *TINY)
+    discs((64, 64)).save(tmp_path / "scan.jpg", "PDF")
+    for file, kind in (("a/turntable.mp4", "a video"), ("scan.jpg", "a PDF")):
+        assert f"is {kind}, not a photo" in ball_command("generate", "--photo", file, "--out=b").err
+
+
+@pytest.mark.parametrize(
+    "flags", ["--noise-seed=2", "--steps=2", "--precision=float16", "--prompt=tan --guidance=1 --saturated"]
+)
+def test_a_flag_that_changes_nothing_gets_a_note(ball_command, flags):
+    result = ball_command("generate", "--seed=1", "--out=a", *flags.split(), *TINY)
+    flag = flags.split()[-1].partition("=")[0]
+    assert (
+        result.status == 0 and result.err.startswith(f"Warning: {flag} changes nothing") and result.err.count("\n") == 1
+    )

@@ -179,5 +179,5 @@ def test_reuse_skips_the_deep_layers_and_leaves_no_trace():
 
 
 def test_values_that_are_not_finite_are_never_returned(backbone):
-    with pytest.raises(UserError, match="--precision float32"):
+    with pytest.raises(UserError, match="precision='float32'"):
         sampled(backbone, fake_control(backbone), Steering(), VIEWS.features * torch.inf)

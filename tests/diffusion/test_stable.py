@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import diffusers
@@ -12,19 +14,22 @@ from diffusers.models.autoencoders.vae import DiagonalGaussianDistribution
 from transformers import BertConfig, BertModel
 
 from benchmarks.random_weights import SCHEDULE
-from nerf_diffusion import seeds
+from nerf_diffusion import Studio, seeds
 from nerf_diffusion.diffusion.any_prompt import ADAPTER_FILE, ADAPTER_FOLDER
 from nerf_diffusion.diffusion.base import Sitter, Steering
+from nerf_diffusion.diffusion.downloads import Fetched
 from nerf_diffusion.diffusion.sampler import first_noise, sample
 from nerf_diffusion.diffusion.stable import CAPTION, StableDiffusion, load_controlnet
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.model import load_model
+from nerf_diffusion.priors.loading import load_prior
 from nerf_diffusion.views.baked import bake
 from nerf_diffusion.views.paper import sample_views
+from nerf_diffusion.views.sampling import Sitting
 from nerf_diffusion.views.settings import Settings
 from tests.fakes import FakePrior, fake_control, fake_subject
-from tests.published import tiny_eg3d
+from tests.published import BUNDLED, tiny_eg3d
 from tests.tiny_stable import save_controlnet, save_ip_adapter, save_stable_diffusion
 
 CPU = torch.device("cpu")
@@ -71,7 +76,7 @@ def test_with_the_token_off_sampling_matches_the_controlnet_pipeline(published, 
     made = getattr(diffusers, scheduler)(**SCHEDULE, **options)
     folder = save_stable_diffusion(tmp_path / "made", scheduler=made)
     folder = edited_copy(folder, tmp_path / "scaled", "vae/config.json", scaling_factor=0.7)
-    network = load_controlnet(published["controlnet"])
+    network = load_controlnet(Fetched(published["controlnet"]))
     stock = StableDiffusionControlNetPipeline.from_pretrained(folder, controlnet=network)
     backbone, hint = load(folder), torch.rand(1, 3, 32, 32, generator=seeds.generator("hint"))
     control = fake_control(backbone, token_slots=0)
@@ -92,10 +97,11 @@ def test_sd15_matches_the_img2img_pipeline_with_its_adapter(published, sd15):
     with patch.object(backbone, "decode", wraps=backbone.decode) as decode:
         (frame,) = sample_views(sd15, subject, cameras, 32, settings)
 
-    network = load_controlnet(published["controlnet"])
+    network = load_controlnet(Fetched(published["controlnet"]))
     stock = StableDiffusionControlNetImg2ImgPipeline.from_pretrained(published["backbone"], controlnet=network)
     stock.load_ip_adapter(str(published["ip_adapter"]), ADAPTER_FOLDER, ADAPTER_FILE)
-    face = prior.image(subject.code, [prior.camera(0, 0)], 32)[:, :, 4:-4, 4:-4]
+    sitting = Sitting(sd15, subject.code, settings, partial(prior.image, subject.code))
+    face = sitting.face(32)[None]
 
     def theirs(adapter_scale):
         stock.set_ip_adapter_scale(adapter_scale)
@@ -103,7 +109,7 @@ def test_sd15_matches_the_img2img_pipeline_with_its_adapter(published, sd15):
             return stock(
                 f"{CAPTION}, a hat",
                 prior.image(subject.code, cameras, 32),
-                sd15.control.hint(lambda size: prior.render(subject.code, cameras, size), cameras, backbone),
+                sitting.hint(cameras),
                 negative_prompt="blurry",
                 strength=0.6,
                 num_inference_steps=6,
@@ -130,15 +136,45 @@ def test_sd15_bakes_in_half_precision_with_or_without_its_adapter(published):
         assert (plain[..., 3] == edited[..., 3]).all()
 
 
-def test_the_depth_hint_is_inverse_depth_on_one_scale(sd15):
-    def hint(cameras):
-        return sd15.control.hint(lambda size: PRIOR.render(SUBJECT.code, cameras, size), cameras, sd15.backbone)
+def depth_hints(model, prior, code, cameras):
+    sitting = Sitting(replace(model, prior=prior), code, Settings("a hat"), None)
+    return sitting.hint(cameras)
 
-    front = hint([PRIOR.camera(0, 0)])
+
+def test_the_depth_hint_is_inverse_depth_on_one_scale_with_a_true_outline(sd15):
+    front = depth_hints(sd15, PRIOR, SUBJECT.code, [PRIOR.camera(0, 0)])
     assert front.shape == (1, 3, 32, 32)
-    assert front[0, 0, 0, 0] == 0
     assert front[0, 0, 16, 16].item() == pytest.approx((1 / 0.9 - 1 / 1.2) / (1 / 0.85 - 1 / 1.2), abs=0.01)
-    assert torch.equal(hint([PRIOR.camera(0, 0), PRIOR.camera(40, 10)])[:1], front)
+    assert torch.equal(depth_hints(sd15, PRIOR, SUBJECT.code, [PRIOR.camera(0, 0), PRIOR.camera(40, 10)])[:1], front)
+    disc = PRIOR.render(SUBJECT.code, [PRIOR.camera(0, 0)], 32).alpha[0, 0] > 0
+    assert ((front[0, 0] > 0) != disc).sum() <= 8  # of the 72 pixels along the outline
+
+
+def test_the_adapters_crop_holds_the_chin_of_a_published_prior(sd15):
+    rows = (torch.arange(64.0)[:, None].expand(1, 3, 64, 64) + 0.5) / 64
+    for prior in (sd15.prior, load_prior(BUNDLED / "stylenerf_narrow_headcfg.pkl")):
+        face = Sitting(replace(sd15, prior=prior), prior.sample(0), Settings(), lambda *_: rows).face(64)
+        assert face.shape[1] == face.shape[2] and face.max() > 0.96 and face.min() < 0.15
+
+
+def test_an_older_folder_is_repaired_as_diffusers_does(published, tmp_path):
+    folder = edited_copy(published["backbone"], tmp_path / "a", "unet/config.json", _diffusers_version="0.6.0")
+    folder = edited_copy(folder, tmp_path / "b", "scheduler/scheduler_config.json", clip_sample=True, steps_offset=0)
+    backbone = load(folder)
+    config = backbone.scheduler.config
+    assert (backbone.latent_shape[-1], config.clip_sample, config.steps_offset) == (64, False, 1)
+
+
+def test_everything_that_decides_a_picture_has_a_hash(published, sd15, tmp_path):
+    described = Studio(sd15).describe(denoised=True)["parts"]
+    assert len({described["control"]["fingerprint"], described["backbone"]["adapter_hash"]}) == 2
+    other = load(edited_copy(published["backbone"], tmp_path, "scheduler/scheduler_config.json", beta_end=0.02))
+    assert other.fingerprint == sd15.backbone.fingerprint and other.text_hash != described["backbone"]["text_hash"]
+
+
+def test_a_folder_with_only_half_precision_files_opens(published, tmp_path):
+    load(published["backbone"], "float16").pipeline.save_pretrained(tmp_path, variant="fp16")
+    assert load(tmp_path).unet.dtype == torch.float32
 
 
 def test_only_the_edits_own_tokens_are_weighted(sd15):

@@ -1,13 +1,17 @@
 """The whole evaluation, on small models and on folders of frames."""
 
+import itertools
 import json
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
-from nerf_diffusion.errors import UserError
+from nerf_diffusion.errors import RejectedError, UserError
 from nerf_diffusion.evaluation import methods, run
 from nerf_diffusion.evaluation.comparisons import orderings
 from nerf_diffusion.evaluation.folders import turns_in
@@ -65,9 +69,11 @@ def test_every_row_is_scored_and_written(small, tmp_path):
     assert rows["prior"]["tl1"] < 0.005
     assert rows["baked"]["excess_tl1"] < rows["identity"]["excess_tl1"] / 2
     assert len({rows[name]["tl1"] for name in ROWS}) == len(ROWS)
-    assert (stored["embedder"], stored["real"]["pictures"], len(stored["orderings"])) == ("mean colour", 3, 12)
+    assert (stored["embedder"], stored["real"]["pictures"], len(stored["orderings"])) == ("mean colour", 3, 13)
     assert (small.out / "metrics.md").read_text(encoding="utf-8") == table(result) == table(stored)
     assert f"{rows['identity']['tl4']:.4f} ±" in table(result)
+    for name, row in stored["new_noise"]["rows"].items():
+        assert row["tl1"] > 2 * rows[name]["tl1"]
     assert "FID" not in table(result)
     assert Image.open(small.out / "figure.png").size == (1612, 930)
 
@@ -79,6 +85,7 @@ def test_a_model_without_a_token_is_the_baseline(small):
 def test_guidance_is_raised_where_the_two_equations_would_agree(small, monkeypatch):
     monkeypatch.setattr(FakeBackbone, "guidance", 1.0)
     assert methods.open_methods(small)["saturated"].settings.guidance == 2
+    assert methods.open_methods(small)["baked"].settings.guidance == 1
     assert methods.open_methods(replace(small, guidance=1))["saturated"].settings.guidance == 1
 
 
@@ -153,6 +160,41 @@ def test_an_earlier_evaluation_survives_refusal_and_interruption(small):
         evaluate(replace(small, overwrite=True, first_seed=1), interrupt)
     assert {path: path.read_bytes() for path in small.out.iterdir()} == before
 
+    (small.out / "metrics.md").write_text("with my remarks")
+    with pytest.raises(UserError, match="has been changed"):
+        evaluate(replace(small, overwrite=True))
     (small.out / "metrics.json").write_text('{"accuracy": 1}')
     with pytest.raises(UserError, match="not a nerf-diffusion metrics file"):
         evaluate(replace(small, overwrite=True))
+
+
+def test_a_person_whom_the_safety_checker_rejects_is_left_out_of_every_row(small, monkeypatch):
+    calls = itertools.count()
+
+    def screen(self, pictures):
+        if next(calls) == 1:
+            raise RejectedError
+
+    monkeypatch.setattr(FakeBackbone, "screen", screen)
+    result = evaluate(replace(small, identities=3, first_seed=5))
+    rest = evaluate(replace(small, first_seed=6, rows="prior", overwrite=True))["rows"]["prior"]
+    assert result["skipped"] == [5] and {row["identities"] for row in result["rows"].values()} == {2}
+    assert result["rows"]["prior"]["per_person"] == rest["per_person"] and "rejected 1 person" in table(result)
+
+
+def test_with_a_baseline_the_frechet_distance_is_to_the_priors_renders(small):
+    rows = evaluate(replace(small, baseline="plain"))["rows"]
+    assert rows["prior"]["frechet_dinov2"] < 1e-6 < rows["identity"]["frechet_dinov2"]
+
+
+def test_inception_is_in_eval_mode_and_resizes_pictures_itself(monkeypatch):
+    class Inception(torch.nn.Module):
+        def __init__(self, *_):
+            super().__init__()
+
+        def forward(self, pictures):
+            return [torch.tensor([[self.training, pictures.shape[-1]]])]
+
+    monkeypatch.setitem(sys.modules, "torch_fidelity", SimpleNamespace(FeatureExtractorInceptionV3=Inception))
+    monkeypatch.setattr(frechet, "find_spec", bool)
+    assert frechet.inception().features([texture(64)]).tolist() == [[False, 64]]

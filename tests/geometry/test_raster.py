@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nerf_diffusion.geometry import raster
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.maps import fill
 from nerf_diffusion.geometry.projection import lift
@@ -62,3 +63,8 @@ def test_lifting_views_gives_back_the_texture():
     front, back = layer.points[..., 2] > 0.05, layer.points[..., 2] < -0.07
     assert seen[0][front].min() > 0.99 and seen[0][back].max() == 0
     assert (fill(lifted, seen) - layer.texture[:3])[:, front].abs().max() < 0.01
+
+
+def test_it_compiles_where_no_cache_can_be_written(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+    assert raster._compiled(lambda value: value + 1)(1) == 2

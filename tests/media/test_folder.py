@@ -1,11 +1,14 @@
 import itertools
+import os
 import shutil
+import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from nerf_diffusion import UserError
-from nerf_diffusion.media.folder import check_destination, result_folder
+from nerf_diffusion.media.folder import check_destination, file_hashes, result_folder
 from nerf_diffusion.storage import write_json
 from tests.stand_ins import contents
 
@@ -22,13 +25,13 @@ def put(folder, names, text):
 def write(folder, names, text, overwrite=True):
     with result_folder(folder, overwrite) as staged:
         put(staged, names, text)
-        write_json(staged / "run.json", "run", 1, {"files": [*names, "run.json"]})
+        write_json(staged / "run.json", "run", 2, {"files": [*names, "run.json"], "sha256": file_hashes(staged, names)})
 
 
 def test_overwrite_replaces_only_our_own_files(tmp_path):
     write(tmp_path, OLD, "old")
     put(tmp_path, ["notes.txt", "images/mine.png"], "mine")
-    with pytest.raises(UserError, match="--overwrite"):
+    with pytest.raises(UserError, match="overwrite=True"):
         write(tmp_path, NEW, "new", overwrite=False)
     write(tmp_path, NEW, "new")
     left = contents(tmp_path)
@@ -93,3 +96,30 @@ def test_a_file_is_not_a_folder(tmp_path):
     (tmp_path / "a").touch()
     with pytest.raises(UserError, match="is a file"):
         check_destination(tmp_path / "a/b", False)
+
+
+def test_a_file_that_the_user_has_changed_is_never_replaced(tmp_path):
+    write(tmp_path, OLD, "old")
+    put(tmp_path, ["head.glb"], "new")
+    before = contents(tmp_path)
+    with pytest.raises(UserError, match=r"head\.glb has been changed"):
+        write(tmp_path, NEW, "new")
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(("text", "later_s"), [("exported by another program", 0), ("nerf-diffusion, sculpted", 60)])
+def test_a_version_1_result_has_no_hashes_and_is_guarded_too(tmp_path, text, later_s):
+    put(tmp_path, ["head.glb"], "by nerf-diffusion")
+    write_json(tmp_path / "run.json", "run", 1, {"files": ["head.glb", "run.json"]})
+    assert check_destination(tmp_path, overwrite=True) == ["head.glb", "run.json"]
+    put(tmp_path, ["head.glb"], text)
+    os.utime(tmp_path / "head.glb", (time.time() + later_s,) * 2)
+    with pytest.raises(UserError, match="has been changed"):
+        check_destination(tmp_path, overwrite=True)
+
+
+def test_a_folder_that_denies_writing_is_tried_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "write_bytes", denied := Mock(side_effect=PermissionError(13, "Permission denied")))
+    with pytest.raises(UserError, match="Permission denied"):
+        check_destination(tmp_path, False)
+    assert denied.call_count == 1

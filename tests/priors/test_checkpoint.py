@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.priors.loading import load_prior, locate_prior
 from nerf_diffusion.priors.published.checkpoint import read_checkpoint
+from nerf_diffusion.priors.published.generator import Aggregated
 from tests.published import BUNDLED, contents, write_checkpoint
 
 SMALL = (BUNDLED / "stylenerf_narrow_headcfg.pkl").read_bytes()
@@ -150,3 +151,32 @@ def test_only_a_hub_address_is_downloaded(monkeypatch, tmp_path):
     assert "There is no prior" in refusal("models/ffhq_512.pkl")
     assert locate_prior("owner/repository:ffhq_512.pkl") == Path("cached.pkl")
     assert asked == [("owner/repository", "ffhq_512.pkl")]
+
+
+@pytest.mark.parametrize("option", [{"sigma_type": "exp_truncated"}, {"white_background": True}])
+def test_a_stylenerf_that_composites_in_another_way_is_refused(tmp_path, option):
+    options, tensors = contents("stylenerf_narrow_headcfg")
+    options["synthesis_kwargs"]["renderer_kwargs"] |= option
+    assert next(iter(option)) in refusal(write_checkpoint(tmp_path / "a.pkl", options, tensors))
+
+
+def test_eg3ds_planes_lie_where_its_file_says(tmp_path):
+    options, tensors = contents("eg3d_narrow")
+    assert options.pop("plane_axes")[18:] == [0, 0, 1, 1, 0, 0, 0, 1, 0]
+    snapshot = pickle.loads(write_checkpoint(path := tmp_path / "a.pkl", options, tensors).read_bytes())
+    snapshot["G_ema"].renderer = torch.nn.Module()
+    snapshot["G_ema"].renderer.plane_axes = torch.eye(3)[torch.tensor([[0, 1, 2], [0, 2, 1], [2, 1, 0]])]
+    path.write_bytes(pickle.dumps(snapshot, protocol=4))
+    usual, tuned = load_prior(BUNDLED / "eg3d_narrow.pkl"), load_prior(path)
+    point = torch.tensor([1.0, 2, 3])
+    assert [(point @ prior.generator.onto_planes)[2].tolist() for prior in (usual, tuned)] == [[3, 1], [3, 2]]
+    assert usual.options_hash != tuned.options_hash
+
+
+def test_a_backdrop_at_the_end_of_stylenerfs_field_is_not_head():
+    prior = load_prior(BUNDLED / "stylenerf_narrow_headcfg.pkl")
+    generator, ones = prior.generator, torch.ones(1, 8, 8)
+    last_sample = generator.far - (generator.far - generator.near) / (generator.samples - 1)  # that has a thickness
+    for depth, alpha in ((1.0, 1), (1.07, 1), (last_sample, 0)):
+        generator.aggregate = lambda *_, depth=depth: Aggregated(ones, ones.expand(3, 8, 8), depth * ones, ones)
+        assert prior.render(prior.sample(0), [prior.camera(0, 0)], 8).alpha.mean() == pytest.approx(alpha, abs=0.01)

@@ -67,3 +67,45 @@ def test_the_photo_view_matches_the_photo(compact, group, tmp_path):
     covered = view[..., 3] == 255
     assert covered[:, :480].sum() > 30_000 and not covered[:, 520:].any()
     assert np.abs(view[..., :3] - group)[covered].mean() < 5
+
+
+@pytest.fixture(scope="module")
+def couple(compact):
+    """The person of seed 3 alone, and with a green-skinned neighbour so many pixels to their left."""
+    picked, other = (
+        compact.edit(compact.from_seed(seed), prompt).picture(size=640, background="transparent")
+        for seed, prompt in ((3, ""), (0, "green skin, green hair"))
+    )
+
+    def photo(apart=None):
+        picture = Image.new("RGB", (1200, 640), WALL)
+        picture.paste(picked, (0, 0), picked)
+        if apart:
+            picture.paste(other, (apart, 10), other)
+        return picture
+
+    return photo
+
+
+@pytest.mark.parametrize("by", ["face", "crop"])
+def test_nothing_of_a_close_neighbour_is_built_into_the_head(compact, couple, by):
+    photo = Photo(couple(350))
+    number = min(range(2), key=lambda face: photo.faces[face].x)
+    subject = compact.from_photo(photo, **{"face": number} if by == "face" else {"crop": (130, 40, 510, 520)})
+    alone = compact.from_photo(couple())
+    red, green, blue = subject.code["texture"].int()
+    assert (green > np.maximum(red, blue) + 25).sum() == 0
+    assert (subject.code["landmarks"] - alone.code["landmarks"]).norm(dim=-1).mean() < 0.002
+    assert (subject.code["radius"] - alone.code["radius"])[:110].abs().mean() < 0.006
+
+
+def test_heads_that_touch_are_refused(compact, couple):
+    for choice in ({"face": 0}, {"face": 1}, {"crop": (130, 40, 510, 520)}):
+        with pytest.raises(UserError, match="Another person's head"):
+            compact.from_photo(couple(250), **choice)
+
+
+def test_a_head_that_the_frame_cuts_off_gets_a_note(compact, portrait):
+    assert not compact.from_photo(portrait).notes
+    (note,) = compact.from_photo(portrait.crop((100, 190, 540, 600))).notes
+    assert "cuts off the top of the head" in note

@@ -20,32 +20,32 @@ TWO = discs((600, 400), (120, 250, 110), (400, 150, 200))
 def test_the_largest_face_is_taken_and_the_user_told(studio, caplog):
     subject = studio.from_photo(TWO)
     assert subject.photo_camera.centre == pytest.approx((400 / 600, 150 / 600))
-    assert subject.notes == ("Found 2 faces and took the largest. --face chooses: 0 at (400, 150), 1 at (120, 250).",)
+    assert subject.notes == ("Found 2 faces and took the largest. `face` chooses: 0 at (400, 150), 1 at (120, 250).",)
     assert caplog.messages == list(subject.notes)
 
 
 def test_a_face_is_chosen_by_number_or_by_crop():
     for choice in ({"face": 1}, {"crop": (-50, 170, 200, 330)}):
-        box, notes = Photo(TWO).choose(**choice)
+        box, _, notes = Photo(TWO).choose(**choice)
         assert (box.x, box.y, notes) == (120, 250, [])
 
 
 def test_a_crop_is_trusted_where_no_face_is_found():
-    box, notes = Photo(discs((600, 400))).choose(crop=(300, 100, 500, 340))
+    box, _, notes = Photo(discs((600, 400))).choose(crop=(300, 100, 500, 340))
     assert box.x == 400 and 200 < box.y < 250 and 100 < box.width < 150 and "No face was found in the crop" in notes[0]
 
 
 @pytest.mark.parametrize(
     ("photo", "choice", "message"),
     [
-        (discs((99, 99)), {}, "No face was found .* --crop"),
+        (discs((99, 99)), {}, "No face was found .* `crop`"),
         (TWO, {"face": 2}, "no face 2"),
         (TWO, {"face": -1}, "no face -1"),
         (TWO, {"face": 0, "crop": (0, 0, 99, 99)}, "not both"),
         (TWO, {"crop": (0, 0, 99)}, "four numbers"),
         (TWO, {"crop": (700, 0, 900, 200)}, "600 x 400"),
         (TWO, {"crop": (200, 200, 100, 100)}, "must cover"),
-        (TWO, {"crop": (float("nan"), 0, 100, 100)}, "must cover"),
+        (TWO, {"crop": (float("nan"), 0, 100, 100)}, "finite"),
         (discs((1, 1)), {}, "at least 32"),
         (discs((4000, 40)), {}, "20 times"),
     ],
@@ -97,7 +97,7 @@ def test_a_blend_lies_between_and_remembers_a_real_face(studio):
 
 def test_a_subject_refuses_another_prior(studio, tmp_path):
     Studio(fake_model(FakePrior("other weights"))).from_seed(0).save(tmp_path / "other")
-    with pytest.raises(UserError, match=r"other was made with another prior.*--prior"):
+    with pytest.raises(UserError, match=r"other was made with another prior.*`prior`"):
         studio.from_file(tmp_path / "other")
 
 

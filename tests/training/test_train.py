@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,12 +16,13 @@ from PIL import Image
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from nerf_diffusion.diffusion.control import CONTROL_FILE
+from nerf_diffusion.diffusion.control import CONTROL_FILE, trained_steps
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.model import load_model
-from nerf_diffusion.storage import hash_tensors
+from nerf_diffusion.model import Parts, load_model
+from nerf_diffusion.storage import hash_tensors, read_tensors, write_json, write_tensors
 from nerf_diffusion.training import checkpoints
 from nerf_diffusion.training.check import check
+from nerf_diffusion.training.folder import resumption
 from nerf_diffusion.training.run import train
 from nerf_diffusion.training.samples import draw_batch
 from nerf_diffusion.training.settings import CheckSettings, StepSettings, TrainingSettings
@@ -190,3 +192,49 @@ def test_check_takes_a_step_and_draws_a_sheet(finished, tmp_path):
 def test_bad_settings_are_refused(bad):
     with pytest.raises(UserError, match=next(iter(bad)).replace("_", "-")):
         TrainingSettings(**{"out": Path("run"), "steps": 1} | bad)
+
+
+def test_check_never_replaces_a_picture_that_is_not_its_own(finished, tmp_path):
+    settings = CheckSettings(out=tmp_path, prior=finished.prior, backbone=finished.backbone, batch_size=1)
+    Image.new("RGB", (8, 8)).save(tmp_path / "check.png")
+    for _ in range(2):
+        assert "check-2.png" in check(settings)[-1]
+    assert Image.open(tmp_path / "check.png").size == (8, 8) and len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("deleted", ["checkpoints", "checkpoints/step-0000004"])
+def test_trained_weights_outlive_their_checkpoints(finished, tmp_path, deleted):
+    out = shutil.copytree(finished.out, tmp_path / "run")
+    shutil.rmtree(out / deleted)
+    for steps in (0, 3):
+        with pytest.raises(UserError, match="at step 4 already"):
+            train(replace(finished, out=out, steps=steps))
+    train(replace(finished, out=out))
+    assert distance(weights(out), weights(finished.out)) == 0
+    train(replace(finished, out=out, steps=5, learning_rate=1e-3))
+    assert trained_steps(out) == 5
+    moved = max((weights(out)[name] - value).abs().max() for name, value in weights(finished.out).items())
+    assert 0 < moved < 1.1e-3  # one step of Adam from the finished weights
+
+
+def test_a_version_1_run_resumes_from_its_checkpoints_and_is_safe_without_them(finished, tmp_path):
+    out = shutil.copytree(finished.out, tmp_path / "run")
+    for path in out.rglob(CONTROL_FILE):
+        tensors, content = read_tensors(path, "control", 2)
+        write_tensors(
+            path, "control", 1, tensors, {key: content[key] for key in ("prior", "backbone", "design", "network")}
+        )
+    write_json(
+        out / "model.json", "model", 1, {"prior": finished.prior, "backbone": finished.backbone, "geometry_only": False}
+    )
+    assert load_model(out).control.steps is None and resumption(out) == (4, out / "checkpoints/step-0000004")
+    shutil.rmtree(out / "checkpoints")
+    with pytest.raises(UserError, match="holds a trained model"):
+        train(replace(finished, out=out))
+    assert distance(weights(out), weights(finished.out)) == 0
+
+
+def test_a_folder_moves_with_its_parts(finished, tmp_path):
+    clone = shutil.copytree(finished.out.parent, tmp_path / "clone")
+    parts = Parts.read(clone / "run")
+    assert Path(parts.prior).samefile(clone / "prior.pkl") and Path(parts.backbone).samefile(clone / "backbone")

@@ -1,5 +1,7 @@
 """The shipped model's edits do what their words say, where they say it, and nothing else."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -9,7 +11,7 @@ from nerf_diffusion.diffusion.compact.vocabulary import EDITS
 from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.views.baked import bake
 from nerf_diffusion.views.sampling import Sitting
-from nerf_diffusion.views.settings import Settings
+from nerf_diffusion.views.settings import MOST_GUIDANCE, Settings
 
 SIZE = 512
 NOSE_TIP, CHEEK, LOWER_LIP, CHIN, EYE = 4, 50, 16, 199, 159
@@ -100,3 +102,36 @@ def test_in_paper_mode_the_background_keeps_its_grey(compact, person):
         np.abs(picture[:90, :16] - 204).max() < 8
         and picture[14:24, 56:72, 0].mean() > 1.4 * picture[14:24, 56:72, 1].mean()
     )
+
+
+def hair_colour(person, prompt):
+    plain, pink, edited = (person.frame(person.edited(each)).rgba[..., :3] / 1 for each in ("", "pink hair", prompt))
+    return edited[np.abs(pink - plain).max(-1) > 40].mean(0)
+
+
+def test_a_shade_is_not_just_the_nearest_dye(person):
+    white, grey, navy, blue, lavender, purple = (
+        hair_colour(person, f"{name} hair") for name in ("white", "grey", "navy", "blue", "lavender", "purple")
+    )
+    assert white.min() > max(170, grey.max() + 30) and np.ptp(white) < 15
+    assert navy.mean() < 0.65 * blue.mean() and navy[2] > 1.6 * navy[0]
+    assert lavender.mean() > 1.5 * purple.mean() and lavender[2] > lavender[0] > lavender[1]
+
+
+def test_guidance_does_not_burn_an_edit(compact, person, caplog):
+    usual = np.asarray(compact.edit(person.subject, "pink hair").picture(size=128), float)
+    for guidance in (0, 3, MOST_GUIDANCE):
+        head = compact.edit(person.subject, "pink hair", Settings(guidance=guidance))
+        assert np.abs(head.picture(size=128) - usual).mean() < 0.5
+    assert caplog.text.count("`guidance` changes nothing") == 3
+
+
+def test_hair_dye_leaves_a_bald_head_and_a_scarf_alone_and_says_so(compact, person):
+    code = person.subject.code
+    scarf = code["hair"].clone()
+    scarf[..., :120] = 0  # the side of a scarf is often taken for hair
+    covered = replace(person.subject, code={**code, "cloth": torch.maximum(code["cloth"], scarf)})
+    for subject in (compact.from_seed(1), covered):
+        dyed = compact.edit(subject, "pink hair")
+        assert "Too little hair shows" in dyed.notes[0] and dyed.picture(-30) == compact.edit(subject).picture(-30)
+    assert not compact.edit(person.subject, "pink hair").notes

@@ -131,7 +131,7 @@ def test_defaults_are_the_models_and_what_it_cannot_honour_is_refused(model):
     assert settled(model, Settings("hat", guidance=0)).guidance == 0
     refused = {"prompt": "unknown", "strength": 0.5, "negative_prompt": "blur", "steps": 5000}
     for name, value in refused.items():
-        with pytest.raises(UserError, match=r"unknown|--model sd15|--steps"):
+        with pytest.raises(UserError, match=r"unknown|model='sd15'|`steps`"):
             bake(model, SUBJECT, Settings(**{"prompt": "hat", name: value}))
 
 
@@ -151,4 +151,4 @@ def test_defaults_are_the_models_and_what_it_cannot_honour_is_refused(model):
 )
 def test_bad_settings_are_refused(bad):
     with pytest.raises(UserError):
-        Settings(**{"prompt": "hat"} | bad)
+        Settings(**{"prompt": "hat"} | bad).check_prompted()

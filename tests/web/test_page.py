@@ -66,13 +66,23 @@ def drag(page, selector, start, end):
     page.mouse.up()
 
 
+def chip(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def downloaded(page, kind):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=kind).click()
+    return download.value.path().read_bytes()
+
+
 def upload(page, photo):
     photo.save(file := io.BytesIO(), "PNG")
     page.set_input_files("#file", {"name": "<b>me.png", "mimeType": "image/png", "buffer": file.getvalue()})
 
 
 def test_turning_editing_comparing_and_downloading(visit, studio):
-    studio.model.backbone.guidance = 30  # makes the random network's edit plain to see
+    studio.model.backbone.guidance = 20  # makes the random network's edit plain to see
     page, subject = visit(studio), studio.from_seed(7)
     before, after = studio.edit(subject), studio.edit(subject, "glasses")
     drag(page, "#view", (0.75, 0.5), (0.5, 0.9))
@@ -105,10 +115,22 @@ def test_choosing_a_face_or_drawing_a_crop(visit, studio, red_faces):
     expect(page.locator("#notes")).to_contain_text("The face is small")
     assert difference(shown(page), studio.edit(studio.from_photo(photo, face=1))) < 1
 
+    box = page.get_by_role("button", name="Face 1").bounding_box()
+    page.mouse.move(box["x"] + 40, box["y"] + 40)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 52, box["y"] + 50, steps=3)  # a click that slips
+    page.mouse.up()
+    expect(page.locator("#notes")).to_be_empty()
+    assert difference(shown(page), studio.edit(studio.from_photo(photo, face=0))) < 1
+    expect(page.locator("#seed")).to_have_value("")
+
     upload(page, discs((600, 400)))
     expect(page.get_by_role("alert")).to_contain_text("No face was found")
-    drag(page, "#picker", (0.2, 0.1), (0.7, 0.9))
+    page.get_by_role("button", name="Face 2").click()  # the good photo is still there, and still works
+    expect(page.locator("#notes")).to_contain_text("The face is small")
+    drag(page, "#spare-picker", (0.2, 0.1), (0.7, 0.9))
     expect(page.locator("#notes")).to_contain_text("taken as a box around the head")
+    expect(page.locator("#spare")).to_be_hidden()
 
 
 def test_cancelling_keeps_the_head_that_was_shown(visit, studio, monkeypatch):
@@ -120,8 +142,37 @@ def test_cancelling_keeps_the_head_that_was_shown(visit, studio, monkeypatch):
     resume.set()
     assert shown(page) == first
     expect(page.get_by_role("alert")).to_be_hidden()
-    page.get_by_role("button", name="Show").click()
-    assert shown(page) != first
+    expect(page.locator("#seed")).to_have_value("7")
+    chip(page, "glasses").click()
+    expect(chip(page, "glasses")).to_have_attribute("aria-pressed", "true")
+    assert downloaded(page, "Mesh") == studio.edit(studio.from_seed(7), "glasses").glb()
+
+
+def test_chips_follow_the_servers_reading_and_outlive_an_unknown_word(visit, compact):
+    page = visit(compact)
+    page.fill("#prompt", "Rose hair and specs")
+    page.press("#prompt", "Enter")
+    expect(page.locator("#edits [aria-pressed=true]")).to_have_text(["pink hair", "glasses"])
+    page.fill("#prompt", "xylophone")
+    page.press("#prompt", "Enter")
+    expect(page.get_by_role("alert")).to_have_text("Unknown word 'xylophone'.")
+    chip(page, "sunglasses").click()
+    expect(page.locator("#prompt")).to_have_value("rose hair, sunglasses")
+    expect(page.locator("#edits [aria-pressed=true]")).to_have_text(["pink hair", "sunglasses"])
+
+
+def test_downloads_wait_for_the_edit_and_for_each_other(visit, studio, monkeypatch):
+    monkeypatch.setattr("nerf_diffusion.studio.output.DEFAULT_FRAMES", 2)
+    page, resume, files = visit(studio), threading.Event(), []
+    monkeypatch.setattr(studio.model.backbone, "screen", lambda _: resume.wait(30))
+    page.on("download", lambda download: files.append(download))
+    chip(page, "glasses").click()
+    for name in ("Mesh", "Video"):
+        page.get_by_role("button", name=name).click()
+    with page.expect_download(lambda download: download.suggested_filename == "turntable.mp4"):
+        resume.set()
+    assert [file.suggested_filename for file in files] == ["head.glb", "turntable.mp4"]
+    assert files[0].path().read_bytes() == studio.edit(studio.from_seed(7), "glasses").glb()
 
 
 def test_the_built_in_model_looks_as_it_does_in_the_frames(visit, compact):

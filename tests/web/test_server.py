@@ -1,5 +1,7 @@
 import io
 import json
+import mimetypes
+import sys
 import tempfile
 import threading
 import time
@@ -71,7 +73,8 @@ def test_bad_requests_get_plain_words(serve, studio):
         ([], "did not understand"),
         ({"seed": 1, "file": "../run.json"}, "did not understand"),
         ({"seed": 1, "prompt": 3}, "did not understand"),
-        ({"seed": "one"}, "The seed must be"),
+        ({"seed": "one"}, "did not understand"),
+        ({"seed": -1}, "The seed must be"),
         ({"seed": 1, "prompt": "unknown"}, "does not know"),
     ):
         assert message in tab.job("/api/make", json=wish)[0]["error"]
@@ -115,3 +118,28 @@ def test_it_listens_on_loopback_and_names_a_busy_port():
         assert host == "127.0.0.1"
         with pytest.raises(UserError, match=rf"port {port} \(Address already in use\).*--port"):
             server.listen(port)
+
+
+def test_messages_name_no_flag_and_quote_no_library(serve, compact):
+    tab = Tab(serve(compact))
+    discs((300, 200)).save(file := io.BytesIO(), "JPEG")
+    assert tab.job("/api/photo", content=file.getvalue()[:900])[0]["error"] == "That file is damaged or cut short."
+    assert tab.job("/api/make", json={"seed": 1, "prompt": "xylophone"})[0]["error"] == "Unknown word 'xylophone'."
+
+
+def test_only_a_few_uploads_may_wait(serve, studio, monkeypatch):
+    monkeypatch.setattr(server, "MAX_WAITING_UPLOADS", 1)
+    resume = threading.Event()
+    monkeypatch.setattr(sys.modules["nerf_diffusion.inversion.photo"], "fetch_encoder", lambda _: resume.wait(30))
+    tab = Tab(serve(studio))
+    discs((300, 200)).save(file := io.BytesIO(), "PNG")
+    with tab.http.stream("POST", "/api/photo", content=file.getvalue()) as first:
+        assert tab.http.post("/api/photo", content=file.getvalue()).status_code == 429
+        resume.set()
+        first.read()
+    assert tab.upload()
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says(serve, studio):
+    mimetypes.add_type("text/plain", ".js")
+    assert Tab(serve(studio)).http.get("/studio.js").headers["Content-Type"].startswith("text/javascript")

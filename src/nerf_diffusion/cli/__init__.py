@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, UnusedCliTokensError
 
 from nerf_diffusion.cli import check, dataset, edits, evaluate, generate, serve, train
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import naming_flags
 from nerf_diffusion.storage import first_line
 
 app = App(
@@ -37,8 +38,9 @@ _NO_MEMORY = ("out of memory", "can't allocate memory")
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status. A problem that the user can fix gets one line on stderr."""
     try:
-        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
-        command(*bound.args, **bound.kwargs)
+        with naming_flags():
+            command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+            command(*bound.args, **bound.kwargs)
     except UnusedCliTokensError as error:
         return _fail(f"Unexpected {' '.join(error.unused_tokens or ())!r}: put quotes around a value with spaces.", 2)
     except CycloptsError as error:

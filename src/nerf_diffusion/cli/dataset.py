@@ -6,8 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers
+from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers, path, print_reading
 from nerf_diffusion.dataset import DatasetSettings, write_dataset
+from nerf_diffusion.dataset.manifest import folder_name
 from nerf_diffusion.media.folder import check_writable
 from nerf_diffusion.views.settings import Settings
 
@@ -23,13 +24,10 @@ class DatasetFlags(DatasetSettings):
 class SamplingFlags(Settings):
     prompt: Annotated[str, Parameter(parse=False)] = ""
 
-    def __post_init__(self) -> None:
-        """They are checked as `Settings`, once the prompt is known."""
-
 
 def dataset(
     *,
-    out: Annotated[Path, Parameter(metavar="DIR")],
+    out: Annotated[Path, path("DIR")],
     people: Annotated[DatasetFlags, flattened("People and cameras")],
     settings: Annotated[SamplingFlags | None, flattened("Sampling")] = None,
     model: Annotated[ModelFlags | None, flattened("Model")] = None,
@@ -44,7 +42,8 @@ def dataset(
         The dataset's folder. The same command resumes it, and shards can share it.
     """
     model = model or ModelFlags()
-    sampling = Settings(**asdict(replace(settings or SamplingFlags(), prompt=max(people.prompts, key=len, default=""))))
+    sampling = Settings(**asdict(settings or SamplingFlags()))
+    replace(sampling, prompt=max(people.prompts, key=len, default="")).check_prompted()
     for prompt in people.prompts:
         model.check_prompt(prompt)
     check_writable(out)
@@ -52,6 +51,9 @@ def dataset(
     from nerf_diffusion.cli.terminal import reporting
 
     with reporting() as progress:
-        written = write_dataset(model.open(progress), out, people, sampling)
-    kept = len(people.own_seeds()) - written
+        studio = model.open(progress)
+        for prompt in dict.fromkeys(people.prompts):
+            print_reading(studio, prompt)
+        written = write_dataset(studio, out, people, sampling)
+    kept = sum((out / folder_name(seed)).exists() for seed in people.own_seeds()) - written
     print(f"Wrote {written} {'person' if written == 1 else 'people'} to {out}" + f"; {kept} already there" * (kept > 0))

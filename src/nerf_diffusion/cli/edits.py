@@ -1,10 +1,20 @@
 """`nerf-diffusion edits`."""
 
+from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.diffusion.compact.vocabulary import EDITS, GROUPS
 
 
-def edits() -> None:
-    """List the edits that the built-in model knows, with other words for each."""
+def edits(*, prompt: str | None = None) -> None:
+    """List the edits that the built-in model knows, with other words for each.
+
+    Parameters
+    ----------
+    prompt
+        Print how this is read instead, without loading a model.
+    """
+    if prompt is not None:
+        print(read(prompt))
+        return
     width, lines = max(map(len, EDITS)) + 2, []
     for group in GROUPS:
         members = {name: edit.synonyms for name, edit in EDITS.items() if edit.group == group}

@@ -1,12 +1,21 @@
 """`nerf-diffusion evaluate`."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
-from nerf_diffusion.cli.flags import flattened
+from nerf_diffusion.cli.flags import flattened, path
 from nerf_diffusion.evaluation.settings import EvaluationSettings
 
 
-def evaluate(*, settings: Annotated[EvaluationSettings, flattened("Evaluation")]) -> None:
+@dataclass(frozen=True, kw_only=True)
+class EvaluationFlags(EvaluationSettings):
+    out: Annotated[Path, path("DIR")]
+    real: Annotated[Path | None, path("DIR")] = None
+    frames: Annotated[Path | None, path("DIR")] = None
+
+
+def evaluate(*, settings: Annotated[EvaluationFlags, flattened("Evaluation")]) -> None:
     """Measure consistency as the paper does.
 
     nerf-diffusion evaluate --model compact --identities 20 --out out/metrics

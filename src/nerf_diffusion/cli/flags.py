@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Group, Parameter, Token
 
+from nerf_diffusion import options
+from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.progress import Progress
 
@@ -31,12 +34,21 @@ def numbers(metavar: str) -> Parameter:
     return Parameter(converter=split, n_tokens=1, allow_leading_hyphen=True, metavar=metavar, show_default=False)
 
 
+def path(metavar: str) -> Parameter:
+    """A flag that takes a file or a folder. A `Path` could no longer tell an empty one from the working directory."""
+
+    def convert(_: Any, tokens: Sequence[Token]) -> Path:
+        return options.path(str(tokens[0].keyword).lstrip("-"), tokens[0].value)
+
+    return Parameter(converter=convert, metavar=metavar)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelFlags:
     model: str = "compact"
     """compact (built in, a fixed list of edits), sd15 (any prompt, a download), or a folder made by train."""
     prior: str | None = None
-    """A StyleNeRF or EG3D .pkl file, or OWNER/REPOSITORY:FILE.pkl on the Hugging Face hub."""
+    """A StyleNeRF or EG3D checkpoint, or OWNER/REPOSITORY:FILE.pkl on the Hugging Face hub."""
     backbone: str | None = None
     """A Stable Diffusion 1.x folder or hub id."""
     controlnet: str | None = None
@@ -50,12 +62,15 @@ class ModelFlags:
 
     def check_prompt(self, prompt: str) -> None:
         """Refuse a word that the built-in model lacks now, and not after seconds of loading."""
-        if self.model == "compact" and self.backbone is None and prompt.strip():
-            from nerf_diffusion.diffusion.compact.vocabulary import parse
-
-            parse(prompt)
+        if self.model == "compact" and self.backbone is None:
+            read(prompt)
 
     def open(self, progress: Progress) -> "Studio":
         from nerf_diffusion.studio.studio import Studio
 
         return Studio(**asdict(self), progress=progress)
+
+
+def print_reading(studio: "Studio", prompt: str) -> None:
+    if studio.model.lists_edits and prompt.strip():
+        print(read(prompt), flush=True)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers
+from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers, path, print_reading
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.media.folder import check_destination
-from nerf_diffusion.studio.output import MAX_SEED, Output, check_mesh, check_number
+from nerf_diffusion.options import optional_number
+from nerf_diffusion.studio.output import MAX_SEED, Output, check_mesh
 from nerf_diffusion.views.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,9 +23,9 @@ if TYPE_CHECKING:
 class Person:
     seed: int | None = None
     """Make a new person from this number."""
-    photo: Path | None = None
+    photo: Annotated[Path | None, path("FILE")] = None
     """Take the person in this picture: JPEG, PNG, HEIC, AVIF, WebP or TIFF."""
-    subject: Path | None = None
+    subject: Annotated[Path | None, path("FILE")] = None
     """Reuse the subject.safetensors of an earlier result."""
     face: int | None = None
     """Which face of the photo, counted from 0, largest first."""
@@ -34,7 +35,7 @@ class Person:
     """For seeds: from 0, the average person, to 1, the prior's whole spread."""
     blend_seed: int | None = None
     """Blend the person with this seed."""
-    blend_subject: Path | None = None
+    blend_subject: Annotated[Path | None, path("FILE")] = None
     """Blend the person with this subject.safetensors."""
     share: float | None = None
     """How much of the second person is in a blend, from 0 to 1 (0.5)."""
@@ -49,10 +50,16 @@ class Person:
         others = 2 - [self.blend_seed, self.blend_subject].count(None)
         if others == 2 or (self.share is not None and not others):
             raise UserError("A blend needs exactly one of --blend-seed and --blend-subject.")
-        check_number("--seed", self.seed, 0, MAX_SEED, whole=True)
-        check_number("--blend-seed", self.blend_seed, 0, MAX_SEED, whole=True)
-        check_number("--truncation", self.truncation, 0, 1)
-        check_number("--share", self.share, 0, 1)
+        optional_number("seed", self.seed, 0, MAX_SEED, whole=True)
+        optional_number("blend_seed", self.blend_seed, 0, MAX_SEED, whole=True)
+        optional_number("truncation", self.truncation, 0, 1)
+        optional_number("share", self.share, 0, 1)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the result must not replace. An unblended subject is written again as it is."""
+        blended = (self.blend_seed, self.blend_subject) != (None, None)
+        return [file for file in (self.photo, self.blend_subject, self.subject if blended else None) if file]
 
     def open_photo(self) -> "Photo | None":
         if self.photo is None:
@@ -62,9 +69,9 @@ class Person:
         return Photo(self.photo)
 
     def make(self, studio: "Studio", photo: "Photo | None") -> "Subject":
-        def stored_or_new(path: Path | None, seed: int | None) -> "Subject | None":
-            if path is not None:
-                return studio.from_file(path)
+        def stored_or_new(file: Path | None, seed: int | None) -> "Subject | None":
+            if file is not None:
+                return studio.from_file(file)
             return None if seed is None else studio.from_seed(seed, self.truncation)
 
         other = stored_or_new(self.blend_subject, self.blend_seed)
@@ -81,7 +88,7 @@ class OutputFlags(Output):
 
 def generate(
     *,
-    out: Annotated[Path, Parameter(metavar="DIR")],
+    out: Annotated[Path, path("DIR")],
     overwrite: Annotated[bool, Parameter(negative=())] = False,
     person: Annotated[Person | None, flattened("Person")] = None,
     settings: Annotated[Settings | None, flattened("Edit")] = None,
@@ -105,8 +112,9 @@ def generate(
     output, model = output or OutputFlags(), model or ModelFlags()
     if output.mesh:
         check_mesh(settings.consistency)
+    settings.check_prompted()
     model.check_prompt(settings.prompt)
-    check_destination(out, overwrite)
+    check_destination(out, overwrite, person.inputs)
     photo = person.open_photo()
 
     from nerf_diffusion.cli.terminal import reporting
@@ -117,5 +125,6 @@ def generate(
         count = len(cameras_for(studio, output))
         subject = person.make(studio, photo)
         del photo  # it can be hundreds of megabytes
+        print_reading(studio, settings.prompt)
         studio.edit(subject, settings=settings).save(out, output, overwrite)
     print(f"Wrote {count} frame{'s' * (count > 1)} to {out}")

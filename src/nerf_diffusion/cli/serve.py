@@ -4,8 +4,8 @@ from typing import Annotated
 
 from nerf_diffusion.cli.flags import ModelFlags, flattened
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import number
 from nerf_diffusion.progress import silent
-from nerf_diffusion.studio.output import check_number
 
 
 def serve(*, port: int = 7860, model: Annotated[ModelFlags | None, flattened("Model")] = None) -> None:
@@ -16,7 +16,7 @@ def serve(*, port: int = 7860, model: Annotated[ModelFlags | None, flattened("Mo
     port
         The port on 127.0.0.1, or 0 for any free one.
     """
-    check_number("--port", port, 0, 65535)
+    number("port", port, 0, 65535)
     try:
         from nerf_diffusion.web.server import listen, run
     except ModuleNotFoundError as error:

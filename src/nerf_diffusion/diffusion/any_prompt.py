@@ -1,24 +1,22 @@
 """`--model sd15`: no training. A depth ControlNet holds the shape, and IP-Adapter's face model holds the person."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.diffusion.base import Backbone, Sitter, Steering
-from nerf_diffusion.diffusion.downloads import Download, fetch
+from nerf_diffusion.diffusion.base import Backbone, Sitter, Steering, Views
+from nerf_diffusion.diffusion.downloads import Download, Fetched, fetch
 from nerf_diffusion.diffusion.guidance import Branch, Guidance
-from nerf_diffusion.diffusion.hardware import Precision, place
+from nerf_diffusion.diffusion.hardware import Precision, pick_dtype, place
 from nerf_diffusion.diffusion.quiet import opening
 from nerf_diffusion.diffusion.stable import StableDiffusion, controlnet_download, load_controlnet, pipeline_download
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.records import Render
+from nerf_diffusion.options import option
+from nerf_diffusion.storage import hash_files, hash_tensors
 
 if TYPE_CHECKING:
     from diffusers import ControlNetModel
@@ -26,8 +24,18 @@ if TYPE_CHECKING:
 DEPTH_CONTROLNET = "lllyasviel/control_v11f1p_sd15_depth"
 IP_ADAPTER, NO_ADAPTER = "h94/IP-Adapter", "none"
 ADAPTER_FOLDER, ADAPTER_FILE, ADAPTER_SCALE = "models", "ip-adapter-plus-face_sd15.safetensors", 0.5
+_ENCODER = f"{ADAPTER_FOLDER}/image_encoder"
+_ADAPTER_WEIGHTS = [f"{ADAPTER_FOLDER}/{ADAPTER_FILE.removesuffix('.safetensors')}", f"{_ENCODER}/model"]
 _NEAREST_M, _FARTHEST_M = -0.15, 0.2  # along the line of sight, from the middle of the head
-_FACE_MARGIN = 1 / 8  # of a front view, on each side: the adapter was trained on faces cropped close
+
+
+def depth_hint(depth: Tensor, distances_m: Tensor) -> Tensor:
+    """Inverse depth from 0 to 1, from z-depth [view, 1, size, size] and each camera's distance from the head.
+
+    Its range is fixed about the head, so a point is as bright in any set of views.
+    """
+    nearest, farthest = (1 / (distances_m.to(depth).view(-1, 1, 1, 1) + end) for end in (_NEAREST_M, _FARTHEST_M))
+    return torch.where(depth > 0, (1 / depth - farthest) / (nearest - farthest), 0).clamp(0, 1).expand(-1, 3, -1, -1)
 
 
 @dataclass
@@ -35,22 +43,20 @@ class DepthControl:
     """A published ControlNet. It has no identity token, and shares the UNet's prompt as in diffusers' pipelines."""
 
     network: "ControlNetModel"
+    name: str = ""
+    fingerprint: str = ""
+    revision: str | None = None
     scale: float = 0.6
     strength: float | None = 0.7
 
-    def hint(self, render: Callable[[int], Render], cameras: Sequence[Camera], backbone: Backbone) -> Tensor:
-        """Inverse depth from 0 to 1. Its range is fixed about the head, so a point is as bright in any set of views."""
-        views = render(2 * backbone.latent_shape[-1])
-        middle = torch.stack([camera.position.norm() for camera in cameras]).to(views.depth).view(-1, 1, 1, 1)
-        nearest, farthest = 1 / (middle + _NEAREST_M), 1 / (middle + _FARTHEST_M)
-        nearness = ((1 / views.depth - farthest) / (nearest - farthest)).clamp(0, 1)
-        hint = torch.where(views.depth > 0, nearness * views.alpha, 0)
-        return F.interpolate(hint, backbone.picture_size, mode="bilinear").expand(-1, 3, -1, -1)
+    def hint(self, views: Views, backbone: Backbone) -> Tensor:
+        distances = torch.stack([camera.position.norm() for camera in views.cameras])
+        return depth_hint(views.depth(backbone.picture_size), distances)
 
     def guidance(self, backbone: Backbone, sitter: Sitter, steering: Steering) -> Guidance:
         assert isinstance(backbone, StableDiffusion)
         if steering.saturated:
-            raise UserError("--saturated needs a model with an identity token, and sd15 has none.")
+            raise UserError(f"{option('saturated')} needs a model with an identity token, and sd15 has none.")
         edited, negative = (
             backbone.text(steering.edit, steering.weight)[None],
             backbone.context(steering.negative)[None],
@@ -64,8 +70,7 @@ def _face_embeds(backbone: StableDiffusion, sitter: Sitter) -> Sequence[Tensor |
     """IP-Adapter's input for the unconditional branch and for the conditional one."""
     if backbone.unet.encoder_hid_proj is None:
         return None, None
-    margin = round(_FACE_MARGIN * backbone.picture_size)
-    face = sitter.portrait(backbone.picture_size)[:, margin:-margin, margin:-margin].clamp(0, 1)
+    face = sitter.face(backbone.picture_size).clamp(0, 1)
     pixels = (face * 255).round().byte().permute(1, 2, 0).cpu().numpy()
     return backbone.pipeline.prepare_ip_adapter_image_embeds(pixels, None, backbone.unet.device, 1, True)[0].chunk(2)
 
@@ -77,28 +82,33 @@ class PublishedParts:
     backbone: str
     controlnet: str
     ip_adapter: str
+    device: torch.device
+    precision: Precision
 
     @cached_property
-    def _folders(self) -> list[Path]:
-        downloads = [pipeline_download(self.backbone), controlnet_download(self.controlnet)]
+    def _files(self) -> list[Fetched]:
+        halves = pick_dtype(self.precision, self.device) != torch.float32
+        downloads = [pipeline_download(self.backbone, halves), controlnet_download(self.controlnet, halves)]
         if self.ip_adapter != NO_ADAPTER:
-            names = (ADAPTER_FILE, "image_encoder/config.json", "image_encoder/model.safetensors")
-            downloads.append(Download(self.ip_adapter, tuple(f"{ADAPTER_FOLDER}/{name}" for name in names), 2.6))
+            downloads.append(Download(self.ip_adapter, (f"{_ENCODER}/config.json",), lambda _: _ADAPTER_WEIGHTS, 2.6))
         return fetch(*downloads)
 
-    def load_backbone(self, device: torch.device, precision: Precision) -> StableDiffusion:
+    def load_backbone(self) -> StableDiffusion:
         name = pipeline_download(self.backbone).source
-        backbone = StableDiffusion.from_folder(self._folders[0], name, device, precision)
+        backbone = StableDiffusion.from_files(self._files[0], name, self.device, self.precision)
         if self.ip_adapter != NO_ADAPTER:
+            folder = self._files[2].folder
             with opening(self.ip_adapter, "an IP-Adapter for this backbone"):
-                backbone.pipeline.load_ip_adapter(str(self._folders[2]), ADAPTER_FOLDER, ADAPTER_FILE)
+                backbone.pipeline.load_ip_adapter(str(folder), ADAPTER_FOLDER, ADAPTER_FILE)
             backbone.pipeline.set_ip_adapter_scale(ADAPTER_SCALE)
+            backbone.adapter_hash = hash_files(folder / f"{stem}.safetensors" for stem in _ADAPTER_WEIGHTS)
         return backbone
 
     def load_control(self, backbone: Backbone) -> DepthControl:
-        network, unet = load_controlnet(self._folders[1]), backbone.unet
+        network, unet = load_controlnet(self._files[1]), backbone.unet
         sizes = ("cross_attention_dim", "block_out_channels", "layers_per_block", "in_channels")
         if any(network.config[name] != unet.config[name] for name in sizes):
             raise UserError(f"The ControlNet {self.controlnet} was made for another UNet than {backbone.name}'s.")
+        control = DepthControl(network, self.controlnet, hash_tensors(network.state_dict()), self._files[1].revision)
         place(network, unet.device, unet.dtype)
-        return DepthControl(network)
+        return control

@@ -27,6 +27,7 @@ class Backbone(Protocol):
     scheduler: "SchedulerMixin"  # with the noise schedule and the prediction type
     latent_shape: tuple[int, int, int]
     overlay_channels: int  # the latent's last, which describe what stands off the head
+    unguided_channels: int  # the latent's last, which hold distances and gains that guidance would overshoot
     picture_size: int  # of the colour that `encode` takes and `decode` gives
     steps: int  # default
     guidance: float  # default
@@ -53,7 +54,16 @@ class Sitter:
     """What a control may learn of the person. Each control asks for only what it needs."""
 
     style: Tensor  # the paper's w
-    portrait: Callable[[int], Tensor]  # the front view at a size: [3, size, size]
+    face: Callable[[int], Tensor]  # cut from the front view at a size: [3, side, side]
+
+
+@dataclass(frozen=True)
+class Views:
+    """What a control may learn of some views, each at a size."""
+
+    cameras: Sequence[Camera]
+    render: Callable[[int], Render]  # the prior's field
+    depth: Callable[[int], Tensor]  # the surface's z-depth [view, 1, size, size], which is cheap at any size
 
 
 @dataclass(frozen=True)
@@ -71,11 +81,12 @@ class Control(Protocol):
     """A ControlNet, with the way that it is told of the view and of the person."""
 
     network: "ControlNetModel"
+    fingerprint: str  # a hash of the weights
     scale: float  # multiplies its residuals
     strength: float | None  # the default share of the schedule to run from the noised render; None: from pure noise
 
-    def hint(self, render: Callable[[int], Render], cameras: Sequence[Camera], backbone: Backbone) -> Tensor:
-        """The network's condition for each camera. `render` gives the prior's views at a size."""
+    def hint(self, views: Views, backbone: Backbone) -> Tensor:
+        """The network's condition for each camera."""
 
     def guidance(self, backbone: Backbone, sitter: Sitter, steering: Steering) -> Guidance:
         """The branches that every view of this person shares."""

@@ -1,7 +1,7 @@
 """Section 3.2: a ControlNet that reads the prior's features, and the adapter that turns w into a token."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -12,15 +12,14 @@ import torch
 from diffusers import ControlNetModel, UNet2DConditionModel
 from torch import Tensor, nn
 
-from nerf_diffusion.diffusion.base import Backbone, Sitter, Steering
+from nerf_diffusion.diffusion.base import Backbone, Sitter, Steering, Views
 from nerf_diffusion.diffusion.guidance import Branch, Guidance, baseline, equation_2, equation_3
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.records import Render
-from nerf_diffusion.storage import read_tensors, write_tensors
+from nerf_diffusion.options import option
+from nerf_diffusion.storage import hash_tensors, read_tensors, write_tensors
 
 CONTROL_FILE = "control.safetensors"
-_VERSION = 1
+_VERSION = 2
 _STOCK_WIDTHS = (16, 32, 96, 256)
 
 
@@ -41,6 +40,8 @@ class IdentityControl(nn.Module):
 
     scale = 1.0
     strength: float | None = None
+    fingerprint = ""  # set on loading
+    steps: int | None = None  # of training, where its file says
 
     def __init__(self, config: Mapping[str, Any], design: ControlDesign) -> None:
         """`config` is a UNet's, or the part of it that a ControlNet shares."""
@@ -103,13 +104,15 @@ class IdentityControl(nn.Module):
             unet_text = named if prompted is None else torch.where(prompted[:, None, None], named, unet_text)
         return Branch(unet_text, self.with_token(control_text, style))
 
-    def hint(self, render: Callable[[int], Render], cameras: Sequence[Camera], backbone: Backbone) -> Tensor:
+    def hint(self, views: Views, backbone: Backbone) -> Tensor:
         """The paper's c: features composited at the latent's own resolution."""
-        return render(backbone.latent_shape[-1]).features
+        return views.render(backbone.latent_shape[-1]).features
 
     def guidance(self, backbone: Backbone, sitter: Sitter, steering: Steering) -> Guidance:
         if steering.negative:
-            raise UserError("Only --model sd15 takes a negative prompt: this control was trained against an empty one.")
+            raise UserError(
+                f"Only {option('model', 'sd15')} takes a negative prompt: this control learned against an empty one."
+            )
         text = partial(backbone.text, free_slots=self.design.token_slots)
         edited, caption, empty = text(steering.edit, steering.weight)[None], text("")[None], text(None)[None]
         if self.adapter is None:
@@ -121,7 +124,13 @@ class IdentityControl(nn.Module):
 
     def save(self, folder: Path, prior: str, backbone: str, dtype: torch.dtype = torch.float32) -> None:
         """Store the weights with the fingerprints of the prior and the backbone that they were trained for."""
-        content = {"prior": prior, "backbone": backbone, "design": asdict(self.design), "network": self.config}
+        content: dict[str, Any] = {
+            "prior": prior,
+            "backbone": backbone,
+            "design": asdict(self.design),
+            "network": self.config,
+        }
+        content["steps"] = self.steps
         weights = {name: value.to(dtype) for name, value in self.state_dict().items()}
         write_tensors(folder / CONTROL_FILE, "control", _VERSION, weights, content)
 
@@ -132,13 +141,23 @@ class IdentityControl(nn.Module):
         for part, fingerprint in (("prior", prior), ("backbone", backbone)):
             if content[part] != fingerprint:
                 raise UserError(
-                    f"This model's control was trained for another {part}: leave out --{part} or give the original, "
-                    "train a control for this one with `nerf-diffusion train`, or use --model sd15."
+                    f"This model's control was trained for another {part}.",
+                    f"Leave out {option(part)} or give the original, train a control for this one with "
+                    f"`nerf-diffusion train`, or use {option('model', 'sd15')}.",
                 )
         design = ControlDesign(**content["design"])
         control = cls(content["network"], replace(design, encoder_widths=tuple(design.encoder_widths)))
         control.load_state_dict(weights)
+        control.fingerprint, control.steps = hash_tensors(weights), content.get("steps")
         return control.requires_grad_(False).eval()
+
+
+def trained_steps(folder: Path) -> int | None:
+    """How many steps a stored control has had, or None if it has had some and its file does not say."""
+    weights, content = read_tensors(folder / CONTROL_FILE, "control", _VERSION)
+    # The encoder's last layer starts at zero.
+    learned = all(value.any() for name, value in weights.items() if "cond_embedding" in name and value.ndim > 1)
+    return content.get("steps", None if learned else 0)
 
 
 def _pointwise(*widths: int) -> nn.Sequential:

@@ -41,12 +41,14 @@ class Guidance:
         """Those that have to be predicted: at scale 1 the unconditional one cancels."""
         return [self.conditional] if self.scale == 1 else [self.unconditional, self.conditional]
 
-    def combine(self, predictions: Tensor) -> Tensor:
-        """e = e_u + g (e_c - e_u), from the predictions for `branches`, one after the other."""
+    def combine(self, predictions: Tensor, unguided: int = 0) -> Tensor:
+        """e = e_u + g (e_c - e_u), from each branch's predictions in turn. The last `unguided` channels are e_c."""
         if self.scale == 1:
             return predictions
         unconditional, conditional = predictions.chunk(2)
-        return unconditional + self.scale * (conditional - unconditional)
+        guided = unconditional + self.scale * (conditional - unconditional)
+        kept = guided.shape[1] - unguided
+        return torch.cat([guided[:, :kept], conditional[:, kept:]], dim=1)
 
 
 Token = Callable[[Tensor], Tensor]

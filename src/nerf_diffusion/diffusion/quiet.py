@@ -1,6 +1,7 @@
 """Keep diffusers' and transformers' chatter out of our progress bars and one-line errors."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.storage import first_line
+from nerf_diffusion.storage import aside
 
 _BESIDE_THE_POINT = (
     "kept in float32: []",  # of diffusers' own cast, whenever it loads an IP-Adapter
@@ -29,6 +30,8 @@ def quietly() -> Iterator[None]:
     from transformers.utils import logging as transformers_logging
 
     with ExitStack() as restore:
+        restore.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "The configuration file of", FutureWarning)  # which diffusers then repairs
         for library in (diffusers_logging, transformers_logging):
             if library.is_progress_bar_enabled():
                 library.disable_progress_bar()
@@ -46,4 +49,4 @@ def opening(source: str | Path, kind: str) -> Iterator[None]:
         try:
             yield
         except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
-            raise UserError(f"Cannot open {source} as {kind}: {first_line(error).rstrip('.')}.") from error
+            raise UserError(f"Cannot open {source} as {kind}.", aside(error)) from error

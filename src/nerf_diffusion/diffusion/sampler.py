@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -13,6 +13,7 @@ from nerf_diffusion.diffusion.guidance import Branch, Guidance
 from nerf_diffusion.diffusion.prediction import NoiseLevel, predict
 from nerf_diffusion.diffusion.shortcuts import deep_layers, default_reuse, remembering
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import option
 from nerf_diffusion.progress import Progress, silent
 
 TIED_SHARE = 0.8
@@ -32,14 +33,14 @@ def sample(
     guidance: Guidance,
     *,
     steps: int,
-    noise_seed: int = 0,
+    noise_seed: int | Sequence[int] = 0,
     start: Tensor | None = None,
     strength: float = 1.0,
     tie: Callable[[Tensor], Tensor] | None = None,
     reuse: int | None = 1,
     progress: Progress = silent,
 ) -> Tensor:
-    """Clean latents for each view's hint, all from the same noise.
+    """Clean latents for each view's hint, all from the same noise unless each has a seed of its own.
 
     With `start`, those latents are noised and only the last `strength` of the schedule is run. `tie` corrects the
     views' predicted clean latents. `reuse` steps share one pass through the deep layers: 1 is exact, None the default.
@@ -47,9 +48,10 @@ def sample(
     unet, views = backbone.unet, len(hint)
     scheduler = copy.deepcopy(backbone.scheduler)  # schedulers keep state
     if steps >= scheduler.config.num_train_timesteps:
-        raise UserError(f"--steps must be below {scheduler.config.num_train_timesteps} for this backbone.")
+        raise UserError(f"{option('steps')} must be below {scheduler.config.num_train_timesteps} for this backbone.")
     scheduler.set_timesteps(steps, device=unet.device)
-    noise = first_noise(backbone, noise_seed).to(unet.device).expand(views, -1, -1, -1)
+    noise_seeds = [noise_seed] * views if isinstance(noise_seed, int) else noise_seed
+    noise = torch.cat([first_noise(backbone, seed) for seed in noise_seeds]).to(unet.device)
     if start is None:
         timesteps, latents = scheduler.timesteps, noise * scheduler.init_noise_sigma
     else:
@@ -60,7 +62,7 @@ def sample(
         latents = scheduler.add_noise(start, noise, timesteps[:1].repeat(views))
     step_options = {}
     if "generator" in inspect.signature(scheduler.step).parameters:
-        step_options["generator"] = [seeds.generator("step noise", noise_seed) for _ in range(views)]
+        step_options["generator"] = [seeds.generator("step noise", seed) for seed in noise_seeds]
 
     passes = len(guidance.branches)
     branch, hint = Branch.batch(guidance.branches, views), torch.cat([hint] * passes)
@@ -72,7 +74,8 @@ def sample(
             if index % reuse == 0:
                 forget()
             noisy = scheduler.scale_model_input(latents, timestep)
-            output = guidance.combine(predict(unet, control, torch.cat([noisy] * passes), timestep, hint, branch))
+            predictions = predict(unet, control, torch.cat([noisy] * passes), timestep, hint, branch)
+            output = guidance.combine(predictions, backbone.unguided_channels)
             if tie is not None and index + 1 <= TIED_SHARE * len(timesteps):
                 level = NoiseLevel(scheduler, timestep)
                 output = level.output(noisy, tie(level.clean(noisy, output)))
@@ -84,5 +87,7 @@ def sample(
 def finite(values: Tensor) -> Tensor:
     """Half precision overflows on some cards, which would otherwise be written as black pictures."""
     if not values.isfinite().all():
-        raise UserError("The diffusion model gave values that are not finite: try --precision float32.")
+        raise UserError(
+            "The diffusion model gave values that are not finite.", f"Try {option('precision', 'float32')}."
+        )
     return values

@@ -1,5 +1,6 @@
 """Stable Diffusion 1.x as a backbone, with the scheduler, latent scale and safety checker of its own folder."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,37 +8,65 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from nerf_diffusion.diffusion.downloads import Download, fetch
+from nerf_diffusion.diffusion.downloads import Download, Fetched, fetch
 from nerf_diffusion.diffusion.guidance import emphasise
 from nerf_diffusion.diffusion.hardware import Precision, pick_dtype, place
 from nerf_diffusion.diffusion.quiet import opening, quietly
-from nerf_diffusion.errors import UserError
+from nerf_diffusion.errors import RejectedError, UserError
 from nerf_diffusion.geometry.records import Picture
-from nerf_diffusion.storage import hash_tensors
+from nerf_diffusion.options import option
+from nerf_diffusion.storage import hash_json, hash_tensors
 
 if TYPE_CHECKING:
-    from diffusers import ControlNetModel, StableDiffusionControlNetPipeline
+    from diffusers import ControlNetModel, StableDiffusionPipeline
 
 STABLE_DIFFUSION_15 = "stable-diffusion-v1-5/stable-diffusion-v1-5"
 CAPTION = "A photo of a person"
 _CONTEXT_TOKENS = 77
-_WEIGHTS = ("diffusion_pytorch_model.safetensors", "diffusion_pytorch_model-*.safetensors")
+_DIFFUSERS_FILE, _TRANSFORMERS_FILE = "diffusion_pytorch_model", "model"
+_NETWORKS = {
+    "unet": _DIFFUSERS_FILE,
+    "vae": _DIFFUSERS_FILE,
+    "text_encoder": _TRANSFORMERS_FILE,
+    "safety_checker": _TRANSFORMERS_FILE,
+}
 
 
-def pipeline_download(source: str) -> Download:
-    patterns = ("*.json", "tokenizer/*", "*/model.safetensors", *(f"*/{name}" for name in _WEIGHTS))
-    return Download(STABLE_DIFFUSION_15 if source == "sd15" else source, patterns, usual_gb=5.5)
+def pipeline_download(source: str, halves: bool = False) -> Download:
+    source = STABLE_DIFFUSION_15 if source == "sd15" else source
+
+    def weights(folder: Path) -> list[str]:
+        with opening(source, "a Stable Diffusion 1.x folder"):
+            index, unet = (
+                json.loads((folder / name).read_bytes()) for name in ("model_index.json", "unet/config.json")
+            )
+            if unet.get("addition_embed_type") or unet["in_channels"] != unet["out_channels"]:
+                raise ValueError("it is an SDXL, inpainting or other model whose UNet needs more than a prompt")
+            return [f"{part}/{file}" for part, file in _NETWORKS.items() if any(index.get(part) or ())]
+
+    return Download(source, ("*.json", "tokenizer/*"), weights, 2.7 if halves else 5.5, halves)
 
 
-def controlnet_download(source: str) -> Download:
-    return Download(source, ("*.json", *_WEIGHTS), usual_gb=1.4)
+def controlnet_download(source: str, halves: bool = False) -> Download:
+    return Download(source, ("*.json",), lambda _: [_DIFFUSERS_FILE], 0.7 if halves else 1.4, halves)
 
 
-def load_controlnet(folder: Path) -> "ControlNetModel":
+def load_controlnet(files: Fetched) -> "ControlNetModel":
     from diffusers import ControlNetModel
 
-    with opening(folder, "a ControlNet"):
-        return ControlNetModel.from_pretrained(folder, use_safetensors=True).requires_grad_(False)
+    with opening(files.folder, "a ControlNet"):
+        network = ControlNetModel.from_pretrained(files.folder, use_safetensors=True, variant=files.variant)
+    return network.requires_grad_(False)
+
+
+def _text_hash(pipeline: "StableDiffusionPipeline") -> str:
+    """Of all else that decides a picture: the text encoder, its vocabulary, and the settings of the other parts."""
+    configs = [
+        {key: value for key, value in part.config.items() if not key.startswith("_")}
+        for part in (pipeline.scheduler, pipeline.unet, pipeline.vae)
+    ]
+    text = [hash_tensors(pipeline.text_encoder.state_dict()), pipeline.tokenizer.get_vocab()]
+    return hash_json([*text, type(pipeline.scheduler).__name__, *configs])
 
 
 class StableDiffusion:
@@ -47,15 +76,18 @@ class StableDiffusion:
     steps, guidance = 30, 5.0
 
     def __init__(
-        self, pipeline: "StableDiffusionControlNetPipeline", name: str, device: torch.device, precision: Precision
+        self, pipeline: "StableDiffusionPipeline", name: str, device: torch.device, precision: Precision
     ) -> None:
-        """`pipeline` is in float32, so that the fingerprint is the same whichever precision is used."""
+        """`pipeline` is in float32, so that the hashes are the same whichever precision is used."""
         self.pipeline, self.name = pipeline, name
+        self.revision: str | None = None
+        self.adapter_hash: str | None = None
+        self.text_hash = _text_hash(pipeline)
         self.unet, self.vae, self.scheduler = pipeline.unet, pipeline.vae, pipeline.scheduler
         self.fingerprint = hash_tensors(self.unet.state_dict(prefix="unet.") | self.vae.state_dict(prefix="vae."))
         size = self.unet.config.sample_size
         self.latent_shape = (self.unet.config.in_channels, size, size)
-        self.overlay_channels = 0
+        self.overlay_channels = self.unguided_channels = 0
         self.picture_size = size * pipeline.vae_scale_factor
         for part in pipeline.components.values():
             if isinstance(part, torch.nn.Module):
@@ -66,20 +98,20 @@ class StableDiffusion:
     def load(cls, source: str, device: torch.device, precision: Precision = "auto") -> "StableDiffusion":
         """From "sd15", a hub id or a diffusers folder. Only safetensors are read, and no code from the folder runs."""
         download = pipeline_download(source)
-        return cls.from_folder(fetch(download)[0], download.source, device, precision)
+        return cls.from_files(fetch(download)[0], download.source, device, precision)
 
     @classmethod
-    def from_folder(cls, folder: Path, name: str, device: torch.device, precision: Precision) -> "StableDiffusion":
+    def from_files(cls, files: Fetched, name: str, device: torch.device, precision: Precision) -> "StableDiffusion":
         with opening(name, "a Stable Diffusion 1.x folder"):
-            from diffusers import StableDiffusionControlNetPipeline, UNet2DConditionModel
+            # This class also repairs older folders' sample_size, clip_sample and steps_offset.
+            from diffusers import StableDiffusionPipeline
 
-            config = UNet2DConditionModel.load_config(folder / "unet")
-            if config.get("addition_embed_type") or config["in_channels"] != config["out_channels"]:
-                raise ValueError("it is an SDXL, inpainting or other model whose UNet needs more than a prompt")
-            pipeline = StableDiffusionControlNetPipeline.from_pretrained(
-                folder, controlnet=None, use_safetensors=True, dtype=torch.float32
+            pipeline = StableDiffusionPipeline.from_pretrained(
+                files.folder, use_safetensors=True, variant=files.variant, dtype=torch.float32
             )
-        return cls(pipeline, name, device, precision)
+        backbone = cls(pipeline, name, device, precision)
+        backbone.revision = files.revision
+        return backbone
 
     @torch.no_grad()
     def encode(self, picture: Picture) -> Tensor:
@@ -120,4 +152,7 @@ class StableDiffusion:
         with quietly():
             _, flagged = self.pipeline.run_safety_checker(signed, self.unet.device, self.unet.dtype)
         if any(flagged or ()):
-            raise UserError("The backbone's safety checker rejected a picture: change the prompt or --noise-seed.")
+            raise RejectedError(
+                "The backbone's safety checker rejected a picture: change the prompt.",
+                f"Another {option('noise_seed')} may pass too.",
+            )

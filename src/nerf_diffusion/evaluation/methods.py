@@ -1,6 +1,8 @@
 """The rows that a model can fill, and each one's frames."""
 
 import logging
+import math
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -22,6 +24,7 @@ from nerf_diffusion.views.settings import Settings
 
 GREY = (round(BACKDROP * 255),) * 3
 _TELLING_GUIDANCE = 2.0
+_LATENT_VALUES_AT_ONCE = 40_000  # two views of Stable Diffusion's
 
 _log = logging.getLogger(__name__)
 
@@ -30,6 +33,7 @@ _log = logging.getLogger(__name__)
 class Method:
     model: Model
     settings: Settings | None  # None: the bare prior
+    new_noise: bool = False  # for each view, in place of one noise for all
 
     def unedited(self) -> "Method":
         return replace(self, settings=self.settings and replace(self.settings, prompt=""))
@@ -46,7 +50,10 @@ class Method:
             return Turn(pictures, [draw(surface, camera, size).depth for camera in cameras], cameras)
         settings = replace(self.settings, noise_seed=self.settings.noise_seed + person)
         if settings.consistency == "paper":
-            frames = list(sample_views(self.model, subject, cameras, size, settings, progress))
+            draws = random.Random(f"views {settings.noise_seed}")
+            seeds = [draws.getrandbits(48) for _ in cameras] if self.new_noise else []
+            batch = max(1, _LATENT_VALUES_AT_ONCE // math.prod(self.model.backbone.latent_shape))
+            frames = list(sample_views(self.model, subject, cameras, size, settings, progress, seeds, batch))
         else:
             surface = bake(self.model, subject, settings, progress)
             frames = [draw(surface, camera, size) for camera in cameras]
@@ -73,12 +80,12 @@ def open_methods(settings: EvaluationSettings) -> dict[str, Method]:
 
 
 def _sampled(model: Model, sampling: Settings, settings: EvaluationSettings) -> dict[str, Method]:
+    baked = replace(settled(model, sampling), consistency="baked", strength=None)  # as `generate` makes it
     if sampling.guidance is None and model.backbone.guidance == 1:
         sampling = replace(sampling, guidance=_TELLING_GUIDANCE)
-    sampling = settled(model, sampling)
-    paper = replace(sampling, keep_background=True)
-    methods = {"baked": Method(model, replace(sampling, consistency="baked", strength=None))}
-    if _has_token(model):
+    paper = replace(settled(model, sampling), keep_background=True)
+    methods = {"baked": Method(model, baked)}
+    if model.has_token:
         methods |= {"saturated": Method(model, replace(paper, saturated=True)), "identity": Method(model, paper)}
     elif settings.baseline is None:
         methods["controlnet"] = Method(model, paper)
@@ -86,11 +93,8 @@ def _sampled(model: Model, sampling: Settings, settings: EvaluationSettings) -> 
         baseline = load_model(settings.baseline, settings.prior, settings.backbone, settings.device)
         if baseline.prior.family != model.prior.family:
             raise UserError("--baseline has another prior than --model, so their people would differ.")
-        if _has_token(baseline):
+        baseline.prior = model.prior if baseline.prior.fingerprint == model.prior.fingerprint else baseline.prior
+        if baseline.has_token:
             _log.warning("The baseline has an identity token, and the paper's has none.")
         methods["controlnet"] = Method(baseline, settled(baseline, replace(paper, strength=None)))
     return methods
-
-
-def _has_token(model: Model) -> bool:
-    return getattr(model.control, "adapter", None) is not None

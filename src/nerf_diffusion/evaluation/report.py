@@ -20,6 +20,7 @@ _GUARDS = {
     "flow_coverage": "Coverage, estimated flow",
     "sharpness": "Sharpness",
     "saturation": "Saturation",
+    "saturation_error": "Saturation, from the prior's",
     "people_distance": "Distance between people",
     "faces_found": "Faces found",
 }
@@ -35,18 +36,27 @@ def table(result: Mapping[str, Any]) -> str:
         "Blur, masking and sameness also lower those scores, so read them with these.",
         _scores(rows, _GUARDS, with_intervals=False),
     ]
-    if result["orderings"]:
-        lines = [
-            [
-                _CONSISTENCY[test["metric"]],
-                f"{test['lower']} < {test['higher']}",
-                _number(test["difference"], test["interval"]),
-                test["verdict"],
-            ]
-            for test in result["orderings"]
+    parts += _orderings(result["orderings"])
+    if noisy := result["new_noise"]["rows"]:
+        parts += [
+            "Above, all of a person's views start from one noise. With new noise for each view:",
+            _scores(noisy, _CONSISTENCY | _FLOW, with_intervals=True),
+            *_orderings(result["new_noise"]["orderings"]),
         ]
-        parts.append(_markdown(["Score", "The paper's ordering", "Gap here", "Verdict"], lines))
     return "\n\n".join(parts) + "\n"
+
+
+def _orderings(tests: Sequence[Mapping[str, Any]]) -> list[str]:
+    lines = [
+        [
+            (_CONSISTENCY | _GUARDS)[test["metric"]],
+            f"{test['lower']} < {test['higher']}",
+            _number(test["difference"], test["interval"]),
+            test["verdict"],
+        ]
+        for test in tests
+    ]
+    return [_markdown(["Score", "The paper's ordering", "Gap here", "Verdict"], lines)] if lines else []
 
 
 def _description(result: Mapping[str, Any]) -> str:
@@ -54,17 +64,22 @@ def _description(result: Mapping[str, Any]) -> str:
     sentences = []
     if rows.keys() - {"frames"}:
         sentences.append(
-            f"{_people(settings['identities'])}, {settings['views']} views {settings['step_deg']:g}° apart, "
-            f"{settings['size']} px. TL uses flow from depth."
+            f"{_people(settings['identities'] - len(result['skipped']))}, {settings['views']} views "
+            f"{settings['step_deg']:g}° apart, {settings['size']} px. TL uses flow from depth."
         )
     if sampling := result["sampling"]:
         prompt = " ".join(settings["prompt"].replace("`", "'").split())
         edit = f"Edit `{prompt}`" if prompt else "No edit"
         sentences.append(f"{edit}, guidance {sampling['guidance']:g}, {sampling['steps']} steps.")
+        if (baked := rows.get("baked", sampling)["guidance"]) != sampling["guidance"]:
+            sentences.append(f"Baked views take the model's own guidance, {baked:g}.")
+    if skipped := result["skipped"]:
+        sentences.append(f"The safety checker rejected {_people(len(skipped))}, who are left out.")
     if "frames" in rows:
         sentences.append(f"The given frames show {_people(rows['frames']['identities'])}, with estimated flow.")
     if real := result["real"]:
-        sentences.append(f"The Fréchet distance is from unedited views to {real['pictures']} real pictures.")
+        kind = "of the prior's own renders" if real["prior"] else "real pictures"
+        sentences.append(f"The Fréchet distance is from unedited views to {real['pictures']} {kind}.")
     sentences.append(f"Embedder: {result['embedder']}. Lower is better, and ± is a 95% interval over people.")
     return " ".join(sentences)
 

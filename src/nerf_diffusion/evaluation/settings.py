@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import path, replace_fields
 
 ROWS = ("prior", "controlnet", "saturated", "identity", "baked")
 GAPS = (1, 2, 4)
@@ -20,7 +21,7 @@ class EvaluationSettings:
     baseline: str | None = None
     """A model trained with --no-identity-token --stock-encoder, for the row controlnet."""
     prior: str | None = None
-    """A StyleNeRF or EG3D .pkl file, or OWNER/REPOSITORY:FILE.pkl on the Hugging Face hub."""
+    """A StyleNeRF or EG3D checkpoint, or OWNER/REPOSITORY:FILE.pkl on the Hugging Face hub."""
     backbone: str | None = None
     """A Stable Diffusion 1.x folder or hub id."""
     device: str | None = None
@@ -40,13 +41,13 @@ class EvaluationSettings:
     size: int = 256
     """The frames' width in pixels."""
     guidance: float | None = None
-    """For every row. The default is the model's, or 2 if that is 1, where Eq. 2 and Eq. 3 are the same."""
+    """The default is the model's. If that is 1, where Eq. 2 is Eq. 3, all rows but baked take 2."""
     steps: int | None = None
     """Denoising steps. The default is the model's."""
     noise_seed: int = 0
     """Person k is sampled from the noise with this seed plus k."""
     real: Path | None = None
-    """A folder of real portraits, which adds a Fréchet distance."""
+    """A folder of real portraits, for a Fréchet distance. Without it, --baseline gives one to the prior's renders."""
     extractor: Literal["dinov2", "inception"] = "dinov2"
     """Its features. Only inception gives FID, and it needs the fid extra."""
     frames: Path | None = None
@@ -55,6 +56,8 @@ class EvaluationSettings:
     """Replace an earlier evaluation in the folder."""
 
     def __post_init__(self) -> None:
+        folders = (name for name in ("out", "real", "frames") if getattr(self, name) is not None)
+        replace_fields(self, **{name: path(name, getattr(self, name)) for name in folders})
         limits = {
             "identities": (1, 100_000),
             "first_seed": (0, 2**53),
@@ -79,3 +82,15 @@ class EvaluationSettings:
     @property
     def yaws_deg(self) -> list[float]:
         return [(index - self.views // 2) * self.step_deg for index in range(self.views)]
+
+    @property
+    def unused(self) -> list[str]:
+        """The flags that were given and will change nothing."""
+        rows = self.asked_rows or ([] if self.frames else list(ROWS))
+        needed = {
+            "extractor": self.real or self.baseline,
+            "baseline": "controlnet" in rows,
+            **dict.fromkeys(("model", "prior", "identities", "first_seed", "views", "step_deg"), rows),
+            **dict.fromkeys(("backbone", "prompt", "guidance", "steps", "noise_seed"), set(rows) - {"prior"}),
+        }
+        return [name for name, used in needed.items() if not used and getattr(self, name) != getattr(type(self), name)]

@@ -1,7 +1,9 @@
 """Draw a surface. Rasterising is the one loop that tensors express badly, so numba runs it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,7 +22,14 @@ _NO_SAMPLES = np.zeros((0, 0), np.uint64)
 # A sample keeps red, green, blue and alpha 16 bits apart, so that one multiplication scales all four.
 _LANES, _HALVES = np.uint64(0x00FF00FF00FF00FF), np.uint64(0x0080008000800080)
 _8, _16, _48, _256 = (np.uint64(n) for n in (8, 16, 48, 256))
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    compiler = partial(njit, nogil=True, fastmath=True, error_model="numpy")
+    try:
+        return compiler(cache=True)(function)
+    except RuntimeError:  # neither the package's folder nor the user's can be written to
+        return compiler()(function)
 
 
 @_compiled

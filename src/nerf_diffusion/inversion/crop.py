@@ -46,6 +46,15 @@ class Crop:
         to_head[:3, :3] = to_head[:3, :3] @ self._turn.T
         return Camera(to_head, photo_camera.focal * photo_width / self.side, (across, down))
 
+    def spread(self, mask: Tensor, size: tuple[int, int]) -> Image.Image:
+        """The reverse of `cut`: a mask [1, side, side] over the crop as one over the photo, 0 beyond the crop."""
+        origin, across, down = self.from_photo(torch.tensor([[0.0, 0, 0], [self.side, 0, 0], [0, self.side, 0]]))[:, :2]
+        affine = (
+            torch.stack([(across - origin) / self.side, (down - origin) / self.side, origin], dim=1) * mask.shape[-1]
+        )
+        square = Image.fromarray((mask[0] * 255).round().byte().numpy())
+        return square.transform(size, Image.Transform.AFFINE, affine.flatten().tolist(), Image.Resampling.BILINEAR)
+
     def cut(self, photo: Image.Image, size: int) -> Tensor:
         """Premultiplied RGBA [4, size, size], transparent beyond the photo."""
         corners = self.to_photo(torch.tensor([[0.0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 1, 0]]))[:, :2]

@@ -1,5 +1,6 @@
 """What is read from a photo."""
 
+import math
 from dataclasses import dataclass
 
 from torch import Tensor
@@ -14,6 +15,13 @@ class FaceBox:
     x: float
     y: float
     width: float
+
+    def distance(self, other: "FaceBox") -> float:
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+    def is_same(self, other: "FaceBox") -> bool:
+        """Whether the two are sightings of one face."""
+        return self.distance(other) < min(self.width, other.width) / 2
 
 
 @dataclass(frozen=True)

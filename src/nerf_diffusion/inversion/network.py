@@ -1,17 +1,14 @@
 """The network that reads photos: a frozen DINOv2 under a small convolutional head."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from torch import Tensor, nn
 
 from nerf_diffusion.geometry.anatomy import KEYPOINTS
-from nerf_diffusion.storage import downloading
+from nerf_diffusion.inversion.download import fetch_encoder
 
-ENCODER = "facebook/dinov2-small"
 PATCH = 14
 CROP_SIZE = 16 * PATCH
 _LAYERS = (3, 6, 9)
@@ -23,16 +20,6 @@ def on_grey(premultiplied: Tensor) -> Tensor:
     return premultiplied[..., :3, :, :] + 0.5 * (1 - premultiplied[..., 3:, :, :])
 
 
-def _encoder_folder() -> Path:
-    """Once it is in the cache, no connection is made."""
-    for name in ("config.json", "model.safetensors"):
-        path = try_to_load_from_cache(ENCODER, name)
-        if not isinstance(path, str):
-            with downloading(ENCODER):
-                path = hf_hub_download(ENCODER, name)
-    return Path(str(path)).parent
-
-
 class Encoder(nn.Module):
     def __init__(self) -> None:
         from transformers import Dinov2Model
@@ -40,7 +27,7 @@ class Encoder(nn.Module):
 
         super().__init__()
         logging.disable_progress_bar()
-        self.dino = Dinov2Model.from_pretrained(_encoder_folder())
+        self.dino = Dinov2Model.from_pretrained(fetch_encoder())
         del self.dino.encoder.layer[_LAYERS[-1] :]
 
     def forward(self, colour: Tensor) -> Tensor:

@@ -1,23 +1,47 @@
 """From a face in a photo to a subject."""
 
+from collections.abc import Sequence
+
 from PIL import Image
 
+from nerf_diffusion.inversion.download import ENCODER, fetch_encoder
 from nerf_diffusion.inversion.face import FaceBox
+from nerf_diffusion.inversion.neighbours import own_area
 from nerf_diffusion.inversion.plates import cut_plate, plate_crop
-from nerf_diffusion.inversion.projector import load_projector
+from nerf_diffusion.inversion.projector import WEIGHTS, load_projector
 from nerf_diffusion.inversion.reader import read_face
 from nerf_diffusion.model import Model
 from nerf_diffusion.priors.base import Subject
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.progress import Progress, silent
+from nerf_diffusion.storage import hash_files
 
 
-def subject_from(model: Model, photo: Image.Image, box: FaceBox, progress: Progress = silent) -> Subject:
-    """Section 4.2. `photo` is upright RGBA, at its full size."""
+def subject_from(
+    model: Model, photo: Image.Image, box: FaceBox, others: Sequence[FaceBox] = (), progress: Progress = silent
+) -> Subject:
+    """Section 4.2. `photo` is upright RGBA, at its full size, and `others` are the faces to keep out."""
+    if (own := own_area(photo.size, box, others)) is not None:
+        photo = _masked(photo, own)
     face, prior = read_face(photo, box), model.prior
-    if not isinstance(prior, CompactPrior):
-        from nerf_diffusion.inversion.learned import invert
+    crop = plate_crop(photo, face)
+    plate = cut_plate(photo, face, *load_projector().regions(photo, crop), own=own)
+    if isinstance(prior, CompactPrior):
+        return Subject(prior.family, prior.lift(plate), photo_camera=face.camera, photo_size=photo.size)
+    from nerf_diffusion.inversion.learned import invert
 
-        return invert(prior, model.projector_folder, photo, face, progress=progress)
-    code = prior.lift(cut_plate(photo, face, *load_projector().regions(photo, plate_crop(photo, face))))
-    return Subject(prior.family, code, photo_camera=face.camera, photo_size=photo.size)
+    # The subject keeps this crop, so it must not hold the surroundings.
+    alone = _masked(photo, crop.spread(plate.matte * plate.framed, photo.size))
+    return invert(prior, model.projector_folder, alone, face, progress=progress)
+
+
+def _masked(photo: Image.Image, mask: Image.Image) -> Image.Image:
+    return Image.composite(photo, Image.new("RGBA", photo.size), mask.point(lambda value: 255 * (value > 127)))
+
+
+def projector_hashes(model: Model) -> dict[str, str]:
+    """Of the networks that read a photo."""
+    hashes = {"fingerprint": hash_files([WEIGHTS]), "encoder": ENCODER, "revision": fetch_encoder().name}
+    if model.projector_folder is not None and not isinstance(model.prior, CompactPrior):
+        hashes["learned_hash"] = hash_files(sorted(model.projector_folder.glob("*.safetensors")))
+    return hashes

@@ -18,13 +18,25 @@ def plate_crop(photo: Image.Image, face: Face) -> Crop:
     return Crop.upright(face.camera, photo.width, PLATE_SIDE_M)
 
 
-def cut_plate(photo: Image.Image, face: Face, masks: Tensor, attire: Attire, size: int = PLATE_SIZE) -> Plate:
-    """`masks` [2, any, any] holds the chance of the person and of their hair. All lie over `plate_crop`."""
+def cut_plate(
+    photo: Image.Image,
+    face: Face,
+    masks: Tensor,
+    attire: Attire,
+    size: int = PLATE_SIZE,
+    own: Image.Image | None = None,
+) -> Plate:
+    """`masks` [2, any, any] holds the chance of the person and of their hair. All lie over `plate_crop`.
+
+    Where the photo's mask `own` is 0, it counts as having ended.
+    """
     crop = plate_crop(photo, face)
     camera, rgba = crop.camera(face.camera, photo.width), crop.cut(photo, size)
     places = (torch.arange(size) + 0.5) / size
     pixels = crop.to_photo(torch.stack([*torch.meshgrid(places, places, indexing="xy"), torch.zeros(size, size)], -1))
     framed = ((pixels[..., :2] > 1) & (pixels[..., :2] < torch.tensor(photo.size) - 1)).all(-1).float()[None]
+    if own is not None:
+        framed = framed * (crop.cut(own, size)[:1] > 0.99)
     opacity = rgba[3:]
     colour = (rgba[:3] / opacity.clamp_min(0.02)).clamp(0, 1)
     # Hidden pixels count as a plain background.

@@ -14,7 +14,7 @@ from nerf_diffusion.inversion.network import CROP_SIZE, Encoder, Head, Reading, 
 from nerf_diffusion.priors.compact.plate import Attire
 from nerf_diffusion.storage import read_tensors
 
-_WEIGHTS = Path(__file__).parents[1] / "weights" / "projector.safetensors"
+WEIGHTS = Path(__file__).parents[1] / "weights" / "projector.safetensors"
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Projector:
 
 @cache
 def load_projector() -> Projector:
-    tensors = read_tensors(_WEIGHTS, "projector", 1)[0]
+    tensors = read_tensors(WEIGHTS, "projector", 1)[0]
     head = Head()
     head.load_state_dict({name.removeprefix("head."): value for name, value in tensors.items() if "." in name})
     return Projector(Encoder().eval(), head.eval(), tensors["average"], tensors["mesh"], tensors["attire"])

@@ -1,6 +1,7 @@
 """Open a photo as devices really save them."""
 
 import io
+import re
 import warnings
 from pathlib import Path
 from typing import BinaryIO
@@ -11,12 +12,20 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.records import BACKDROP
-from nerf_diffusion.storage import first_line, reading
+from nerf_diffusion.storage import aside, reading
 
 MAX_PIXELS = 120_000_000
 
 # Named one by one, because some of Pillow's other readers start a program (Ghostscript) on the file.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "JPEG2000", "PPM")
+
+_VIDEO = "a video, not a photo: save one of its frames as a JPEG or PNG"
+_NOT_PHOTOS = {
+    rb"%PDF": "a PDF, not a photo: save the picture in it as a JPEG or PNG",
+    rb"....(ftyp(iso|mp4|qt|M4V|3g|avc1|XAVC|MSNV|dash)|moov|mdat|wide)": _VIDEO,  # MP4 and QuickTime
+    rb"\x1aE\xdf\xa3|RIFF....AVI |\x00\x00\x01\xba|FLV|0&\xb2u": _VIDEO,  # WebM and Matroska, AVI, MPEG, FLV, WMV
+    rb"PK\x03\x04": "a zip archive or a document, not a photo: take the picture out of it",
+}
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -52,9 +61,13 @@ def decode_photo(file: BinaryIO, name: str) -> Image.Image:
         except UnidentifiedImageError as error:
             if not file.seek(0, io.SEEK_END):
                 raise UserError(f"{name} is empty.") from error
-            raise UserError(f"{name} is damaged, or is not a JPEG, PNG, HEIC, AVIF, WebP or TIFF picture.") from error
+            file.seek(0)
+            start = file.read(16)
+            known = next((what for signature, what in _NOT_PHOTOS.items() if re.match(signature, start, re.S)), None)
+            what = known or "damaged, or is not a JPEG, PNG, HEIC, AVIF, WebP or TIFF picture"
+            raise UserError(f"{name} is {what}.") from error
         except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:  # each decoder has its own
-            raise UserError(f"{name} is damaged or cut short ({first_line(error).rstrip('.')}).") from error
+            raise UserError(f"{name} is damaged or cut short.", aside(error)) from error
         return normalise(image)
 
 

@@ -33,17 +33,21 @@ def frechet_distance(first: np.ndarray, second: np.ndarray) -> float:
 class Extractor:
     key: str  # what its distance is called in a result
     name: str
-    size: int
+    size: int | None  # None where the network resizes pictures itself
     network: Callable[[Tensor], Tensor]  # from uint8 [picture, 3, size, size] on the CPU
 
     @torch.no_grad()
     def features(self, pictures: Iterable[np.ndarray]) -> np.ndarray:
         """Of square uint8 RGB pictures, read a few at a time: [picture, feature]."""
-        side, parts = (self.size, self.size), []
-        resized = (np.asarray(Image.fromarray(each).resize(side, Image.Resampling.BICUBIC)) for each in pictures)
+        resized, parts = map(self._resized, pictures), []
         while batch := list(islice(resized, _BATCH)):
             parts.append(self.network(torch.from_numpy(np.stack(batch)).permute(0, 3, 1, 2)).float().cpu().numpy())
         return np.concatenate(parts)
+
+    def _resized(self, picture: np.ndarray) -> np.ndarray:
+        if self.size is None:
+            return picture
+        return np.asarray(Image.fromarray(picture).resize((self.size, self.size), Image.Resampling.BICUBIC))
 
 
 def dinov2(device: str | torch.device = "cpu") -> Extractor:
@@ -66,5 +70,6 @@ def inception(device: str | torch.device = "cpu") -> Extractor:
     from torch_fidelity import FeatureExtractorInceptionV3
 
     with downloading("torch-fidelity's Inception weights"):
-        model = FeatureExtractorInceptionV3("inception-v3-compat", ["2048"]).to(device)
-    return Extractor("fid", "Inception v3 (torch-fidelity)", 299, lambda pictures: model(pictures.to(device))[0])
+        model = FeatureExtractorInceptionV3("inception-v3-compat", ["2048"]).to(device).eval()
+    # FID is defined with TensorFlow's bilinear resize, which this network does.
+    return Extractor("fid", "Inception v3 (torch-fidelity)", None, lambda pictures: model(pictures.to(device))[0])

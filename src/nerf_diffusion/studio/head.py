@@ -1,27 +1,34 @@
 """A subject with an edit, seen from any camera."""
 
+import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PIL import Image
 
+from nerf_diffusion import options
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.geometry.records import Frame
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.media.folder import result_folder
 from nerf_diffusion.media.pictures import over
+from nerf_diffusion.options import number, option
 from nerf_diffusion.studio.output import DEFAULT_BACKGROUND, Output, background_colour, check_mesh
 from nerf_diffusion.studio.result import write_result
 from nerf_diffusion.studio.subject import Subject
 from nerf_diffusion.studio.threads import in_order
 from nerf_diffusion.views.baked import bake
+from nerf_diffusion.views.notes import outcome
 from nerf_diffusion.views.paper import sample_views
 from nerf_diffusion.views.settings import Settings
 
 if TYPE_CHECKING:
     from nerf_diffusion.studio.studio import Studio
+
+_log = logging.getLogger(__name__)
 
 
 class Head:
@@ -29,9 +36,21 @@ class Head:
 
     def __init__(self, studio: "Studio", subject: Subject, settings: Settings) -> None:
         self.studio, self.subject, self.settings = studio, subject, settings
+        self.outcome = outcome(studio.model, subject.code, settings.prompt)
+        self._sampled = replace(settings, prompt=self.outcome.prompt) if self.outcome.skipped else settings
         self.surface: Surface | None = None
         if settings.consistency == "baked":
-            self.surface = bake(studio.model, subject, settings, studio.progress)
+            self.surface = bake(studio.model, subject, self._sampled, studio.progress)
+
+    @property
+    def reading(self) -> list[str]:
+        """The edits that the prompt was read as."""
+        return list(self.outcome.reading)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the edit."""
+        return self.outcome.notes
 
     def picture(
         self, yaw: float = 0, pitch: float = 0, size: int = 512, background: str = DEFAULT_BACKGROUND
@@ -46,9 +65,10 @@ class Head:
 
     def render(self, cameras: Sequence[Camera], size: int) -> Iterable[Frame]:
         """Views through any cameras, whose range is not checked."""
+        size = number("size", size, 1, whole=True)
         if (surface := self.surface) is not None:
             return in_order(lambda camera: draw(surface, camera, size), cameras, size)
-        return sample_views(self.studio.model, self.subject, cameras, size, self.settings, self.studio.progress)
+        return sample_views(self.studio.model, self.subject, cameras, size, self._sampled, self.studio.progress)
 
     def glb(self) -> bytes:
         """The textured head as binary glTF."""
@@ -62,7 +82,9 @@ class Head:
         """Write what `generate` writes. If this fails or is interrupted, the folder is left as it was."""
         output = output or Output()
         cameras = cameras_for(self.studio, output)
-        with result_folder(Path(folder), overwrite) as staged:
+        if self.settings.keep_background and output.background != DEFAULT_BACKGROUND:
+            _log.warning(f"{option('background')} changes nothing here: each sample keeps its own.")
+        with result_folder(options.path("folder", folder), overwrite, self.subject.inputs) as staged:
             write_result(staged, self, cameras, output)
 
 

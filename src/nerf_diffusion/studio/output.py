@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
 
 from PIL import ImageColor
 
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import number, numbers, option, optional_number, replace_fields, switch, text
 
 DEFAULT_BACKGROUND = "#cccccc"
 DEFAULT_FRAMES = 48
@@ -17,16 +17,6 @@ MAX_SEED = 2**32 - 1
 MIN_SIZE, MAX_SIZE = 16, 4096
 
 _NOD_DEG = 4.0
-
-
-def check_number(name: str, value: object, low: float, high: float, whole: bool = False) -> None:
-    """Raise UserError unless `value` is None or lies from `low` to `high`."""
-    if value is not None and not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):
-        raise UserError(f"{name} must be a {'whole ' if whole else ''}number from {low} to {high}, not {value}.")
-
-
-def _listed(angles: float | Sequence[float]) -> tuple[float, ...]:
-    return tuple(map(float, angles)) if hasattr(angles, "__iter__") else (float(angles),)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,23 +47,32 @@ class Output:
     """Also write depth/, masks/ and landmarks.json."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "yaw", yaws := _listed(self.yaw))
-        object.__setattr__(self, "pitch", pitches := _listed(self.pitch))
+        yaws, pitches = (numbers("yaw", self.yaw), numbers("pitch", self.pitch))
         if yaws and (self.frames is not None or self.swing is not None):
-            raise UserError("Give --yaw for chosen angles, or --frames and --swing for a loop, but not both.")
+            raise UserError(
+                f"Give {option('yaw')} for chosen angles, or {option('frames')} and {option('swing')} for a loop, "
+                "but not both."
+            )
         if len(pitches) > 1 and len(pitches) != len(yaws):
-            raise UserError("Give one --pitch, or one for each angle of --yaw.")
-        check_number("The number of frames", len(yaws) or self.frames, 1, MAX_FRAMES, whole=True)
-        check_number("--size", self.size, MIN_SIZE, MAX_SIZE, whole=True)
-        check_number("--fps", self.fps, 1, 120, whole=True)
-        check_number("--swing", self.swing, 0, 180)
-        if not all(map(math.isfinite, yaws + pitches)):
-            raise UserError("Angles must be finite numbers of degrees.")
+            raise UserError(f"Give one {option('pitch')}, or one for each angle of {option('yaw')}.")
+        if len(yaws) > MAX_FRAMES:
+            raise UserError(f"{option('yaw')} takes from 1 to {MAX_FRAMES} angles, not {len(yaws)}.")
+        replace_fields(
+            self,
+            yaw=yaws,
+            pitch=pitches,
+            frames=optional_number("frames", self.frames, 1, MAX_FRAMES, whole=True),
+            swing=optional_number("swing", self.swing, 0, 180),
+            size=picture_size(self.size),
+            background=text("background", self.background),
+            fps=optional_number("fps", self.fps, 1, 120, whole=True),
+            **{name: switch(name, getattr(self, name)) for name in ("mesh", "gif", "webp", "depth")},
+        )
         background_colour(self.background)
 
     def angles(self, yaw_limit: float, pitch_limit: float) -> list[tuple[float, float]]:
         """Each frame's yaw and pitch. Raises UserError for any outside a model's limits."""
-        yaws, pitches = _listed(self.yaw), _listed(self.pitch)
+        yaws, pitches = numbers("yaw", self.yaw), numbers("pitch", self.pitch)
         for name, asked, limit in (("Yaw", (*yaws, self.swing or 0), yaw_limit), ("Pitch", pitches, pitch_limit)):
             if abs(worst := max(asked, key=abs, default=0)) > limit:
                 raise UserError(f"{name} {worst:g} is outside this model's range of -{limit:g} to {limit:g} degrees.")
@@ -87,6 +86,10 @@ class Output:
         if len(pitches) != len(yaws):
             pitches = (pitches or (0.0,)) * len(yaws)
         return list(zip(yaws, pitches, strict=True))
+
+
+def picture_size(size: int) -> int:
+    return number("size", size, MIN_SIZE, MAX_SIZE, whole=True)
 
 
 def background_colour(background: str) -> tuple[int, int, int] | None:
@@ -104,4 +107,4 @@ def background_colour(background: str) -> tuple[int, int, int] | None:
 
 def check_mesh(consistency: str) -> None:
     if consistency != "baked":
-        raise UserError("A mesh needs --consistency baked: paper mode samples each view alone and has no surface.")
+        raise UserError(f"A mesh needs {option('consistency', 'baked')}: paper mode has no surface.")

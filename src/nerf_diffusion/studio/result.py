@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,10 +14,11 @@ from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.geometry.records import Frame
 from nerf_diffusion.media import pictures, video
 from nerf_diffusion.media.cameras import intrinsics, pose, save_landmarks, save_transforms
-from nerf_diffusion.media.folder import RUN_FILE, RUN_VERSION, files_in
+from nerf_diffusion.media.folder import RUN_FILE, RUN_VERSION, file_hashes, files_in
 from nerf_diffusion.progress import silent
 from nerf_diffusion.storage import write_json
 from nerf_diffusion.studio.output import DEFAULT_BACKGROUND, Output, background_colour
+from nerf_diffusion.studio.provenance import software
 from nerf_diffusion.studio.threads import in_order
 
 if TYPE_CHECKING:
@@ -40,13 +40,18 @@ def write_result(folder: Path, head: "Head", cameras: Sequence[Camera], output: 
     if output.depth and (landmarks := studio.model.prior.landmarks(subject.code)) is not None:
         save_landmarks(folder / "landmarks.json", landmarks, cameras, output.size)
     subject.save(folder / "subject.safetensors")
+    model = studio.describe(settings.denoises)
+    model["parts"] |= {"projector": dict(subject.read_with)} if subject.read_with else {}
     run = {
-        "software": {name: version(name) for name in ("nerf-diffusion", "torch")},
-        "model": studio.describe(settings.denoises),
+        "software": software(),
+        "model": model,
         "subject": dict(subject.origin),
         "settings": asdict(settings),
+        "reading": head.reading,
+        "skipped": list(head.outcome.skipped),
         "output": asdict(output),
         "files": [*files_in(folder), RUN_FILE],
+        "sha256": file_hashes(folder, files_in(folder)),
     }
     write_json(folder / RUN_FILE, "run", RUN_VERSION, run)
 

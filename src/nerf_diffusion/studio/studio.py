@@ -1,20 +1,26 @@
 """A loaded model: where subjects and heads come from."""
 
+import copy
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
+from nerf_diffusion import options
 from nerf_diffusion.diffusion.hardware import Precision
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.model import Model, load_model
+from nerf_diffusion.options import number, numbers, option, optional_number
 from nerf_diffusion.progress import Progress, silent
+from nerf_diffusion.studio import provenance
 from nerf_diffusion.studio.head import Head
-from nerf_diffusion.studio.output import MAX_SEED, check_number
-from nerf_diffusion.studio.photo import Photo, pose_notes
+from nerf_diffusion.studio.output import MAX_SEED
+from nerf_diffusion.studio.photo import Photo, frame_notes, pose_notes
 from nerf_diffusion.studio.subject import Subject, read_subject
+from nerf_diffusion.views.notes import ignored
 from nerf_diffusion.views.sampling import settled
 from nerf_diffusion.views.settings import Settings
 
@@ -45,74 +51,105 @@ class Studio:
             name: str(source) for name, source in sources.items() if source is not None
         }
 
+    def reporting_to(self, progress: Progress) -> "Studio":
+        """A studio with the same loaded model."""
+        other = copy.copy(self)
+        other.progress = progress
+        return other
+
     def from_seed(self, seed: int, truncation: float | None = None) -> Subject:
         """A new person. Truncation runs from 0, the average person, to 1, the prior's whole spread."""
-        check_number("The seed", seed, 0, MAX_SEED, whole=True)
-        check_number("--truncation", truncation, 0, 1)
-        prior, seed = self.model.prior, int(seed)
-        return Subject(
-            prior.family, prior.sample(seed, truncation), seed, origin={"seed": seed, "truncation": truncation}
+        seed, truncation = (
+            number("seed", seed, 0, MAX_SEED, whole=True),
+            optional_number("truncation", truncation, 0, 1),
         )
+        prior, origin = self.model.prior, {"seed": seed, "truncation": truncation}
+        return Subject(prior.family, prior.sample(seed, truncation), seed, origin=origin)
 
     def from_photo(
         self, photo: str | Path | Image.Image | Photo, face: int | None = None, crop: Sequence[float] | None = None
     ) -> Subject:
         """The person in a photo: the largest face, the one numbered `face`, or the one in the box `crop`."""
+        face, crop = optional_number("face", face, whole=True), None if crop is None else list(numbers("crop", crop))
         photo = photo if isinstance(photo, Photo) else Photo(photo)
+
+        from nerf_diffusion.inversion.photo import fetch_encoder, projector_hashes, subject_from
+
+        fetch_encoder(self.progress)
         self.progress("Reading the photo", 0, 2)
-        box, notes = photo.choose(face, crop)
+        box, others, notes = photo.choose(face, crop)
         self.progress("Reading the photo", 1, 2)
-
-        from nerf_diffusion.inversion.photo import subject_from
-
-        fitted = subject_from(self.model, photo.image, box, self.progress)
+        fitted = subject_from(self.model, photo.image, box, others, self.progress)
         self.progress("Reading the photo", 2, 2)
         if fitted.photo_camera is not None:
-            notes += pose_notes(*fitted.photo_camera.angles_deg)
+            notes += pose_notes(*fitted.photo_camera.angles_deg) + frame_notes(fitted.photo_camera, photo.image.size)
         for note in notes:
             _log.warning(note)
-        origin = {"photo": {"face": face, "crop": None if crop is None else list(crop)}}
-        return Subject(**vars(fitted), origin=origin, real=True, notes=tuple(notes))
+        return Subject(
+            **vars(fitted),
+            origin={"photo": {"face": face, "crop": crop}},
+            real=True,
+            notes=tuple(notes),
+            inputs=photo.files,
+            read_with=projector_hashes(self.model),
+        )
 
     def from_file(self, path: str | Path) -> Subject:
         """The person in a `subject.safetensors` file."""
-        subject = read_subject(Path(path))
+        subject = read_subject(path := options.path("path", path))
         self._check(subject, str(path))
-        return subject
+        return replace(subject, file=path.absolute())
 
     def blend(self, first: Subject, second: Subject, share: float = 0.5) -> Subject:
         """A person between two others: share 0 is the first and 1 is the second."""
-        check_number("--share", share, 0, 1)
+        share = number("share", share, 0, 1)
         for subject in (first, second):
             self._check(subject)
-        origin = {"blend": [dict(first.origin), dict(second.origin)], "share": share}
-        code = self.model.prior.blend(first.code, second.code, share)
-        return Subject(first.family, code, origin=origin, real=first.real or second.real)
+        return Subject(
+            first.family,
+            self.model.prior.blend(first.code, second.code, share),
+            origin={"blend": [dict(first.origin), dict(second.origin)], "share": share},
+            real=first.real or second.real,
+            inputs=(*first.inputs, *second.inputs, *filter(None, (first.file, second.file))),
+            read_with=first.read_with or second.read_with,
+        )
 
     def edit(self, subject: Subject, prompt: str | None = None, settings: Settings | None = None) -> Head:
         """The subject with an edit, or with none. `prompt`, if given, takes the place of the one in `settings`."""
         self._check(subject)
         settings = settings or Settings()
         settings = settings if prompt is None else replace(settings, prompt=prompt)
-        return Head(self, subject, settled(self.model, settings))
+        complete = settled(self.model, settings)
+        for note in self.unused(settings):
+            _log.warning(note)
+        head = Head(self, subject, complete)
+        for note in head.notes:
+            _log.warning(note)
+        return head
 
-    def describe(self, denoised: bool) -> dict[str, object]:
-        """The model's names, hashes and licences. The backbone is loaded and listed only if it was used."""
-        parts = {"prior": self.model.prior, **({"backbone": self.model.backbone} if denoised else {})}
-        facts = ("name", "fingerprint", "people_hash", "licence")
-        return {
-            **self._given,
-            "parts": {
-                role: {fact: getattr(part, fact) for fact in facts if hasattr(part, fact)}
-                for role, part in parts.items()
-            },
-        }
+    def unused(self, settings: Settings) -> list[str]:
+        """A note for each of these settings, and each of the studio's own arguments, that will change nothing."""
+        idle: list[str] = [name for name in ("backbone", "controlnet", "ip_adapter") if name in self._given]
+        idle = [] if settings.denoises else idle
+        if self._given["precision"] != "auto" and (self.model.lists_edits or not settings.denoises):
+            idle.append("precision")
+        why = "it is for Stable Diffusion" if settings.denoises else "with no prompt, a baked head is not sampled"
+        return [*(f"{option(name)} changes nothing here: {why}." for name in idle), *ignored(self.model, settings)]
+
+    def describe(self, denoised: bool) -> dict[str, Any]:
+        """The arguments that the studio was opened with, and the parts that they stood for."""
+        ran = (
+            {"device": self.model.backbone.unet.device.type, "dtype": str(self.model.backbone.unet.dtype)}
+            if denoised
+            else {}
+        )
+        return {**self._given, **ran, "parts": provenance.parts(self.model, denoised)}
 
     def _check(self, subject: Subject, name: str = "The subject") -> None:
         prior = self.model.prior
         if subject.family != prior.family:
             raise UserError(
-                f"{name} was made with another prior than {prior.name}: use the --model and --prior in its "
-                "run.json, or start again from its seed or photo."
+                f"{name} was made with another prior than {prior.name}: use the {option('model')} and "
+                f"{option('prior')} in its run.json, or start again from its seed or photo."
             )
         prior.check(subject.code)

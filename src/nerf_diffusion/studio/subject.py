@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from nerf_diffusion import options
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.priors import base
@@ -22,7 +23,10 @@ class Subject(base.Subject):
 
     origin: Mapping[str, Any] = field(default_factory=dict)  # how it was made, as JSON; never a photo's name
     real: bool = False  # whether any of it came from a photo
-    notes: tuple[str, ...] = ()  # what the user should know about that photo; not stored
+    notes: tuple[str, ...] = ()  # what the user should know about that photo; not stored, nor are the rest
+    file: Path | None = None  # that it was read from
+    inputs: tuple[Path, ...] = ()  # other files that it was made from, which no result of it may replace
+    read_with: Mapping[str, str] = field(default_factory=dict)  # hashes of the networks that read its photo
 
     def __repr__(self) -> str:
         return f"Subject({dict(self.origin)})"
@@ -34,7 +38,7 @@ class Subject(base.Subject):
             lens = {"focal": float(camera.focal), "centre": list(map(float, camera.centre))}
             content["photo"] = {"to_head": camera.to_head.tolist(), **lens, "size": self.photo_size}
         tensors = {_CODE + name: tensor for name, tensor in self.code.items()}
-        write_tensors(Path(path), _KIND, _VERSION, tensors, content)
+        write_tensors(options.path("path", path), _KIND, _VERSION, tensors, content)
 
 
 def read_subject(path: Path) -> Subject:

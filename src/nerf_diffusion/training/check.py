@@ -1,5 +1,7 @@
 """`check`: try a prior and a backbone in minutes, before a job of hours."""
 
+import itertools
+import os
 import time
 from pathlib import Path
 
@@ -10,18 +12,16 @@ from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.maps import resize
 from nerf_diffusion.geometry.records import Picture
 from nerf_diffusion.media.folder import check_writable
+from nerf_diffusion.media.pictures import is_as_signed
 from nerf_diffusion.progress import Progress, silent
 from nerf_diffusion.training.previews import arranged, sampled, save_sheet, three_views
 from nerf_diffusion.training.settings import CheckSettings
 from nerf_diffusion.training.trainer import Trainer, accelerated, new_control, open_parts
 
-SHEET_FILE = "check.png"
-
 
 def check(settings: CheckSettings, progress: Progress = silent) -> list[str]:
     """Load both, take one real training step and draw a sheet. Returns what was found, or raises UserError."""
-    path = Path(settings.out).expanduser() / SHEET_FILE
-    check_writable(path.parent)
+    check_writable(settings.out)
     with accelerated(settings) as accelerator:
         progress("Checking", 0, 3)
         prior, backbone = open_parts(accelerator, settings)
@@ -36,8 +36,8 @@ def check(settings: CheckSettings, progress: Progress = silent) -> list[str]:
         progress("Checking", 2, 3)
         if not accelerator.is_main_process:
             return []
-        pictures = _pictures(trainer)
-        save_sheet(path, arranged(pictures, columns=5))
+        sheet = arranged(_pictures(trainer), columns=5)
+        save_sheet(path := _free_name(settings.out), sheet, signed=True)
         progress("Checking", 3, 3)
     parameters = sum(parameter.numel() for parameter in trainer.control.parameters())
     return [
@@ -50,6 +50,12 @@ def check(settings: CheckSettings, progress: Progress = silent) -> list[str]:
         f"Look at {path}. Its columns are the prior's picture, its colour and depth at the latent's size, the picture "
         "through the backbone's latent, and a sample. The first four should show one person; the sample will not yet.",
     ]
+
+
+def _free_name(out: Path) -> Path:
+    """check.png, unless that is the user's own or they have changed it."""
+    names = (out / f"check{f'-{number}' * (number > 1)}.png" for number in itertools.count(1))
+    return next(path for path in names if not os.path.lexists(path) or is_as_signed(path))
 
 
 @torch.no_grad()

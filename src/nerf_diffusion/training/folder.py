@@ -1,5 +1,6 @@
 """A training run's folder: whose it is, whether a command may resume it, and the parts that it carries."""
 
+import filecmp
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from nerf_diffusion.diffusion.base import Backbone
+from nerf_diffusion.diffusion.control import CONTROL_FILE, trained_steps
 from nerf_diffusion.diffusion.stable import pipeline_download
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.media.folder import check_writable
@@ -28,7 +30,7 @@ from nerf_diffusion.training import checkpoints
 from nerf_diffusion.training.settings import StepSettings, TrainingSettings
 
 RUN_FILE = "training.json"
-_VERSION = 1
+_VERSION = 2
 _LOCK = ".lock"
 _FREE_TO_CHANGE = ("prior", "backbone", "accumulate", "precision", "gradient_checkpointing", "device")
 """On resuming. The prior and the backbone are compared by fingerprint, so their files may move."""
@@ -63,7 +65,11 @@ def claimed(settings: TrainingSettings, prior: Prior, backbone: Backbone) -> Ite
         except Timeout as error:
             raise UserError(f"Another run is training in {out}: wait for it, or choose another folder.") from error
     try:
-        _record(settings, {"prior": prior.fingerprint, "backbone": backbone.fingerprint})
+        _record(
+            settings,
+            {"prior": prior.fingerprint, "backbone": backbone.fingerprint},
+            getattr(backbone, "revision", None),
+        )
         with writing(out):
             for left in [*out.glob(f".*{PARTIAL_SUFFIX}"), *out.glob(f"*/.*{PARTIAL_SUFFIX}")]:
                 shutil.rmtree(left) if left.is_dir() else left.unlink()
@@ -73,8 +79,25 @@ def claimed(settings: TrainingSettings, prior: Prior, backbone: Backbone) -> Ite
         lock.release()
 
 
-def _record(settings: TrainingSettings, fingerprints: dict[str, str]) -> None:
-    out, done = settings.out, max(checkpoints.saved(settings.out), default=0)
+def resumption(out: Path) -> tuple[int, Path | None]:
+    """How many steps a run has had, and the folder with those weights: a checkpoint, or `out` if that is newer."""
+    saved = checkpoints.saved(out)
+    done, checkpoint = max(saved.items(), default=(0, None))
+    if not (out / CONTROL_FILE).exists():
+        return done, checkpoint
+    steps = trained_steps(out)
+    if steps is None:  # version 1 does not say, but its file is a copy of a checkpoint's
+        copied = (step for step, path in saved.items() if filecmp.cmp(path / CONTROL_FILE, out / CONTROL_FILE, False))
+        steps = next(copied, None)
+    if steps is None:
+        raise UserError(
+            f"{out} holds a trained model, but not its checkpoint, so it cannot go on: choose another folder."
+        )
+    return (steps, out) if steps > done else (done, checkpoint)
+
+
+def _record(settings: TrainingSettings, fingerprints: dict[str, str], revision: str | None) -> None:
+    out, done = settings.out, resumption(settings.out)[0]
     names = [field.name for field in fields(StepSettings) if field.name not in _FREE_TO_CHANGE]
     chosen = {name: getattr(settings, name) for name in names}
     if (out / RUN_FILE).exists():
@@ -90,13 +113,13 @@ def _record(settings: TrainingSettings, fingerprints: dict[str, str]) -> None:
                 raise UserError(f"The run in {out} has another {part}: give the original, or choose another folder.")
     if done > settings.steps:
         raise UserError(f"The run in {out} is at step {done} already: raise --steps, or choose another folder.")
-    write_json(out / RUN_FILE, "training", _VERSION, fingerprints | chosen)
+    write_json(out / RUN_FILE, "training", _VERSION, fingerprints | chosen | {"backbone_revision": revision})
 
 
 def _stored_prior(settings: TrainingSettings) -> str:
     source = prior_source(settings.prior)
     if not is_compact_prior(source):
-        return _absolute(source)
+        return source
     from nerf_diffusion.priors.compact.prior import BUILT_IN
 
     return _copied(BUILT_IN if source == COMPACT else Path(source), settings.out / PRIOR_COPY)
@@ -105,23 +128,17 @@ def _stored_prior(settings: TrainingSettings) -> str:
 def _stored_backbone(settings: TrainingSettings) -> str:
     source = settings.backbone
     if not is_compact_backbone(source):
-        return _absolute(pipeline_download(source).source)
+        return pipeline_download(source).source
     from nerf_diffusion.diffusion.compact.backbone import BUILT_IN
 
     return _copied(BUILT_IN if source == COMPACT else Path(source), settings.out / BACKBONE_COPY)
-
-
-def _absolute(source: str) -> str:
-    """A local path that works from any directory. A hub address stays as it is."""
-    path = Path(source).expanduser()
-    return str(path.absolute()) if path.exists() else source
 
 
 def _copied(source: Path, copy: Path) -> str:
     """The built-in weights change between releases, and a trained model must outlive that."""
     if not copy.exists():
         with atomic_folder(copy) as partial:
-            for file in source.expanduser().iterdir():
+            for file in source.iterdir():
                 if file.is_file():
                     shutil.copyfile(file, partial / file.name)
-    return copy.name
+    return str(copy)

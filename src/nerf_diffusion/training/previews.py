@@ -8,7 +8,7 @@ from torch import Tensor
 
 from nerf_diffusion.diffusion.base import Backbone, Sitter, Steering
 from nerf_diffusion.diffusion.sampler import sample
-from nerf_diffusion.errors import UserError
+from nerf_diffusion.errors import RejectedError
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.media.pictures import save_picture, sheet
 from nerf_diffusion.priors.base import Code, Prior
@@ -26,18 +26,21 @@ def three_views(prior: Prior) -> list[Camera]:
 def sampled(trainer: Trainer, code: Code, cameras: list[Camera]) -> Tensor:
     """Views from pure noise with no prompt, as `generate --consistency paper` would give them."""
     prior, backbone, control = trainer.prior, trainer.backbone, trainer.control
-    sitter = Sitter(prior.style(code), lambda size: prior.image(code, [prior.camera(0, 0)], size)[0])
-    guidance = control.guidance(backbone, sitter, Steering(scale=backbone.guidance))
-    hint = control.hint(lambda size: prior.render(code, cameras, size), cameras, backbone)
+    guidance = control.guidance(backbone, Sitter(prior.style(code), _unused), Steering(scale=backbone.guidance))
+    hint = prior.render(code, cameras, backbone.latent_shape[-1]).features
     colour = backbone.decode(sample(backbone, control, hint, guidance, steps=backbone.steps, reuse=None)).colour
     return torch.stack([_screened(backbone, picture) for picture in colour])
+
+
+def _unused(size: int) -> Tensor:
+    raise AssertionError("The paper's control knows a person by w alone.")
 
 
 def _screened(backbone: Backbone, picture: Tensor) -> Tensor:
     """Black if the safety checker rejects it, which must not end a long run."""
     try:
         backbone.screen([picture])
-    except UserError:
+    except RejectedError:
         return torch.zeros_like(picture)
     return picture
 
@@ -55,6 +58,6 @@ def arranged(pictures: list[Tensor], columns: int) -> np.ndarray:
     return sheet([(p.clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy() for p in pictures], columns)
 
 
-def save_sheet(path: Path, picture: np.ndarray) -> None:
+def save_sheet(path: Path, picture: np.ndarray, signed: bool = False) -> None:
     with atomic_file(path) as partial:
-        save_picture(partial, picture)
+        save_picture(partial, picture, signed=signed)

@@ -2,14 +2,12 @@
 
 import logging
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from nerf_diffusion.diffusion.control import IdentityControl
 from nerf_diffusion.model import PROJECTOR_FOLDER
 from nerf_diffusion.priors.base import Prior
 from nerf_diffusion.progress import Progress, silent
-from nerf_diffusion.storage import read_json, write_json
 from nerf_diffusion.training import checkpoints, folder
 from nerf_diffusion.training.previews import preview, save_sheet
 from nerf_diffusion.training.settings import TrainingSettings
@@ -21,7 +19,7 @@ _HELD_OUT_SAMPLES = 16
 
 def train(settings: TrainingSettings, progress: Progress = silent) -> None:
     """Train a control into `settings.out`, from its last checkpoint if it has one. Under `torchrun`, rank 0 writes."""
-    settings = folder.with_own_copies(replace(settings, out=Path(settings.out).expanduser()))
+    settings = folder.with_own_copies(settings)
     folder.check_destination(settings.out)
     with ExitStack() as held:
         with accelerated(settings, logs=settings.out) as accelerator:
@@ -31,14 +29,19 @@ def train(settings: TrainingSettings, progress: Progress = silent) -> None:
             if leads:
                 held.enter_context(folder.claimed(settings, prior, backbone))
             accelerator.wait_for_everyone()
-            done, checkpoint = max(checkpoints.saved(settings.out).items(), default=(0, None))
+            done, checkpoint = folder.resumption(settings.out)
             if checkpoint:
                 control = IdentityControl.load(checkpoint, prior.fingerprint, backbone.fingerprint)
             else:
                 control = new_control(prior, backbone, settings)
             trainer = Trainer(accelerator, prior, backbone, control, settings)
-            if checkpoint:
+            control.steps = done
+            if checkpoint and checkpoint != settings.out:
                 checkpoints.restore_optimiser(checkpoint, trainer)
+            elif checkpoint and leads and done < settings.steps:
+                _log.warning(
+                    "Step %d has no checkpoint, so training goes on from its weights with a new optimiser.", done
+                )
             _loop(trainer, settings, done, progress if leads else silent)
         # The other processes have left by now, so none times out waiting for this.
         if leads:
@@ -54,14 +57,15 @@ def _loop(trainer: Trainer, settings: TrainingSettings, done: int, progress: Pro
         return leads and every > 0 and (step % every == 0 or step == settings.steps)
 
     if leads and done:
-        _log.info("Resuming at step %d.", done)
+        _log.info("Resuming at step %d." if done < settings.steps else "The control has had its %d steps.", done)
     if leads and (done or not settings.steps):
         _publish(trainer, settings.out)
     if not done and settings.steps >= settings.preview_every and due(0, settings.preview_every):
         _preview(trainer, settings.out, 0)
     progress("Training", done, settings.steps)
     for step in range(done + 1, settings.steps + 1):
-        loss, gradient = trainer.step(step)
+        loss, gradient = trainer.step(step, min(1, (settings.steps + 1 - step) / (settings.cooldown_steps + 1)))
+        trainer.control.steps = step
         accelerator.log({"loss/training": loss, "gradient norm": gradient}, step)
         if due(step, settings.preview_every):
             _preview(trainer, settings.out, step)
@@ -88,8 +92,8 @@ def _train_projector(prior: Prior, settings: TrainingSettings, progress: Progres
 
     steps = min(settings.steps, learned.DEFAULT_STEPS) if settings.projector_steps is None else settings.projector_steps
     out = settings.out / PROJECTOR_FOLDER
-    record = out / "steps.json"
-    done = read_json(record, "projector steps", 1)["steps"] if record.exists() else 0
-    if learned.needs_projector(prior) and steps > done:
+    if not learned.needs_projector(prior):
+        if settings.projector_steps:
+            _log.warning(f"--projector-steps changes nothing here: the {prior.name} prior needs no projector.")
+    elif steps > learned.trained_steps(out):
         learned.train_projector(prior, out, steps, settings.seed, progress)
-        write_json(record, "projector steps", 1, {"steps": steps})

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import path, replace_fields, source
 
 _MOST_TOKEN_SLOTS = 32
 
@@ -15,7 +16,7 @@ class StepSettings:
     """All that one training step depends on."""
 
     prior: str = "compact"
-    """compact, a StyleNeRF or EG3D .pkl file, or one on the hub as OWNER/REPOSITORY:FILE.pkl."""
+    """compact, a StyleNeRF or EG3D checkpoint, or one on the hub as OWNER/REPOSITORY:FILE.pkl."""
     backbone: str = "compact"
     """compact, sd15, or a Stable Diffusion 1.x folder or hub id."""
     batch_size: int = 4
@@ -50,6 +51,8 @@ class StepSettings:
     """cpu, cuda, cuda:N or mps. The default is the accelerator, if there is one."""
 
     def __post_init__(self) -> None:
+        named = (name for name in ("prior", "backbone", "warm_start") if getattr(self, name) is not None)
+        replace_fields(self, **{name: source(name, getattr(self, name)) for name in named})
         self._at_least(1, "batch_size", "accumulate", "token_slots")
         if self.token_slots > _MOST_TOKEN_SLOTS:
             raise UserError(f"--token-slots must be at most {_MOST_TOKEN_SLOTS}, not {self.token_slots}.")
@@ -75,6 +78,8 @@ class TrainingSettings(StepSettings):
     """The model's folder. The same command resumes a run that was stopped."""
     steps: int
     """Optimiser steps in all. A larger number continues a finished run."""
+    cooldown_steps: int = 0
+    """Lower the learning rate to nothing over this many of the last steps."""
     checkpoint_every: int = 500
     """Steps between checkpoints. The last two are kept."""
     preview_every: int = 500
@@ -84,7 +89,8 @@ class TrainingSettings(StepSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._at_least(0, "steps", "preview_every", "projector_steps")
+        replace_fields(self, out=path("out", self.out))
+        self._at_least(0, "steps", "cooldown_steps", "preview_every", "projector_steps")
         self._at_least(1, "checkpoint_every")
 
 
@@ -92,3 +98,7 @@ class TrainingSettings(StepSettings):
 class CheckSettings(StepSettings):
     out: Path
     """The folder for check.png."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        replace_fields(self, out=path("out", self.out))

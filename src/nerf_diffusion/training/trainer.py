@@ -119,12 +119,14 @@ class Trainer:
         if settings.gradient_checkpointing:
             backbone.unet.enable_gradient_checkpointing()
             control.network.enable_gradient_checkpointing()
-        rate = settings.learning_rate or (1e-3 if is_compact_backbone(settings.backbone) else 1e-5)
+        self._rate = settings.learning_rate or (1e-3 if is_compact_backbone(settings.backbone) else 1e-5)
         self._local = _Objective(backbone, control)
-        self._shared, self.optimizer = accelerator.prepare(self._local, torch.optim.AdamW(control.parameters(), rate))
+        optimizer = torch.optim.AdamW(control.parameters(), self._rate)
+        self._shared, self.optimizer = accelerator.prepare(self._local, optimizer)
 
-    def step(self, step: int) -> tuple[float, float]:
+    def step(self, step: int, rate_share: float = 1.0) -> tuple[float, float]:
         """Learn from the batch numbered `step`. Returns its mean loss and the norm of its gradient."""
+        self.optimizer.param_groups[0]["lr"] = self._rate * rate_share
         accelerator, settings = self.accelerator, self.settings
         mine = range(settings.batch_size)[accelerator.process_index :: accelerator.num_processes]
         passes = [mine[first :: settings.accumulate] for first in range(min(settings.accumulate, len(mine)))]

@@ -32,14 +32,14 @@ def anchors(prior: Prior) -> list[Camera]:
 @torch.no_grad()
 def bake(model: Model, subject: Subject, settings: Settings, progress: Progress = silent) -> Surface:
     """The subject's surface, carrying the edit."""
-    surface = model.prior.surface(subject.code)
     if not settings.prompt.strip():
-        return surface
+        return model.prior.surface(subject.code)
 
     def pictures(cameras: Sequence[Camera], size: int) -> Tensor:
         return torch.stack([over_backdrop(draw(surface, camera, size)) for camera in cameras])
 
     cameras, sitting = anchors(model.prior), Sitting(model, subject.code, settings, pictures)
+    surface = sitting.surface
     guidance = sitting.guidance()
     hint, unedited = sitting.hint(cameras), sitting.unedited(cameras)
     depth = torch.stack([trace(surface.solid.points, camera, unedited.shape[-1])[1] for camera in cameras])

@@ -27,24 +27,31 @@ def sample_views(
     size: int,
     settings: Settings,
     progress: Progress = silent,
+    noise_seeds: Sequence[int] = (),
+    batch: int = 1,
 ) -> Iterator[Frame]:
-    """One frame for each camera, made as it is asked for. Outline and depth are the prior's."""
+    """One frame for each camera, made as it is asked for. Outline and depth are the prior's.
+
+    `noise_seeds` gives each view a noise of its own. A `batch` of views is faster, and changes them only by rounding.
+    """
     settings = replace(settings, consistency="paper")
     sitting = Sitting(model, subject.code, settings, partial(model.prior.image, subject.code))
-    guidance, surface = sitting.guidance(), model.prior.surface(subject.code)
+    guidance, starts = sitting.guidance(), range(0, len(cameras), batch)
 
     def report(index: int, stage: str, done: int, total: int) -> None:
-        progress(stage, index * total + done, len(cameras) * total)
+        progress(stage, index * total + done, len(starts) * total)
 
-    for index, camera in enumerate(cameras):
-        unedited = partial(sitting.unedited, [camera])
-        picture = sitting.sample(guidance, sitting.hint([camera]), unedited, partial(report, index))
-        yield _finished(picture, draw(surface, camera, size), settings.keep_background)
+    for index, start in enumerate(starts):
+        some, seeds = cameras[start : start + batch], noise_seeds[start : start + batch]
+        unedited = partial(sitting.unedited, some)
+        picture = sitting.sample(guidance, sitting.hint(some), unedited, partial(report, index), noise_seeds=seeds)
+        for view, camera in enumerate(some):
+            yield _finished(picture, view, draw(sitting.surface, camera, size), settings.keep_background)
 
 
-def _finished(picture: Picture, head: Frame, keep_background: bool) -> Frame:
+def _finished(picture: Picture, view: int, head: Frame, keep_background: bool) -> Frame:
     """Cut one sample out along the head's outline, and lay its overlay on top."""
-    colour, alpha = picture.colour[0], torch.from_numpy(head.rgba[None, ..., 3]) / 255
+    colour, alpha = picture.colour[view], torch.from_numpy(head.rgba[None, ..., 3]) / 255
     size = alpha.shape[-1]
     if keep_background:
         alpha = torch.ones_like(alpha)
@@ -52,7 +59,7 @@ def _finished(picture: Picture, head: Frame, keep_background: bool) -> Frame:
         colour = fill(colour, ramp(resize(alpha, colour.shape[-1]), 0.7, 1))
     colour = F.interpolate(colour[None], size, mode="bicubic", antialias=True)[0].clamp(0, 1)
     if picture.overlay is not None:
-        front = resize(_premultiplied(picture.overlay[0].clamp(0, 1)), size)
+        front = resize(_premultiplied(picture.overlay[view].clamp(0, 1)), size)
         both = front + (1 - front[3:]) * _premultiplied(torch.cat([colour, alpha]))
         colour, alpha = torch.where(both[3:] > 0, both[:3] / both[3:], colour), both[3:]
     rgba = (torch.cat([colour, alpha]).clamp(0, 1) * 255).round().byte()

@@ -2,31 +2,46 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import torch
 from torch import Tensor
 
-from nerf_diffusion.diffusion.base import Sitter, Steering
+from nerf_diffusion.diffusion.base import Sitter, Steering, Views
+from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.diffusion.guidance import Guidance
 from nerf_diffusion.diffusion.sampler import finite, sample
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.geometry.records import BACKDROP, Frame, Picture
+from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.model import Model
+from nerf_diffusion.options import option, optional_number
 from nerf_diffusion.priors.base import Code
+from nerf_diffusion.priors.compact.headwear import without_headwear
 from nerf_diffusion.progress import Progress
 from nerf_diffusion.views.settings import Settings
+from nerf_diffusion.views.shades import shaded
+
+_MOST_COMPACT_GUIDANCE = 6  # past this, the grid of its latent shows in the person
+_FACE_CROP_M = 0.263  # IP-Adapter was trained on faces cropped close
 
 
 def settled(model: Model, settings: Settings) -> Settings:
     """The settings with the model's defaults filled in. Raises UserError for any that it cannot honour."""
+    settings.check_prompted()
     if not settings.denoises:
         return settings
     backbone, control = model.backbone, model.control
     backbone.text(settings.prompt.strip())
+    if model.lists_edits and settings.consistency == "paper":
+        optional_number("guidance", settings.guidance, 0, _MOST_COMPACT_GUIDANCE)
     if settings.strength is not None and control.strength is None:
-        raise UserError("Only --model sd15 takes --strength: this model starts from pure noise. Try --prompt-weight.")
+        raise UserError(
+            f"Only {option('model', 'sd15')} takes {option('strength')}: this model starts from pure noise. "
+            f"Try {option('prompt_weight')}."
+        )
     return replace(
         settings,
         guidance=backbone.guidance if settings.guidance is None else settings.guidance,
@@ -47,9 +62,21 @@ class Sitting:
     def __init__(
         self, model: Model, code: Code, settings: Settings, pictures: Callable[[Sequence[Camera], int], Tensor]
     ) -> None:
-        self.model, self.code, self.settings, self.pictures = model, code, settled(model, settings), pictures
-        front = [model.prior.camera(0, 0)]
-        self._sitter = Sitter(model.prior.style(code), cache(lambda size: pictures(front, size)[0]))
+        self.model, self.settings, self.pictures = model, settled(model, settings), pictures
+        self.code = without_headwear(code)[0] if model.knows_hair and settings.prompt.strip() else code
+        self._sitter = Sitter(model.prior.style(code), cache(self.face))
+
+    @cached_property
+    def surface(self) -> Surface:
+        return self.model.prior.surface(self.code)
+
+    def face(self, size: int) -> Tensor:
+        """From the crown to below the chin, however the prior frames people."""
+        front = self.model.prior.camera(0, 0)
+        across, down, distance = front.project(torch.zeros(3)).tolist()
+        side = min(round(_FACE_CROP_M * front.focal / distance * size), size)
+        left, top = (min(max(round(middle * size - side / 2), 0), size - side) for middle in (across, down))
+        return self.pictures([front], size)[0, :, top : top + side, left : left + side]
 
     def guidance(self, edited: bool = True) -> Guidance:
         settings = self.settings
@@ -59,8 +86,13 @@ class Sitting:
         return self.model.control.guidance(self.model.backbone, self._sitter, steering)
 
     def hint(self, cameras: Sequence[Camera]) -> Tensor:
-        render = partial(self.model.prior.render, self.code, cameras)
-        return self.model.control.hint(render, cameras, self.model.backbone).to(self.model.backbone.unet.device)
+        def depth(size: int) -> Tensor:
+            return torch.stack([torch.from_numpy(draw(self.surface, camera, size).depth) for camera in cameras])[
+                :, None
+            ]
+
+        views = Views(cameras, partial(self.model.prior.render, self.code, cameras), depth)
+        return self.model.control.hint(views, self.model.backbone).to(self.model.backbone.unet.device)
 
     def unedited(self, cameras: Sequence[Camera]) -> Tensor:
         """The latents of the person as they are."""
@@ -74,6 +106,7 @@ class Sitting:
         unedited: Callable[[], Tensor],
         progress: Progress,
         tie: Callable[[Tensor], Tensor] | None = None,
+        noise_seeds: Sequence[int] | None = None,
     ) -> Picture:
         """Denoise, decode and screen. The result is on the CPU, where surfaces live."""
         backbone, settings = self.model.backbone, self.settings
@@ -84,13 +117,15 @@ class Sitting:
             hint,
             guidance,
             steps=settings.steps,
-            noise_seed=settings.noise_seed,
+            noise_seed=noise_seeds or settings.noise_seed,
             start=unedited() if settings.strength else None,
             strength=settings.strength or 1.0,
             tie=tie,
             reuse=settings.reuse,
             progress=progress,
         )
+        if self.model.knows_hair:
+            latents = shaded(latents, hint, read(settings.prompt))
         picture = backbone.decode(latents)
         backbone.screen(finite(picture.colour))
         return Picture(**{name: maps.cpu() for name, maps in vars(picture).items() if maps is not None})

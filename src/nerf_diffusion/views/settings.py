@@ -1,11 +1,13 @@
 """How a person is edited and sampled. Importing this does not load torch."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import number, option, optional_number, replace_fields, switch, text
 
+MOST_GUIDANCE, MOST_PROMPT_WEIGHT = 20, 3
+"""Past these, colours burn out with any backbone."""
 _LONGEST_PROMPT = 2000
 
 
@@ -36,21 +38,35 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.consistency not in ("baked", "paper"):
-            raise UserError(f"--consistency must be baked or paper, not {self.consistency!r}.")
+            raise UserError(f"{option('consistency')} must be baked or paper, not {self.consistency!r}.")
+        replace_fields(
+            self,
+            prompt=text("prompt", self.prompt),
+            noise_seed=number("noise_seed", self.noise_seed, whole=True),
+            guidance=optional_number("guidance", self.guidance, 0, MOST_GUIDANCE),
+            steps=optional_number("steps", self.steps, 1, whole=True),
+            prompt_weight=number("prompt_weight", self.prompt_weight, 0, MOST_PROMPT_WEIGHT),
+            negative_prompt=text("negative_prompt", self.negative_prompt),
+            strength=optional_number("strength", self.strength, 0, 1),
+            saturated=switch("saturated", self.saturated),
+            reuse=optional_number("reuse", self.reuse, 1, whole=True),
+            keep_background=switch("keep_background", self.keep_background),
+        )
         if max(len(self.prompt), len(self.negative_prompt)) > _LONGEST_PROMPT:
             raise UserError(f"A prompt can have at most {_LONGEST_PROMPT} characters.")
-        for flag, count in (("steps", self.steps), ("reuse", self.reuse)):
-            if count is not None and count < 1:
-                raise UserError(f"--{flag} must be at least 1, not {count}.")
-        for flag, value in (("guidance", self.guidance), ("prompt-weight", self.prompt_weight)):
-            if value is not None and not (math.isfinite(value) and value >= 0):
-                raise UserError(f"--{flag} must be a number from 0 up, not {value}.")
-        if self.strength is not None and not 0 < self.strength <= 1:
-            raise UserError(f"--strength must be above 0 and at most 1, not {self.strength}.")
+        if self.strength == 0:
+            raise UserError(f"{option('strength')} must be above 0 and at most 1, not 0.")
         if self.keep_background and self.consistency != "paper":
-            raise UserError("--keep-background needs --consistency paper: a baked head has no background.")
+            raise UserError(
+                f"{option('keep_background')} needs {option('consistency', 'paper')}: a baked head has no background."
+            )
+
+    def check_prompted(self) -> None:
+        """Not in `__post_init__`, since `Studio.edit` may bring the prompt later."""
         if (self.negative_prompt or self.strength) and not self.denoises:
-            raise UserError("--negative-prompt and --strength shape an edit: give a --prompt too.")
+            raise UserError(
+                f"{option('negative_prompt')} and {option('strength')} shape an edit: give a {option('prompt')} too."
+            )
 
     @property
     def denoises(self) -> bool:

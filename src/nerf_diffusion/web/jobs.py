@@ -5,7 +5,6 @@ of a file follow the result. A page cancels a job by dropping the connection.
 """
 
 import asyncio
-import copy
 import json
 import logging
 import threading
@@ -14,6 +13,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.progress import silent
 from nerf_diffusion.studio.studio import Studio
 
 Reply = tuple[dict[str, Any], bytes]
@@ -30,8 +30,9 @@ class Worker:
     """The one thread that touches the model."""
 
     def __init__(self, studio: Studio) -> None:
-        self._studio = copy.copy(studio)  # with the same model, and a `progress` of its own
+        self._studio = studio.reporting_to(silent)
         self._thread = ThreadPoolExecutor(1, "studio")
+        self._turn = asyncio.Lock()
 
     async def stream(self, job: Job) -> AsyncIterator[bytes]:
         loop, abandoned = asyncio.get_running_loop(), threading.Event()
@@ -43,11 +44,13 @@ class Worker:
             loop.call_soon_threadsafe(lines.put_nowait, _line(stage=stage, done=done, total=total))
 
         def work() -> bytes:
-            self._studio.progress = progress
+            self._studio.progress = progress  # also for the heads that earlier jobs made
             try:
                 result, file = job(self._studio)
             except UserError as error:
-                return _line(error=str(error))
+                if error.args[1:]:  # they name options or quote a library, which mean nothing on the page
+                    _log.info(error)
+                return _line(error=error.args[0])
             except CancelledError:
                 return b""
             except Exception:
@@ -55,15 +58,20 @@ class Worker:
                 return _line(error="Something went wrong. The terminal that runs the studio has the details.")
             return _line(result=result) + file
 
+        def finished(_: object) -> None:
+            self._turn.release()
+            lines.put_nowait(None)
+
+        # Jobs wait here and not in the thread's own queue, where one that is cancelled would keep its upload.
+        await self._turn.acquire()
         outcome = loop.run_in_executor(self._thread, work)
-        outcome.add_done_callback(lambda _: lines.put_nowait(None))
+        outcome.add_done_callback(finished)
         try:
             while line := await lines.get():
                 yield line
-            yield await outcome
+            yield outcome.result()
         finally:
             abandoned.set()
-            outcome.cancel()  # if it has not started
 
     def close(self) -> None:
         """Wait for the job in hand, so that it clears its temporary files away."""

@@ -1,6 +1,7 @@
 """The studio's routes, on loopback only."""
 
 import asyncio
+import mimetypes
 import socket
 import time
 from collections.abc import AsyncIterator
@@ -16,6 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nerf_diffusion.diffusion.compact.vocabulary import EDITS
 from nerf_diffusion.errors import UserError
@@ -25,6 +27,7 @@ from nerf_diffusion.web.jobs import Job, Worker
 from nerf_diffusion.web.tab import Tab, Wish
 
 MAX_UPLOAD_BYTES = 64 * 2**20
+MAX_WAITING_UPLOADS = 3
 MAX_TABS = 8
 IDLE_S = 30 * 60
 
@@ -44,7 +47,9 @@ def _token(request: Request) -> str:
 
 
 def create_app(studio: Studio) -> Starlette:
-    worker = Worker(studio)
+    worker, uploads = Worker(studio), asyncio.Semaphore(MAX_WAITING_UPLOADS)
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry can say text/plain, which browsers refuse to run
+    mimetypes.add_type("text/css", ".css")
     tabs: dict[str, Tab] = {}  # least recently used first
 
     def tab_of(request: Request) -> Tab:
@@ -71,9 +76,17 @@ def create_app(studio: Studio) -> Starlette:
             }
         )
 
-    async def upload(request: Request) -> Response:
-        tab, data = tab_of(request), await request.body()
-        return started(lambda studio: tab.upload(studio, data))
+    async def upload(request: Request) -> ASGIApp:
+        tab, keep = tab_of(request), request.query_params.get("keep")
+
+        async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+            if uploads.locked():
+                raise HTTPException(429, "Other photos are waiting their turn: try again in a moment.")
+            async with uploads:
+                data = await request.body()
+                await started(lambda studio: tab.upload(studio, data, keep))(scope, receive, send)
+
+        return respond
 
     async def make(request: Request) -> Response:
         tab, body = tab_of(request), await request.body()

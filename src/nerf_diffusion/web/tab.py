@@ -11,11 +11,12 @@ from pathlib import Path
 
 from PIL import Image
 
+from nerf_diffusion.diffusion.compact.vocabulary import NAMES
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.media.photo import decode_photo
 from nerf_diffusion.storage import writing
 from nerf_diffusion.studio.head import Head
-from nerf_diffusion.studio.output import Output
+from nerf_diffusion.studio.output import MAX_SEED, Output
 from nerf_diffusion.studio.photo import Photo
 from nerf_diffusion.studio.studio import Studio
 from nerf_diffusion.studio.subject import Subject
@@ -46,6 +47,7 @@ class Wish:
                 wish.file in FILES
                 and isinstance(wish.prompt, str)
                 and (wish.seed is None) != (wish.photo is None)
+                and isinstance(wish.seed, int | None)
                 and isinstance(wish.face, int | None)
                 and all(isinstance(side, int | float) for side in wish.crop or ())
             )
@@ -58,22 +60,32 @@ class Wish:
         return wish
 
 
+def _chips(head: Head) -> list[dict[str, str | None]]:
+    """Each phrase of the prompt as it was read, with the listed edit that it is, if any."""
+    phrases = filter(None, (part.strip() for part in ",".join(head.reading).split(",")))
+    return [{"phrase": phrase, "edit": NAMES.get(phrase.casefold())} for phrase in phrases]
+
+
 class Tab:
     def __init__(self) -> None:
         self.last_used = time.monotonic()
-        self._photos: dict[str, Photo] = {}  # the latest, by its id
+        self._photos: dict[str, Photo] = {}  # the latest and the one on screen, by their ids
         self._subject: tuple[Wish, Subject] | None = None
         self._head: Head | None = None
 
-    def upload(self, studio: Studio, data: bytes) -> Reply:
-        """The faces in a photo, and a small copy that any browser can show."""
-        studio.progress("Looking for faces", 0, 1)
+    def upload(self, studio: Studio, data: bytes, keep: str | None) -> Reply:
+        """The faces in a photo, and a small copy that any browser can show. Only the photo `keep` is kept beside it."""
+        from nerf_diffusion.inversion.photo import fetch_encoder
+
+        studio.progress("Opening the photo", 0, 1)
         image = decode_photo(io.BytesIO(data), "That file")
         image.thumbnail((_KEPT_SIZE, _KEPT_SIZE))
         photo, name = Photo(image), secrets.token_hex(8)
+        fetch_encoder(studio.progress)
+        studio.progress("Looking for faces", 0, 1)
         faces = [asdict(box) for box in photo.faces]
         studio.progress("Looking for faces", 1, 1)
-        self._photos = {name: photo}
+        self._photos = {name: photo} | {key: old for key, old in self._photos.items() if key == keep}
 
         image.thumbnail((_PREVIEW_SIZE, _PREVIEW_SIZE), Image.Resampling.BILINEAR)
         image.convert("RGB").save(preview := io.BytesIO(), "JPEG", quality=88)
@@ -86,7 +98,7 @@ class Tab:
         head = self._head
         if head is None or head.subject is not subject or head.settings.prompt != wish.prompt:
             head = self._head = studio.edit(subject, wish.prompt)
-        result = {"name": FILES[wish.file], "notes": subject.notes}
+        result = {"name": FILES[wish.file], "notes": [*subject.notes, *head.notes], "reading": _chips(head)}
         if wish.file == "mesh":
             return result, head.glb()
         with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory(prefix="nerf-diffusion-") as temporary:
@@ -99,6 +111,8 @@ class Tab:
     def _subject_for(self, studio: Studio, person: Wish) -> Subject:
         if self._subject is None or self._subject[0] != person:
             if person.seed is not None:
+                if not 0 <= person.seed <= MAX_SEED:
+                    raise UserError(f"The seed must be a whole number from 0 to {MAX_SEED}.")
                 subject = studio.from_seed(person.seed)
             elif photo := self._photos.get(str(person.photo)):
                 subject = studio.from_photo(photo, person.face, person.crop)

@@ -11,8 +11,8 @@ import torch.nn.functional as F
 from diffusers import DDIMScheduler, UNet2DConditionModel
 from torch import Tensor, nn
 
+from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.diffusion.compact.text import FREE_SLOTS, Words
-from nerf_diffusion.diffusion.compact.vocabulary import parse
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.cells import CELL, CELL_CHANNELS, from_cells, to_cells
 from nerf_diffusion.geometry.maps import fill
@@ -56,6 +56,7 @@ class CompactBackbone:
     licence = "Apache-2.0"
     latent_shape = (CELL_CHANNELS + CHANNELS, LATENT_SIZE, LATENT_SIZE)
     overlay_channels = VISOR_CHANNELS
+    unguided_channels = CHANNELS
     picture_size = CELL * LATENT_SIZE
     steps = 4
     guidance = 1.0
@@ -88,7 +89,7 @@ class CompactBackbone:
     def text(self, edit: str | None, weight: float = 1.0, free_slots: int = 0) -> Tensor:
         if free_slots > FREE_SLOTS:
             raise UserError(f"The compact backbone has room for {FREE_SLOTS} identity tokens at most.")
-        return self.words(None if edit is None else parse(edit), weight)
+        return self.words(None if edit is None else read(edit).edits, weight)
 
     def screen(self, pictures: Sequence[Tensor] | Tensor) -> None:
         """It can draw nothing but its listed edits, so it has no safety checker."""

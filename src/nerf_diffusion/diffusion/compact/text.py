@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from nerf_diffusion.diffusion.compact.vocabulary import EDITS, GROUPS
 from nerf_diffusion.diffusion.guidance import emphasise
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import option
 
 FREE_SLOTS = 4
 _PADDING, _CAPTION = 0, 1
@@ -29,7 +30,9 @@ class Words(nn.Module):
             tokens[0] = _CAPTION
         for name in edits or ():
             if name not in self.names:
-                raise UserError(f"This model's backbone is older than the edit {name!r}: use --model compact.")
+                raise UserError(
+                    f"This model's backbone is older than the edit {name!r}.", f"Use {option('model', 'compact')}."
+                )
             slot = 1 + self.groups.index(EDITS[name].group)
             tokens[slot], weights[slot] = 2 + self.names.index(name), weight
         device = self.table.weight.device

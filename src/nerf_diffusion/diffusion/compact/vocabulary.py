@@ -1,13 +1,6 @@
-"""The edits that the compact backbone knows, and how a prompt names them. Importing this does not load torch."""
+"""The edits that the compact backbone knows, and their other names. Importing this does not load torch."""
 
-import difflib
-import re
-import unicodedata
 from dataclasses import dataclass
-
-from nerf_diffusion.errors import UserError
-
-LONGEST_PROMPT = 1000
 
 
 @dataclass(frozen=True)
@@ -61,66 +54,41 @@ EDITS = {
     "eyeshadow": Edit("eyes", ("eye shadow", "smoky eyes", "smokey eyes", "eye makeup")),
 }
 GROUPS = tuple(dict.fromkeys(edit.group for edit in EDITS.values()))
+NAMES = {phrase: name for name, edit in EDITS.items() for phrase in (name, *edit.synonyms)}
 
-_FILLERS = frozenset(
-    """
-    a an the and with plus also of as in on to into is has have having who wearing wears wear pair some please
-    make give add put turn him her them me my his their it this same photo picture portrait image person man
-    woman guy lady face head look looks looking like dyed dye colour color coloured colored
-    """.split()
-)
-_NEGATIONS = frozenset(
-    """
-    no not non without never remove removed minus less except dont nor neither off
-    """.split()
-)
-_PHRASES = {tuple(phrase.split()): name for name, edit in EDITS.items() for phrase in (name, *edit.synonyms)}
-_PHRASES |= {
-    ("hair", words[0]): name for words, name in _PHRASES.items() if words[1:] == ("hair",) and words[0] != "facial"
+DYES = {
+    "pink hair": (0.76, 0.41, 0.52),
+    "blue hair": (0.15, 0.27, 0.48),
+    "red hair": (0.48, 0.12, 0.12),
+    "green hair": (0.16, 0.38, 0.27),
+    "purple hair": (0.36, 0.22, 0.47),
+    "ginger hair": (0.57, 0.3, 0.16),
+    "blonde hair": (0.69, 0.575, 0.42),
+    "brown hair": (0.3, 0.19, 0.12),
+    "black hair": (0.07, 0.065, 0.07),
+    "grey hair": (0.58, 0.58, 0.59),
 }
-_WAY_OUT = f"The compact model knows: {', '.join(EDITS)}. For any other prompt, use --model sd15."
+"""The mean sRGB colours that the backbone was trained to give."""
 
-
-def _clauses(prompt: str) -> list[list[str]]:
-    plain = re.sub("['\u2019]", "", unicodedata.normalize("NFKC", prompt).casefold())
-    if re.search(r"(^|[\s,])[-!]\w", plain):
-        raise UserError(f"A leading - or ! reads as a negation, and edits cannot be taken away. {_WAY_OUT}")
-    clauses = [re.findall(r"[^\s\-_!?\"():]+", clause) for clause in re.split(r"[,;.+&/\n]|\band\b|\bwith\b", plain)]
-    return [["hair" if word == "haired" else word for word in words if word not in _FILLERS] for words in clauses]
-
-
-def _refusal(word: str) -> UserError:
-    if any(word in phrase for phrase in _PHRASES):
-        whole = dict.fromkeys(name for phrase, name in _PHRASES.items() if word in phrase)
-        return UserError(f"{word!r} is not an edit as it stands here: it belongs to {', '.join(whole)}. {_WAY_OUT}")
-    close = difflib.get_close_matches(word, {each for phrase in _PHRASES for each in phrase}, 1, 0.75)
-    return UserError(f"Unknown word {word[:40]!r}{f' (did you mean {close[0]!r}?)' if close else ''}. {_WAY_OUT}")
-
-
-def _named(words: list[str]) -> list[str]:
-    """The edits that use up all the words, preferring long phrases."""
-    readings: dict[int, list[str]] = {len(words): []}
-    for start in reversed(range(len(words))):
-        for end in (start + 1, start + 2):
-            if end in readings and tuple(words[start:end]) in _PHRASES:
-                readings[start] = [_PHRASES[tuple(words[start:end])], *readings[end]]
-    if 0 not in readings:
-        strangers = [word for word in words if not any(word in phrase for phrase in _PHRASES)]
-        raise _refusal(strangers[0] if strangers else words[min(readings) - 1])
-    return readings[0]
-
-
-def parse(prompt: str) -> tuple[str, ...]:
-    """The names of the edits that a prompt asks for, in the order of `EDITS`. No word is dropped but a filler."""
-    if len(prompt) > LONGEST_PROMPT:
-        raise UserError(f"The prompt is longer than {LONGEST_PROMPT} characters.")
-    clauses = _clauses(prompt)
-    for word in (word for words in clauses for word in words if word in _NEGATIONS):
-        raise UserError(f"{word!r} is a negation, and edits can only be added. {_WAY_OUT}")
-    chosen: dict[str, str] = {}
-    for name in (name for words in clauses for name in _named(words)):
-        if chosen.setdefault(EDITS[name].group, name) != name:
-            raise UserError(f"{chosen[EDITS[name].group]!r} and {name!r} do not combine: choose one of them.")
-    if not chosen and set(re.findall(r"\w+", prompt.casefold())) & {"man", "woman", "guy", "lady", "dyed", "dye"}:
-        raise UserError(f"{prompt.strip()[:40]!r} names no edit. {_WAY_OUT}")
-    return tuple(name for name in EDITS if name in chosen.values())
+SHADES = {
+    "rose hair": (0.72, 0.45, 0.47),
+    "magenta hair": (0.64, 0.15, 0.47),
+    "navy hair": (0.08, 0.11, 0.26),
+    "azure hair": (0.2, 0.45, 0.7),
+    "crimson hair": (0.46, 0.08, 0.16),
+    "scarlet hair": (0.64, 0.13, 0.09),
+    "emerald hair": (0.08, 0.42, 0.29),
+    "violet hair": (0.38, 0.19, 0.6),
+    "lavender hair": (0.62, 0.56, 0.76),
+    "lilac hair": (0.68, 0.54, 0.71),
+    "orange hair": (0.78, 0.39, 0.11),
+    "copper hair": (0.58, 0.27, 0.13),
+    "auburn hair": (0.39, 0.17, 0.11),
+    "golden hair": (0.73, 0.56, 0.3),
+    "yellow hair": (0.8, 0.69, 0.2),
+    "chestnut hair": (0.34, 0.18, 0.11),
+    "dark hair": (0.13, 0.1, 0.08),
+    "silver hair": (0.68, 0.69, 0.72),
+    "white hair": (0.85, 0.84, 0.82),
+}
+"""The synonyms that name a colour of their own."""

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.options import option
 from nerf_diffusion.priors.base import Prior
 from nerf_diffusion.storage import read_tensors, write_tensors
 
@@ -50,16 +51,21 @@ class Projector(nn.Module):
         return (self.mean + self.deviation * scores).cpu().split(self.parts)
 
     def save(self, folder: Path, prior: Prior, steps: int) -> None:
-        write_tensors(folder / FILE, _KIND, _VERSION, self.state_dict(), {"prior": prior.fingerprint, "steps": steps})
+        weights = {name: value.half() if value.ndim > 1 else value for name, value in self.state_dict().items()}
+        write_tensors(folder / FILE, _KIND, _VERSION, weights, {"prior": prior.fingerprint, "steps": steps})
 
     @classmethod
     def load(cls, folder: Path | None, prior: Prior) -> "Projector":
-        way_out = "train one with `nerf-diffusion train --prior FILE`, and pass its folder as --model"
+        way_out = f"Train one with `nerf-diffusion train`, and pass its folder as {option('model')}."
         if folder is None or not (folder / FILE).exists():
-            raise UserError(f"A photo needs a projector for this {prior.name} prior: {way_out}.")
+            raise UserError(f"A photo needs a projector for this {prior.name} prior.", way_out)
         tensors, content = read_tensors(folder / FILE, _KIND, _VERSION)
         if content.get("prior") != prior.fingerprint:
-            raise UserError(f"{folder / FILE} was trained for another prior: use that prior, or {way_out}.")
+            raise UserError(f"{folder / FILE} was trained for another prior.", way_out)
         projector = cls(prior.style_size)
         projector.load_state_dict(tensors)
         return projector
+
+
+def trained_steps(folder: Path) -> int:
+    return read_tensors(folder / FILE, _KIND, _VERSION)[1]["steps"] if (folder / FILE).exists() else 0

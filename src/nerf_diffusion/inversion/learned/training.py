@@ -19,6 +19,7 @@ DEFAULT_STEPS = 10_000
 
 _BATCH = 32
 _PEOPLE_PER_STEP, _MOST_PEOPLE = 4, 40_000  # a picture costs the prior far more than it costs the projector
+_WITH_BACKGROUND = 4  # one picture in this many. A photo comes matted, but not where the prior would cut it.
 _RATE = 1.5e-3
 _NUDGE_DEVIATION = 0.6
 
@@ -52,6 +53,7 @@ def train_projector(
     projector.save(out, prior, steps)
 
 
+@torch.no_grad()
 def _draw(prior: PublishedPrior, count: int, seed: int, progress: Progress) -> tuple[Tensor, Tensor]:
     """Pictures as bytes, and each one's w, yaw and pitch."""
     pictures = torch.empty(count, 3, SIZE, SIZE, dtype=torch.uint8)
@@ -61,7 +63,11 @@ def _draw(prior: PublishedPrior, count: int, seed: int, progress: Progress) -> t
         random = seeds.generator("projector sample", seed, index)
         code = prior.sample(random.initial_seed(), truncation=1)  # real people are not truncated
         angles = (torch.rand(2, generator=random) * 2 - 1) * reach
-        pictures[index] = (resize(prior.draft(code, prior.camera_at(angles)).clamp(0, 1), SIZE) * 255).round()
+        camera = prior.camera_at(angles)
+        picture = resize(prior.draft(code, camera).clamp(0, 1), SIZE)
+        if index % _WITH_BACKGROUND:
+            picture = 0.5 + (picture - 0.5) * resize(prior.draft_alpha(code, camera), SIZE)
+        pictures[index] = (picture * 255).round()
         labels[index] = torch.cat([prior.style(code).cpu(), angles])
         progress("Drawing the projector's samples", index + 1, count)
     return pictures, labels

@@ -16,7 +16,7 @@ from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK, UNet
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
 
-_WEIGHTS = Path(__file__).parents[2] / "weights" / "completion.safetensors"
+WEIGHTS = Path(__file__).parents[2] / "weights" / "completion.safetensors"
 SIDE_SIZE = 384
 LAST_LEARNED_RAD = 2.3  # no portrait shows more of the head than this
 
@@ -93,7 +93,7 @@ def follow(draft: Draft, advised: Tensor) -> tuple[Tensor, Tensor]:
 
 @cache
 def _network() -> UNet:
-    return completing_network().loaded(read_tensors(_WEIGHTS, "completion", 1)[0])
+    return completing_network().loaded(read_tensors(WEIGHTS, "completion", 1)[0])
 
 
 def _tempered(advised: Tensor, draft: Draft, bearings: Bearings) -> Tensor:

@@ -1,6 +1,5 @@
 """The built-in prior: a radiance field whose density rises at one closed surface."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,13 +16,14 @@ from nerf_diffusion.geometry.raster import pictures
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.priors.base import Code
+from nerf_diffusion.priors.compact import completion
 from nerf_diffusion.priors.compact.blending import blended
 from nerf_diffusion.priors.compact.features import FEATURE_CHANNELS, TraitField, features
 from nerf_diffusion.priors.compact.head import Head, check_code
 from nerf_diffusion.priors.compact.people import PARTS, People
 from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.style import outline
-from nerf_diffusion.storage import hash_tensors, read_tensors
+from nerf_diffusion.storage import hash_files, hash_tensors, read_tensors
 
 BUILT_IN = Path(__file__).parents[2] / "weights" / "prior"
 FOCAL = 2.85
@@ -62,8 +62,12 @@ class CompactPrior:
     @cached_property
     def people_hash(self) -> str:
         """Of the weights that decide whom a seed gives."""
-        files = [self._people_folder / f"{name}.safetensors" for name in PARTS]
-        return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
+        return hash_files(self._people_folder / f"{name}.safetensors" for name in PARTS)
+
+    @cached_property
+    def completion_hash(self) -> str:
+        """Of the network that paints the sides of every new head."""
+        return hash_files([completion.WEIGHTS])
 
     def camera(self, yaw_deg: float, pitch_deg: float) -> Camera:
         return Camera.orbit(yaw_deg, pitch_deg, DISTANCE_M, FOCAL)

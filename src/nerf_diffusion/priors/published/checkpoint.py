@@ -1,4 +1,4 @@
-"""The generator inside a training snapshot, as options and named tensors."""
+"""The generator inside a training snapshot or a safetensors file, as options and named tensors."""
 
 import math
 import re
@@ -12,7 +12,9 @@ from torch import Tensor
 
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.priors.published.unpickling import Record, as_number, as_tensor, read_pickle
+from nerf_diffusion.storage import read_tensors, write_tensors
 
+_KIND, _VERSION = "generator", 1
 _REFERENCE = re.compile(r"\$\{([\w.]+)\}")
 _MOST_OPTIONS = 10_000
 
@@ -93,8 +95,16 @@ class Weights:
         return tensor.to(self.device)
 
 
+def write_checkpoint(path: Path, options: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:
+    """A generator as safetensors, under the names that a snapshot gives its arguments and tensors."""
+    write_tensors(path, _KIND, _VERSION, tensors, {"options": options})
+
+
 def read_checkpoint(path: Path, device: str | torch.device = "cpu") -> tuple[Options, Weights]:
-    """The arguments and tensors of `G_ema`, the averaged generator."""
+    """The arguments and tensors that `write_checkpoint` stored, or those of a snapshot's averaged generator."""
+    if path.suffix == ".safetensors":
+        tensors, content = read_tensors(path, _KIND, _VERSION)
+        return Options(path, content).group("options"), Weights(path, tensors, torch.device(device))
     snapshot = read_pickle(path)
     snapshot = _entries(snapshot) if isinstance(snapshot, dict | Record) else {}
     if "G_ema" not in snapshot:
@@ -107,6 +117,9 @@ def read_checkpoint(path: Path, device: str | torch.device = "cpu") -> tuple[Opt
         # EG3D's training changes these two after the generator is built.
         for name in state.keys() & {"neural_rendering_resolution", "rendering_kwargs"}:
             values[name] = _plain(state[name], budget)
+        # A plain attribute, which is neither an argument nor among the tensors. Fine-tunes change it.
+        if (renderer := _entries(state["_modules"]).get("renderer")) and "plane_axes" in _state(renderer):
+            values["plane_axes"] = as_tensor(_state(renderer)["plane_axes"]).flatten()[:_MOST_OPTIONS].tolist()
     except Exception as error:  # Any record may hold anything in place of what is looked for.
         raise UserError(f"{path} is damaged, or is not a StyleNeRF or EG3D checkpoint.") from error
     return Options(path, values), Weights(path, tensors, torch.device(device))

@@ -15,7 +15,7 @@ from nerf_diffusion.priors.published.rig import Rig
 _FOCAL = 4.2647
 _LABEL_SIZE = 25
 _CLAMP = 256
-_PLANE_AXES = [[0, 1], [0, 2], [2, 0]]
+_USUAL_PLANES = torch.eye(3)[torch.tensor([[0, 1, 2], [0, 2, 1], [2, 0, 1]])]  # each plane's axes, as rows
 _SUPER_RESOLUTIONS = [f"training.superresolution.SuperresolutionHybrid{name}" for name in ("8XDC", "8X")]
 
 # Estimates: a checkpoint does not say how large its heads are, or where.
@@ -65,6 +65,7 @@ class EG3D:
         self.coarse = rendering.count("depth_resolution", low=4, high=512)
         self.fine = rendering.count("depth_resolution_importance", low=0, high=512)
         self.box = rendering.number("box_warp")
+        self.onto_planes = _projections(options).to(weights.device)
         self.smooths = rendering.flag("sr_antialias", default=True)
         pivot = tuple(rendering.numbers("avg_camera_pivot", [0, 0, 0.2]))
         self.rig = Rig((0, 1, 2), _METRES, _EYES, rendering.number("avg_camera_radius", 2.7), pivot, _FOCAL)
@@ -125,7 +126,7 @@ class EG3D:
         return picture
 
     def _field(self, planes: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
-        where = (points.reshape(1, -1, 3) * (2 / self.box))[..., _PLANE_AXES].permute(2, 0, 1, 3)
+        where = (points.reshape(1, -1, 3) * (2 / self.box) @ self.onto_planes)[:, None]
         features = F.grid_sample(planes, where, align_corners=False).mean(0)[:, 0].T
         decoded = self.decoded(F.softplus(self.hidden(features))).unflatten(0, points.shape[:-1])
         return decoded[..., 0], decoded[..., 1:].sigmoid()
@@ -150,6 +151,15 @@ class EG3D:
         features = 2 * (1.002 * composite(shares, values) - 0.001 * opacity) - 1
         depth = (shares * depths).sum(-1, keepdim=True) / opacity.clamp_min(1e-30)
         return features, features[..., :3], depth / length, opacity
+
+
+def _projections(options: Options) -> Tensor:
+    """From a point to its column and row on each plane: [3, 3, 2]."""
+    axes = torch.tensor(options.numbers("plane_axes", _USUAL_PLANES.flatten().tolist())).float().view(3, 3, 3)
+    inverse, singular = torch.linalg.inv_ex(axes)
+    if singular.any():
+        raise options.unsupported("plane_axes", "three sets of independent axes")
+    return inverse[..., :2]
 
 
 def _interval_shares(depths: Tensor, density: Tensor) -> Tensor:

@@ -34,6 +34,7 @@ class Generator(Protocol):
     feature_channels: int
     rays_across: int  # what the upsampler expects
     picture_size: int
+    far: float  # where its rays end
 
     def map(self, z: Tensor, truncation: float) -> Tensor:
         """Noise [..., noise_size] to w [..., style_size]."""

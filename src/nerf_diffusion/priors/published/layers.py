@@ -1,4 +1,4 @@
-"""StyleGAN2's layers, for inference on one person. Maps are [channel, height, width] and points [..., channel].
+"""StyleGAN2's layers, for inference on one person. Maps are [(1,) channel, height, width], points [..., channel].
 
 Each layer takes its tensors from the checkpoint, given the width of its input, and so learns its `outputs`.
 """
@@ -22,15 +22,15 @@ def leaky(values: Tensor) -> Tensor:
 def blur(maps: Tensor, before: int = 2) -> Tensor:
     """Filter with [1, 3, 3, 1] / 8 both ways, padded with zeros `before` the start and once after the end."""
     taps = maps.new_tensor([1, 3, 3, 1]) / 8
-    kernel = taps.outer(taps).expand(len(maps), 1, 4, 4)
-    return F.conv2d(F.pad(maps, (before, 1, before, 1)), kernel, groups=len(maps))
+    kernel = taps.outer(taps).expand(maps.shape[-3], 1, 4, 4)
+    return F.conv2d(F.pad(maps, (before, 1, before, 1)), kernel, groups=len(kernel))
 
 
 def doubled(maps: Tensor) -> Tensor:
     """Insert zeros and blur with gain 4, in one transposed convolution."""
     taps = maps.new_tensor([1, 3, 3, 1]) / 4
-    kernel = taps.outer(taps).expand(len(maps), 1, 4, 4)
-    return F.conv_transpose2d(maps, kernel, stride=2, padding=1, groups=len(maps))
+    kernel = taps.outer(taps).expand(maps.shape[-3], 1, 4, 4)
+    return F.conv_transpose2d(maps, kernel, stride=2, padding=1, groups=len(kernel))
 
 
 def unit_power(values: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """A StyleNeRF or EG3D checkpoint as a prior."""
 
 from collections.abc import Sequence
+from operator import is_
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from nerf_diffusion.priors.published.eg3d import EG3D
 from nerf_diffusion.priors.published.generator import Aggregated, Generator
 from nerf_diffusion.priors.published.stylenerf import StyleNeRF
 from nerf_diffusion.priors.published.surface import carve, paint, with_photo
-from nerf_diffusion.storage import hash_tensors
+from nerf_diffusion.storage import hash_json, hash_tensors
 
 TRUNCATION = 0.7
 PHOTO_SIZE = 512
@@ -28,6 +29,7 @@ PHOTO_SIZE = 512
 _MOST_RAYS = 128
 """No latent is wider than this. Larger maps are enlarged, because every ray costs the same."""
 _DRAFT_RAYS = 64
+_BACKDROP_M = (0.025, 0.035)  # from the end of the field. StyleNeRF's ends in the middle of the skull.
 _SURFACE_VIEWS = [(0, 0), (-0.9, 0), (0.9, 0), (0, -0.9), (0, 0.9)]  # as shares of the range
 _PHOTO_SHAPES = {"photo": (4, PHOTO_SIZE, PHOTO_SIZE), "photo_pose": (4, 4), "photo_lens": (3,)}
 
@@ -46,10 +48,14 @@ class PublishedPrior:
         else:
             raise UserError(f"{path} holds a generator that is neither StyleNeRF nor EG3D.")
         self.device = weights.device
-        self.name, self.licence = self.generator.name, self.generator.licence
+        self.name, self.licence = self.generator.name, str(options.values.get("licence", self.generator.licence))
+        self.options_hash = hash_json(options.values)
         self.fingerprint = self.family = hash_tensors(weights.tensors)
         self.style_size, self.feature_channels = self.generator.style_size, self.generator.feature_channels
+        self._draft_rays = min(self.generator.rays_across, _DRAFT_RAYS)
         self._latest: tuple[Tensor, Any] | None = None
+        self._latest_surface: tuple[Code, Surface] | None = None
+        self._latest_view: tuple[tuple[Any, Camera, int], Aggregated] | None = None
 
     def camera(self, yaw_deg: float, pitch_deg: float) -> Camera:
         return self.camera_at(torch.tensor([yaw_deg, pitch_deg], dtype=torch.float64))
@@ -96,10 +102,20 @@ class PublishedPrior:
 
     def draft(self, code: Code, camera: Camera) -> Tensor:
         """A picture from fewer rays [3, size, size], not clipped. Gradients reach the code and the camera's pose."""
-        rays = min(self.generator.rays_across, _DRAFT_RAYS)
-        return self._picture(code, self._aggregate(self._scene(code), camera, rays))
+        return self._picture(code, self._aggregate(self._scene(code), camera, self._draft_rays))
+
+    def draft_alpha(self, code: Code, camera: Camera) -> Tensor:
+        """Where that picture shows the head, at the rays' resolution."""
+        return self.render(code, [camera], self._draft_rays).alpha[0]
 
     def surface(self, code: Code) -> Surface:
+        """The last person's is kept, since every edit of them starts from it."""
+        latest = self._latest_surface
+        if not (latest and latest[0].keys() == code.keys() and all(torch.equal(code[k], latest[0][k]) for k in code)):
+            latest = self._latest_surface = {name: value.clone() for name, value in code.items()}, self._fused(code)
+        return latest[1]
+
+    def _fused(self, code: Code) -> Surface:
         reach, rays = self.camera_range, self.generator.rays_across
         cameras = [self.camera(yaw * reach.yaw_deg, pitch * reach.pitch_deg) for yaw, pitch in _SURFACE_VIEWS]
         scene, depths, pictures = self._scene(code), [], []
@@ -130,9 +146,20 @@ class PublishedPrior:
         return latest[1]
 
     def _aggregate(self, scene: Any, camera: Camera, rays_across: int) -> Aggregated:
+        """The last view is kept too: training asks for its picture and then for its features."""
+        view, latest = (scene, camera, rays_across), self._latest_view
+        if (
+            latest
+            and not torch.is_grad_enabled()
+            and latest[0][2] == rays_across
+            and all(map(is_, view[:2], latest[0]))
+        ):
+            return latest[1]
         origin, directions = self.generator.rig.rays(camera, rays_across)
         with torch.autocast(self.device.type, enabled=False):
-            return self.generator.aggregate(scene, origin.to(self.device), directions.to(self.device))
+            aggregated = self.generator.aggregate(scene, origin.to(self.device), directions.to(self.device))
+        self._latest_view = None if torch.is_grad_enabled() else (view, aggregated)
+        return aggregated
 
     def _picture(self, code: Code, aggregated: Aggregated) -> Tensor:
         with torch.autocast(self.device.type, enabled=False):
@@ -143,7 +170,9 @@ class PublishedPrior:
         depth = aggregated.depth * self.generator.rig.metres
         # Both generators also put backdrops in the head's own field, behind it and beside it.
         x, _, z = camera.points(depth[0]).unbind(-1)
-        alpha = aggregated.opacity.clamp(0, 1) * ramp(z, -0.1, -0.07) * ramp(x.abs(), 0.19, 0.16)
+        to_end = (self.generator.far - aggregated.depth) * self.generator.rig.metres
+        within = ramp(z, -0.1, -0.07) * ramp(x.abs(), 0.19, 0.16) * ramp(to_end, *_BACKDROP_M)
+        alpha = aggregated.opacity.clamp(0, 1) * within
         maps = [aggregated.features, (aggregated.rgb / 2 + 0.5).clamp(0, 1), depth * alpha, alpha]
         features, colour, depth, alpha = maps if size == depth.shape[-1] else (resize(each, size) for each in maps)
         return features, colour, torch.where(alpha > 0.5, depth / alpha.clamp_min(0.5), 0), alpha

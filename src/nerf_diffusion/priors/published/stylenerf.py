@@ -28,6 +28,20 @@ class Scene:
     background: Tensor
 
 
+def ffhq_rig(fov_deg: float, corner_aligned_size: int | None = None) -> Rig:
+    focal = 0.5 / math.tan(math.radians(fov_deg) / 2)
+    metres = _FFHQ_WIDTH_M * focal
+    return Rig(
+        axes=(1, 2, 0),
+        metres=metres,
+        eyes=(0, 0, _EYES_ABOVE_CENTRE_M / metres),
+        radius=1,
+        pivot=(0, 0, 0),
+        focal=focal,
+        corner_aligned_size=corner_aligned_size,
+    )
+
+
 class StyleNeRF:
     name = "StyleNeRF"
     licence = "CC BY-NC 4.0 (non-commercial)"
@@ -64,17 +78,8 @@ class StyleNeRF:
         self.inverse_radii = torch.linspace(
             camera.number("bg_start", 1.0), 0, renderer.count("n_bg_samples", 4, high=256)
         ).to(weights.device)
-        focal = 0.5 / math.tan(math.radians(camera.number("fov", 12, high=120)) / 2)
-        metres = _FFHQ_WIDTH_M * focal
-        self.rig = Rig(
-            axes=(1, 2, 0),
-            metres=metres,
-            eyes=(0, 0, _EYES_ABOVE_CENTRE_M / metres),
-            radius=1,
-            pivot=(0, 0, 0),
-            focal=focal,
-            corner_aligned_size=self.picture_size if camera.flag("ray_align_corner", default=True) else None,
-        )
+        aligned = self.picture_size if camera.flag("ray_align_corner", default=True) else None
+        self.rig = ffhq_rig(camera.number("fov", 12, high=120), aligned)
 
     def map(self, z: Tensor, truncation: float) -> Tensor:
         return self.mapping(unit_power(z), truncation)
@@ -106,11 +111,11 @@ class StyleNeRF:
             values = torch.cat([values, fine_values], -2)
         shares = in_depth_order(shares_of, depths, density)
         opacity = shares.sum(-1, keepdim=True)
-        seen = composite(shares, values) + (1 - opacity) * self._behind(scene, origin, directions / length)
+        seen = composite(shares, values) + (1 - opacity) * self.behind(scene, origin, directions / length)
         depth = (shares * depths).sum(-1, keepdim=True) / opacity.clamp_min(1e-10)
         return seen[..., 3:], seen[..., :3], depth, opacity
 
-    def _behind(self, scene: Scene, origin: Tensor, directions: Tensor) -> Tensor:
+    def behind(self, scene: Scene, origin: Tensor, directions: Tensor) -> Tensor:
         """NeRF++'s background: each sample is where the ray leaves a sphere, scaled onto the unit one."""
         inverse, directions = self.inverse_radii[:, None], directions[..., None, :]
         nearest = (origin - (directions @ origin)[..., None] * directions) * inverse
@@ -130,6 +135,9 @@ def _refuse_variants(options: Options, flat: Options, camera: Options, renderer:
     camera.choice("dists_normalized", False)
     camera.choice("range_radius", [1, 1])
     renderer.choice("no_background", False)
+    for group in (flat, renderer, flat.group("foreground_kwargs"), flat.group("background_kwargs")):
+        group.choice("sigma_type", "relu")
+        group.choice("white_background", False)
 
 
 def _samples(renderer: Options, synthesis: Weights) -> int:

@@ -65,11 +65,16 @@ class Foreground:
             for layer, w, gain in zip(self.layers, styles, gains, strict=False)
         ]
 
-    def __call__(self, points: Tensor, kernels: Kernels) -> tuple[Tensor, Tensor]:
-        *layers, density, features = kernels
+    def hidden(self, points: Tensor, layers: Kernels) -> Tensor:
+        """What the density's and the features' heads read."""
         hidden = _encode(points)
         for layer in layers:
             hidden = F.leaky_relu_(F.linear(hidden, *layer), 0.2)
+        return hidden
+
+    def __call__(self, points: Tensor, kernels: Kernels) -> tuple[Tensor, Tensor]:
+        *layers, density, features = kernels
+        hidden = self.hidden(points, layers)
         return F.linear(hidden, *density)[..., 0].relu(), self.values(F.linear(hidden, *features))
 
 

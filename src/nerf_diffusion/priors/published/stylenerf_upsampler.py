@@ -10,16 +10,12 @@ from nerf_diffusion.priors.published.checkpoint import Options, Weights
 from nerf_diffusion.priors.published.layers import Dense, Modulated, blur, doubled, leaky
 
 
-def _nearest(maps: Tensor) -> Tensor:
-    return F.interpolate(maps[None], scale_factor=2.0)[0]
-
-
 def _neighbours(maps: Tensor) -> Tensor:
     """At twice the size: the mean of the horizontal and the vertical neighbour on each pixel's side of its source."""
-    padded = F.pad(maps, (1, 1, 1, 1))
+    padded = F.pad(maps[0], (1, 1, 1, 1))
     above, below, left, right = padded[:, :-2, 1:-1], padded[:, 2:, 1:-1], padded[:, 1:-1, :-2], padded[:, 1:-1, 2:]
     corners = torch.stack([above + left, above + right, below + left, below + right], dim=1)
-    return F.pixel_shuffle(corners / 2, 2)[:, 0]
+    return F.pixel_shuffle(corners / 2, 2).transpose(0, 1)
 
 
 class _Block:
@@ -46,11 +42,11 @@ class _Block:
 
     def __call__(self, maps: Tensor, styles: Tensor) -> Tensor:
         maps = F.conv2d(maps * self.first_gain, self.first.kernel(styles[0]))
-        larger = _nearest(maps)
+        larger = F.interpolate(maps, scale_factor=2.0)
         if self.shuffles:
             larger = larger + F.pixel_shuffle(self._adapt(maps), 2)
         else:
-            larger = larger + self._adapt(torch.cat([larger, _neighbours(maps)]))
+            larger = larger + self._adapt(torch.cat([larger, _neighbours(maps)], dim=1))
         return self.second(self.first.finish(blur(larger)) * self.second_gain, styles[1])
 
 
@@ -70,8 +66,9 @@ class Upsampler:
         self.style_rows = 2 * len(sizes) + 1
 
     def __call__(self, maps: Tensor, rgb: Tensor, styles: Tensor) -> Tensor:
+        maps = maps[None].contiguous(memory_format=torch.channels_last)  # a 1x1 convolution is then one product
         for index, block in enumerate(self.blocks):
             maps = block(maps, styles[2 * index :])
             if self.sums_rgb:
-                rgb = doubled(rgb) + block.to_rgb(maps, styles[2 * index + 2])
-        return rgb if self.sums_rgb else self.blocks[-1].to_rgb(maps, styles[-1])
+                rgb = doubled(rgb) + block.to_rgb(maps, styles[2 * index + 2])[0]
+        return rgb if self.sums_rgb else self.blocks[-1].to_rgb(maps, styles[-1])[0]

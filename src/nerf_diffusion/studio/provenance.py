@@ -1,0 +1,28 @@
+"""Identify everything that decides a picture."""
+
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from nerf_diffusion.model import Model
+from nerf_diffusion.storage import hash_files
+
+_HASHES = ("fingerprint", "people_hash", "completion_hash", "options_hash", "text_hash", "adapter_hash")
+
+
+@cache
+def software() -> dict[str, str]:
+    """`code_hash` tells apart two installs from git that have one version number."""
+    code = hash_files(sorted(Path(__file__).parents[1].rglob("*.py")))
+    return {"nerf-diffusion": version("nerf-diffusion"), "code_hash": code, "torch": version("torch")}
+
+
+def parts(model: Model, denoised: bool) -> dict[str, dict[str, str]]:
+    """Names, hashes, hub revisions and licences. The backbone and the control are loaded only if they were used."""
+    used = {"prior": model.prior, **({"backbone": model.backbone, "control": model.control} if denoised else {})}
+    return {
+        role: {
+            fact: value for fact in ("name", *_HASHES, "revision", "licence") if (value := getattr(part, fact, None))
+        }
+        for role, part in used.items()
+    }
