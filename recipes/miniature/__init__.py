@@ -1,0 +1,1 @@
+"""The whole paper at a size that any CPU runs."""

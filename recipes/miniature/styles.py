@@ -1,0 +1,65 @@
+"""The prior's w: whitened principal components of people's shapes, and then of their colouring."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from nerf_diffusion.geometry import anatomy
+from nerf_diffusion.geometry.maps import resize
+from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.priors.compact.head import Head
+from nerf_diffusion.priors.compact.prior import CompactPrior
+from recipes.miniature.colours import tones
+from recipes.miniature.people import person
+from recipes.miniature.plan import Plan
+from recipes.miniature.views import Views
+
+SHAPE_SIZE, COLOUR_SIZE = 55, 9
+STYLE_SIZE = SHAPE_SIZE + COLOUR_SIZE
+_PART_SIZES = (20, 15, 20)  # of the hair and bulk, the landmarks and the face's shading
+_FACE = (slice(None), slice(64, 176), slice(72, 184))  # of a texture 256 texels wide
+
+
+@dataclass(frozen=True)
+class Styles:
+    shapes: Tensor  # [person, mirrored or not, SHAPE_SIZE]
+    tones: Tensor  # [person, region, 3]
+
+    def colouring(self, style: Tensor) -> Tensor:
+        """The tones that a unit normal style [COLOUR_SIZE] stands for."""
+        flat = self.tones.flatten(1)
+        return (flat.mean(0) + torch.linalg.cholesky(flat.T.cov()) @ style).view(3, 3)
+
+
+def _whitened(rows: Tensor, count: int) -> Tensor:
+    return torch.linalg.svd(rows - rows.mean(0), full_matrices=False)[0][:, :count] * len(rows) ** 0.5
+
+
+def _descriptions(head: Head, mirror: Tensor) -> list[Tensor]:
+    """Each part, as it is and mirrored: [2, length]. None holds a colour."""
+    bulk = torch.cat([0.4 * resize(head.hair, 40), 25 * resize(head.radius[None], 40)])[:, :30, 4:-4]
+    shading = resize(log_colour(resize(head.texture, 256)[_FACE]).mean(0, keepdim=True), 56)
+    bare = 1 - resize(resize(head.hair, 256)[_FACE], 56)
+    shading = (shading - (shading * bare).sum() / bare.sum()) * bare
+    landmarks = torch.stack([head.landmarks, head.landmarks[mirror] * torch.tensor([-1, 1, 1])])
+    # A seed's light falls from either side, which would take up components that faces need.
+    shading = shading.lerp(shading.flip(-1), 0.3)
+    pairs = (
+        torch.stack([bulk, bulk.flip(-1)]),
+        landmarks[:, anatomy.KEYPOINTS],
+        torch.stack([shading, shading.flip(-1)]),
+    )
+    return [pair.flatten(1) for pair in pairs]
+
+
+def describe(plan: Plan, views: list[Views]) -> Styles:
+    prior = CompactPrior()
+    people = [_descriptions(person(plan.build, prior, index), prior.template.mirror) for index in range(plan.people)]
+    parts = [
+        _whitened(torch.cat(rows), size) for rows, size in zip(zip(*people, strict=True), _PART_SIZES, strict=True)
+    ]
+    # Whitened again as a whole, so that independent noise gives parts that go together.
+    left, _, right = torch.linalg.svd(torch.cat(parts, dim=1), full_matrices=False)
+    shapes = left @ right * len(left) ** 0.5
+    return Styles(shapes.view(plan.people, 2, -1), torch.stack(list(map(tones, views))))
