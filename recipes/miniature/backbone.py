@@ -12,7 +12,9 @@ from torch import Tensor, nn
 from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
 from nerf_diffusion.diffusion.prediction import NoiseLevel
+from nerf_diffusion.diffusion.stable import SAMPLING_FILE, SAMPLING_FORMAT
 from nerf_diffusion.seeds import generator
+from nerf_diffusion.storage import write_json
 from recipes.fitting import fit
 from recipes.miniature.autoencoder import LATENT_CHANNELS, load_autoencoder
 from recipes.miniature.pictures import EDITS, caption
@@ -22,6 +24,8 @@ BACKBONE_FOLDER = "backbone"
 _BATCH, _RATE = 16, 4e-3
 _TEXT_WIDTH, _TOKENS = 64, 32
 _EMPTY_PROMPT = 0.12
+_SAMPLING = {"steps": 12, "guidance": 2.5}
+_SKEW, _SKEW_FROM = 0.55, 0.3  # once detail is learned, favour high noise, where the layout and the edit are settled
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,12 @@ class Batch:
     captions: list[str]
 
 
-def draw_batch(plan: Plan, examples: dict[str, Tensor], random: torch.Generator) -> Batch:
+def draw_batch(plan: Plan, examples: dict[str, Tensor], random: torch.Generator, skew: float = _SKEW) -> Batch:
     chosen = torch.randint(len(examples["latents"]), (_BATCH,), generator=random)
     latents, dropped = examples["latents"][chosen].float(), torch.rand(_BATCH, generator=random) < _EMPTY_PROMPT
     # One from each stretch of the schedule, which steadies the gradient.
-    timesteps = ((torch.arange(_BATCH) + torch.rand(_BATCH, generator=random)) / _BATCH * 999.99).long()
+    shares = (torch.arange(_BATCH) + torch.rand(_BATCH, generator=random)) / _BATCH
+    timesteps = (shares**skew * 999.99).long()
     maps = (latents, torch.randn(latents.shape, generator=random))
     return Batch(
         chosen,
@@ -109,7 +114,9 @@ def train(plan: Plan) -> None:
     unet = torch.compile(nets.unet, disable=not plan.compile)
 
     def losses(step: int) -> dict[str, Tensor]:
-        batch = draw_batch(plan, examples, generator("backbone", step))
+        batch = draw_batch(
+            plan, examples, generator("backbone", step), _SKEW if step >= _SKEW_FROM * plan.backbone_steps else 1
+        )
         level = NoiseLevel(schedule, batch.timesteps)
         with plan.autocast():
             text = contexts(tokenizer, nets.text, batch.captions)
@@ -126,3 +133,4 @@ def publish(plan: Plan) -> None:
     parts = (load_autoencoder(plan).half(), nets.text.half(), tokenizer, nets.unet.half(), _schedule())
     pipeline = StableDiffusionPipeline(*parts, None, None, requires_safety_checker=False)
     pipeline.save_pretrained(plan.out / BACKBONE_FOLDER)
+    write_json(plan.out / BACKBONE_FOLDER / SAMPLING_FILE, *SAMPLING_FORMAT, _SAMPLING)

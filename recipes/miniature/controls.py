@@ -9,7 +9,7 @@ from recipes.miniature.backbone import BACKBONE_FOLDER
 from recipes.miniature.plan import Plan
 from recipes.miniature.prior import PRIOR_FILE
 
-_BATCH, _RATE = 8, 2e-3
+_BATCH, _RATE = 8, 4e-3
 
 
 def identity(plan: Plan) -> None:
@@ -27,11 +27,14 @@ def _train(plan: Plan, name: str, *own: str) -> None:
         "backbone": parts.backbone,
         "steps": plan.control_steps,
         "cooldown-steps": plan.control_steps // 2,
+        "pool": plan.control_pool,
+        "timesteps": "cubic",
         "batch-size": _BATCH,
         "learning-rate": _RATE,
         "precision": "bfloat16" if plan.bfloat16 else "float32",
         "device": plan.device,
-        "checkpoint-every": 100,
+        "checkpoint-every": 250,
+        "preview-every": 0,
         "out": folder,
     }
     if status := run(["train", *(f"--{flag}={value}" for flag, value in flags.items()), *own]):

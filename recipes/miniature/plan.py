@@ -31,9 +31,10 @@ class Plan:
     autoencoder_widths: tuple[int, int, int] = (16, 32, 48)
     autoencoder_steps: int = 2400
     unet_widths: tuple[int, ...] = (32, 64, 96)
-    backbone_steps: int = 8000
-    control_steps: int = 2000
+    backbone_steps: int = 10000
+    control_steps: int = 4000
     """For each of the identity control and the baseline."""
+    control_pool: int = 5000
     projector_steps: int = 2000
     depth_steps: int = 600
 

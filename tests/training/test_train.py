@@ -24,7 +24,7 @@ from nerf_diffusion.training import checkpoints
 from nerf_diffusion.training.check import check
 from nerf_diffusion.training.folder import resumption
 from nerf_diffusion.training.run import train
-from nerf_diffusion.training.samples import draw_batch
+from nerf_diffusion.training.samples import Samples
 from nerf_diffusion.training.settings import CheckSettings, StepSettings, TrainingSettings
 from nerf_diffusion.training.trainer import Trainer, accelerated, new_control
 from nerf_diffusion.views.paper import sample_views
@@ -81,11 +81,19 @@ def test_the_control_learns_and_the_backbone_stays_frozen():
 
 def test_samples_are_the_priors_and_depend_on_their_index_alone():
     prior, backbone, settings = FakePrior(), FakeBackbone(), StepSettings(text_dropout=0.25)
-    batch, one = (draw_batch(prior, backbone, settings, 5, indices) for indices in (range(80), [7]))
+    batch, one = (Samples(prior, backbone, settings).batch(5, indices) for indices in (range(80), [7]))
     assert all(torch.equal(vars(batch)[name][7:8], value) for name, value in vars(one).items())
     assert len(batch.style.unique(dim=0)) == 80
     assert 0.6 < batch.prompted.float().mean() < 0.9
     assert (batch.latents / 2 + 0.5 - batch.features[:, :3]).abs().mean() < 0.02
+
+
+def test_a_pool_repeats_pictures_with_new_noise_and_cubic_timesteps_favour_high_noise():
+    samples = Samples(FakePrior(), FakeBackbone(), StepSettings(pool=5, timesteps="cubic"))
+    batch = samples.batch(1, range(80))
+    assert (len(batch.style.unique(dim=0)), len(batch.noise.unique(dim=0))) == (5, 80)
+    assert batch.timesteps.median() > 800 and batch.timesteps.min() < 200
+    assert len(torch.cat([batch.style, samples.batch("held out", range(8)).style]).unique(dim=0)) == 13
 
 
 def test_two_processes_under_torchrun_end_as_one_does(finished, tmp_path):

@@ -14,14 +14,16 @@ from nerf_diffusion.diffusion.hardware import Precision, pick_dtype, place
 from nerf_diffusion.diffusion.quiet import opening, quietly
 from nerf_diffusion.errors import RejectedError, UserError
 from nerf_diffusion.geometry.records import Picture
-from nerf_diffusion.options import option
-from nerf_diffusion.storage import hash_json, hash_tensors
+from nerf_diffusion.options import number, option
+from nerf_diffusion.storage import hash_json, hash_tensors, read_json
 
 if TYPE_CHECKING:
     from diffusers import ControlNetModel, StableDiffusionPipeline
 
 STABLE_DIFFUSION_15 = "stable-diffusion-v1-5/stable-diffusion-v1-5"
 CAPTION = "A photo of a person"
+SAMPLING_FILE, SAMPLING_FORMAT = "sampling.json", ("sampling", 1)
+"""A folder may give its own default steps and guidance."""
 _CONTEXT_TOKENS = 77
 _DIFFUSERS_FILE, _TRANSFORMERS_FILE = "diffusion_pytorch_model", "model"
 _NETWORKS = {
@@ -111,6 +113,14 @@ class StableDiffusion:
             )
         backbone = cls(pipeline, name, device, precision)
         backbone.revision = files.revision
+        if (path := files.folder / SAMPLING_FILE).exists():
+            own = read_json(path, *SAMPLING_FORMAT)
+            try:
+                backbone.steps = number("steps", own.get("steps"), 1, whole=True)
+                backbone.guidance = number("guidance", own.get("guidance"), 0)
+            except UserError as error:
+                raise UserError(f"{path} is damaged: it needs numbers for steps and guidance.") from error
+            backbone.text_hash = hash_json([backbone.text_hash, own])
         return backbone
 
     @torch.no_grad()

@@ -63,7 +63,15 @@ class Method:
 def open_methods(settings: EvaluationSettings) -> dict[str, Method]:
     """The rows that were asked for or, if none were, all that apply."""
     sampling = Settings(settings.prompt, "paper", settings.noise_seed, settings.guidance, settings.steps)
-    model = load_model(settings.model, settings.prior, settings.backbone, settings.device)
+    model = load_model(
+        settings.model,
+        settings.prior,
+        settings.backbone,
+        settings.device,
+        "auto",
+        settings.controlnet,
+        settings.ip_adapter,
+    )
     widest, limit = settings.yaws_deg[-1], model.prior.camera_range.yaw_deg
     if widest > limit:
         raise UserError(

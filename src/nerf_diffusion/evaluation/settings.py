@@ -54,6 +54,10 @@ class EvaluationSettings:
     """Score another method's frames: a folder for each person. No model is run unless --rows asks."""
     overwrite: bool = False
     """Replace an earlier evaluation in the folder."""
+    controlnet: str | None = None
+    """For sd15: the depth ControlNet's folder or hub id."""
+    ip_adapter: str | None = None
+    """For sd15: the IP-Adapter's folder or hub id, or none."""
 
     def __post_init__(self) -> None:
         folders = (name for name in ("out", "real", "frames") if getattr(self, name) is not None)

@@ -73,3 +73,9 @@ def fill(image: Tensor, known: Tensor) -> Tensor:
     pooled = F.avg_pool2d(torch.cat([image * known, known]), 3, stride=2, padding=1, count_include_pad=False)
     coarse = fill(pooled[:-1] / pooled[-1:].clamp_min(1e-12), (pooled[-1:] * 2).clamp_max(1))
     return torch.lerp(F.interpolate(coarse[None], image.shape[1:], mode="bilinear")[0], image, known)
+
+
+def off_background(picture: Tensor, depth: Tensor) -> Tensor:
+    """Continue a head's colour over its outline and beyond, so that no background is lifted onto its surface."""
+    inside = resize(blur((depth > 0).float(), depth.shape[-1] / 128), picture.shape[-1])
+    return fill(picture, ramp(inside, 0.85, 0.99)) if inside.max() > 0.99 else picture

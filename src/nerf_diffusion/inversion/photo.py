@@ -32,7 +32,8 @@ def subject_from(
 
     # The subject keeps this crop, so it must not hold the surroundings.
     alone = _masked(photo, crop.spread(plate.matte * plate.framed, photo.size))
-    return invert(prior, model.projector_folder, alone, face, progress=progress)
+    background = crop.spread((1 - plate.matte) * plate.framed, photo.size)
+    return invert(prior, model.projector_folder, alone, face, progress=progress, background=background)
 
 
 def _masked(photo: Image.Image, mask: Image.Image) -> Image.Image:

@@ -103,9 +103,10 @@ def _record(settings: TrainingSettings, fingerprints: dict[str, str], revision: 
     if (out / RUN_FILE).exists():
         earlier = read_json(out / RUN_FILE, "training", _VERSION)
         for name, value in chosen.items():
-            if done and earlier.get(name, value) != value:
+            was = earlier.get(name, getattr(StepSettings, name))  # an earlier release had only the default
+            if done and was != value:
                 raise UserError(
-                    f"The run in {out} has --{name.replace('_', '-')} {earlier[name]}, not {value}: "
+                    f"The run in {out} has --{name.replace('_', '-')} {was}, not {value}: "
                     "repeat its command to resume it, or choose another folder."
                 )
         for part, fingerprint in fingerprints.items():

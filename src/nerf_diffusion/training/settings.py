@@ -31,6 +31,10 @@ class StepSettings:
     """The share of samples that get the empty prompt. They keep the identity token."""
     truncation: float = 1.0
     """Of the people drawn from the prior: 1 is its whole spread."""
+    pool: int = 0
+    """Keep this many of the prior's pictures in memory and reuse them, where drawing is slow. 0 draws each anew."""
+    timesteps: Literal["uniform", "cubic"] = "uniform"
+    """cubic favours high noise, where the control and the token matter most, as T2I-Adapter does."""
     no_identity_token: bool = False
     """Train no adapter. With --stock-encoder, this is Table 1's baseline."""
     stock_encoder: bool = False
@@ -54,6 +58,9 @@ class StepSettings:
         named = (name for name in ("prior", "backbone", "warm_start") if getattr(self, name) is not None)
         replace_fields(self, **{name: source(name, getattr(self, name)) for name in named})
         self._at_least(1, "batch_size", "accumulate", "token_slots")
+        self._at_least(0, "pool")
+        if self.timesteps not in ("uniform", "cubic"):
+            raise UserError(f"--timesteps must be uniform or cubic, not {self.timesteps!r}.")
         if self.token_slots > _MOST_TOKEN_SLOTS:
             raise UserError(f"--token-slots must be at most {_MOST_TOKEN_SLOTS}, not {self.token_slots}.")
         if self.token_routing not in ("control", "both"):

@@ -20,7 +20,7 @@ from nerf_diffusion.diffusion.stable import controlnet_download, load_controlnet
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.model import is_compact_backbone, open_backbone, open_prior
 from nerf_diffusion.priors.base import Prior
-from nerf_diffusion.training.samples import Batch, draw_batch
+from nerf_diffusion.training.samples import Batch, Samples
 from nerf_diffusion.training.settings import StepSettings
 
 _MIXED_PRECISION = {"float32": "no", "float16": "fp16", "bfloat16": "bf16"}
@@ -120,6 +120,7 @@ class Trainer:
             backbone.unet.enable_gradient_checkpointing()
             control.network.enable_gradient_checkpointing()
         self._rate = settings.learning_rate or (1e-3 if is_compact_backbone(settings.backbone) else 1e-5)
+        self.samples = Samples(prior, backbone, settings)
         self._local = _Objective(backbone, control)
         optimizer = torch.optim.AdamW(control.parameters(), self._rate)
         self._shared, self.optimizer = accelerator.prepare(self._local, optimizer)
@@ -132,7 +133,7 @@ class Trainer:
         passes = [mine[first :: settings.accumulate] for first in range(min(settings.accumulate, len(mine)))]
         total = torch.zeros((), device=self.backbone.unet.device)
         for indices in passes:
-            batch = draw_batch(self.prior, self.backbone, settings, step, indices)
+            batch = self.samples.batch(step, indices)
             with nullcontext() if indices is passes[-1] else accelerator.no_sync(self._shared):
                 # Gradients are averaged over processes, whose shares may differ in size.
                 loss = self._shared(batch) * len(indices) * accelerator.num_processes / settings.batch_size
@@ -152,5 +153,5 @@ class Trainer:
     @torch.no_grad()
     def held_out_loss(self, count: int) -> float:
         """On the same unseen samples every time, so that it moves only when the control does."""
-        batches = (draw_batch(self.prior, self.backbone, self.settings, "held out", [i]) for i in range(count))
+        batches = (self.samples.batch("held out", [i]) for i in range(count))
         return sum(self._local(batch).item() for batch in batches) / count

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import blur, fill, ramp
+from nerf_diffusion.geometry.maps import blur, fill, off_background, ramp
 from nerf_diffusion.geometry.projection import lift
 from nerf_diffusion.geometry.raster import draw, trace
 from nerf_diffusion.geometry.surface import Layer, Surface
@@ -54,7 +54,10 @@ def bake(model: Model, subject: Subject, settings: Settings, progress: Progress 
         progress(f"{stage} without the edit", done, total)
 
     plain = sitting.sample(sitting.guidance(edited=False), hint, lambda: unedited, report, tie)
-    return recoloured(surface, cameras, _change(edited.colour, plain.colour, pictures(cameras, plain.colour.shape[-1])))
+    size = plain.colour.shape[-1]
+    changes = zip(_change(edited.colour, plain.colour, pictures(cameras, size)), cameras, strict=True)
+    on_head = [off_background(each, trace(surface.solid.points, camera, size)[1][None]) for each, camera in changes]
+    return recoloured(surface, cameras, torch.stack(on_head))
 
 
 def _change(edited: Tensor, plain: Tensor, original: Tensor) -> Tensor:

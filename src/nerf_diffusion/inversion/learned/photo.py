@@ -31,8 +31,12 @@ def invert(
     face: Face,
     steps: int = REFINEMENT_STEPS,
     progress: Progress = silent,
+    background: Image.Image | None = None,
 ) -> Subject:
-    """The person in an upright RGBA photo. With no steps, this is the projector's estimate alone."""
+    """The person in an upright RGBA photo, with a mask of what is surely `background`.
+
+    With no steps, this is the projector's estimate alone.
+    """
     assert isinstance(prior, PublishedPrior), "see needs_projector"
     projector = Projector.load(projector_folder, prior)
     read_angles = torch.tensor(face.camera.angles_deg)
@@ -40,12 +44,13 @@ def invert(
     crop = aligned.crop(photo.width).cut(photo, PHOTO_SIZE)
 
     w, angles, nudge = projector.estimate(resize(crop, SIZE))
-    styles, background = w.repeat(prior.generator.style_rows, 1), torch.zeros(prior.generator.background_size)
+    styles, backdrop = w.repeat(prior.generator.style_rows, 1), torch.zeros(prior.generator.background_size)
     # The projector knows the prior's own framing, and the landmarks know real photos: either may be the nearer.
     angles = angles.clamp(read_angles - _LANDMARK_DOUBT_DEG, read_angles + _LANDMARK_DOUBT_DEG)
     poses = [(angles, nudge), (read_angles, nudge), (read_angles, torch.zeros_like(nudge))]
-    starts = [Estimate(styles, background, *pose) for pose in poses]
-    found = refine(prior, starts, crop, projector.style_deviation, steps, progress)
+    starts = [Estimate(styles, backdrop, *pose) for pose in poses]
+    clear = aligned.crop(photo.width).cut(background, PHOTO_SIZE)[:1] if background else torch.zeros_like(crop[:1])
+    found = refine(prior, starts, torch.cat([crop, clear]), projector.style_deviation, steps, progress)
 
     framing, camera = aligned.after(Framing.nudge(found.nudge)), prior.camera_at(found.angles_deg)
     code = {**found.code, **photo_detail(framing.crop(photo.width).cut(photo, PHOTO_SIZE), camera)}

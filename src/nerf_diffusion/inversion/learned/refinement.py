@@ -14,6 +14,7 @@ from nerf_diffusion.progress import Progress
 
 COMPARED_SIZE = 256
 _COARSEST = 8
+_SPILL = 0.3  # the colour error that a pixel of head over the background counts as
 _TETHER = 0.004
 """The cost of moving w by one deviation, in mean colour error: far from its start, a head stops being 3D."""
 
@@ -31,17 +32,21 @@ class Estimate:
 
 
 def mismatch(prior: PublishedPrior, estimate: Estimate, crop: Tensor) -> Tensor:
-    """The mean colour error against a premultiplied crop, over a pyramid, counting the middle most."""
+    """The mean colour error against a premultiplied crop, over a pyramid, counting the middle most.
+
+    The crop's fifth channel is where the photo shows background, which the head must not cover.
+    """
     size = crop.shape[-1]
-    picture = prior.draft(estimate.code, prior.camera_at(estimate.angles_deg))
+    picture, alpha = prior.draft(estimate.code, prior.camera_at(estimate.angles_deg))
     clipped = picture + (picture.clamp(0, 1) - picture).detach()  # as a photo is, but with gradients everywhere
     picture = F.adaptive_avg_pool2d(clipped, size)
-    target = Framing.nudge(estimate.nudge).sample(crop, size).to(picture)
+    target, background = Framing.nudge(estimate.nudge).sample(crop, size).to(picture).split([4, 1])
     steps = torch.linspace(-0.5, 0.5, size).to(picture)
     middle = 0.2 + 0.8 * ramp(torch.hypot(steps, steps[:, None]), 0.5, 0.3)
     error = (picture * target[3:] - target[:3]) * middle
     levels = [F.avg_pool2d(error, 1 << level).abs().mean() for level in range(int(math.log2(size / _COARSEST)) + 1)]
-    return torch.stack(levels).mean().cpu() / (target[3] * middle).mean().clamp_min(1e-6).cpu()
+    spill = (alpha * F.adaptive_avg_pool2d(background, alpha.shape[-1])).mean()
+    return (torch.stack(levels).mean() / (target[3] * middle).mean().clamp_min(1e-6) + _SPILL * spill).cpu()
 
 
 def refine(

@@ -63,10 +63,9 @@ def _draw(prior: PublishedPrior, count: int, seed: int, progress: Progress) -> t
         random = seeds.generator("projector sample", seed, index)
         code = prior.sample(random.initial_seed(), truncation=1)  # real people are not truncated
         angles = (torch.rand(2, generator=random) * 2 - 1) * reach
-        camera = prior.camera_at(angles)
-        picture = resize(prior.draft(code, camera).clamp(0, 1), SIZE)
+        picture, alpha = (resize(each.clamp(0, 1), SIZE) for each in prior.draft(code, prior.camera_at(angles)))
         if index % _WITH_BACKGROUND:
-            picture = 0.5 + (picture - 0.5) * resize(prior.draft_alpha(code, camera), SIZE)
+            picture = 0.5 + (picture - 0.5) * alpha
         pictures[index] = (picture * 255).round()
         labels[index] = torch.cat([prior.style(code).cpu(), angles])
         progress("Drawing the projector's samples", index + 1, count)

@@ -11,7 +11,7 @@ from torch import Tensor
 from nerf_diffusion import seeds
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera, CameraRange
-from nerf_diffusion.geometry.maps import ramp, resize
+from nerf_diffusion.geometry.maps import off_background, ramp, resize
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.priors.base import Code
@@ -52,7 +52,6 @@ class PublishedPrior:
         self.options_hash = hash_json(options.values)
         self.fingerprint = self.family = hash_tensors(weights.tensors)
         self.style_size, self.feature_channels = self.generator.style_size, self.generator.feature_channels
-        self._draft_rays = min(self.generator.rays_across, _DRAFT_RAYS)
         self._latest: tuple[Tensor, Any] | None = None
         self._latest_surface: tuple[Code, Surface] | None = None
         self._latest_view: tuple[tuple[Any, Camera, int], Aggregated] | None = None
@@ -100,13 +99,10 @@ class PublishedPrior:
         pictures = (self._picture(code, self._aggregate(scene, camera, rays)) for camera in cameras)
         return torch.stack([resize(picture.clamp(0, 1), size) for picture in pictures])
 
-    def draft(self, code: Code, camera: Camera) -> Tensor:
-        """A picture from fewer rays [3, size, size], not clipped. Gradients reach the code and the camera's pose."""
-        return self._picture(code, self._aggregate(self._scene(code), camera, self._draft_rays))
-
-    def draft_alpha(self, code: Code, camera: Camera) -> Tensor:
-        """Where that picture shows the head, at the rays' resolution."""
-        return self.render(code, [camera], self._draft_rays).alpha[0]
+    def draft(self, code: Code, camera: Camera) -> tuple[Tensor, Tensor]:
+        """A picture from fewer rays, not clipped, and its alpha. Gradients reach the code and the camera's pose."""
+        aggregated = self._aggregate(self._scene(code), camera, rays := min(self.generator.rays_across, _DRAFT_RAYS))
+        return self._picture(code, aggregated), self._maps(aggregated, camera, rays)[3]
 
     def surface(self, code: Code) -> Surface:
         """The last person's is kept, since every edit of them starts from it."""
@@ -123,7 +119,7 @@ class PublishedPrior:
             native = self._aggregate(scene, camera, rays)
             fine = native if rays >= _DRAFT_RAYS else self._aggregate(scene, camera, _DRAFT_RAYS)
             depths.append(self._maps(fine, camera, 2 * _MOST_RAYS)[2].cpu())
-            pictures.append(self._picture(code, native).clamp(0, 1).cpu())
+            pictures.append(off_background(self._picture(code, native).clamp(0, 1).cpu(), depths[-1]))
         solid = paint(carve(cameras, torch.stack(depths)), cameras, torch.stack(pictures))
         if "photo" in code:
             focal, across, down = code["photo_lens"].tolist()

@@ -67,10 +67,11 @@ class Foreground:
 
     def hidden(self, points: Tensor, layers: Kernels) -> Tensor:
         """What the density's and the features' heads read."""
-        hidden = _encode(points)
-        for layer in layers:
-            hidden = F.leaky_relu_(F.linear(hidden, *layer), 0.2)
-        return hidden
+        # As convolutions over a batch of rays, which a CPU runs nearly twice as fast as the same matrix products.
+        hidden = _encode(points).flatten(0, 1)[:, None].permute(0, 3, 1, 2)
+        for weight, bias in layers:
+            hidden = F.leaky_relu_(F.conv2d(hidden, weight[..., None, None], bias), 0.2)
+        return hidden.permute(0, 2, 3, 1).reshape(*points.shape[:-1], -1)
 
     def __call__(self, points: Tensor, kernels: Kernels) -> tuple[Tensor, Tensor]:
         *layers, density, features = kernels

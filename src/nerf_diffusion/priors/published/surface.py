@@ -20,6 +20,7 @@ _RADII_M = torch.linspace(0.03, 0.21, 46)
 _BAND_M = 0.016
 """How far behind a seen surface the head is taken to go on."""
 _SKULL_M, _NECK_M = 0.085, 0.05
+_SHOULDERS_M = -0.1
 
 
 def carve(cameras: Sequence[Camera], depths: Tensor) -> Tensor:
@@ -38,9 +39,13 @@ def carve(cameras: Sequence[Camera], depths: Tensor) -> Tensor:
         ahead = torch.where(covered > 0.5, (surface - projected[..., 2]) / _BAND_M, 1).view_as(votes)
         # The picture's border is continued outward, so that shoulders go on, but it gives way to any real view.
         inside = 0.1 + 0.9 * ramp((projected[..., :2] - 0.5).abs().amax(-1), 0.52, 0.48).view_as(votes)
-        weight = inside * ramp(ahead, -1.5, -0.5)
+        above = ramp(projected[..., 1], 0, -0.02).view_as(votes)  # where hair would go on as a column
+        weight = inside * (1 - above) * ramp(ahead, -1.5, -0.5)
         votes, weights = votes + weight * ahead.clamp(-1, 1), weights + weight
-    return capsule.points(_closed(_outermost_crossing(votes / weights)))
+    radius = _outermost_crossing(votes / weights)
+    # Shoulders leave the picture before they end, and never narrow downward.
+    shoulders = (origins[..., 1] < _SHOULDERS_M) * ramp(directions[..., 0].abs(), 0.4, 0.7)
+    return capsule.points(_closed(radius.lerp((radius * (shoulders > 0)).cummax(0).values, shoulders)))
 
 
 def _outermost_crossing(distance: Tensor) -> Tensor:
