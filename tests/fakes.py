@@ -102,7 +102,7 @@ class FakeBackbone:
 
     name, licence = "fake", "Apache-2.0"
     latent_shape, picture_size, overlay_channels = (3, 16, 16), 32, 0
-    steps, guidance, unguided_channels = 3, 2.0, 0
+    steps, guidance, unguided_channels, edit_control_scale = 3, 2.0, 0, 1.0
     tokens = 6
 
     def __init__(self, prediction_type="sample", **unet_changes):

@@ -24,7 +24,7 @@ BACKBONE_FOLDER = "backbone"
 _BATCH, _RATE = 16, 4e-3
 _TEXT_WIDTH, _TOKENS = 64, 32
 _EMPTY_PROMPT = 0.12
-_SAMPLING = {"steps": 12, "guidance": 2.5}
+_SAMPLING = {"steps": 12, "guidance": 2.0, "edit_control_scale": 0.5}
 _SKEW, _SKEW_FROM = 0.55, 0.3  # once detail is learned, favour high noise, where the layout and the edit are settled
 
 

@@ -31,6 +31,7 @@ class Backbone(Protocol):
     picture_size: int  # of the colour that `encode` takes and `decode` gives
     steps: int  # default
     guidance: float  # default
+    edit_control_scale: float  # the most that a control may count against an edit
 
     def encode(self, picture: Picture) -> Tensor:
         """Latents [view, *latent_shape]."""

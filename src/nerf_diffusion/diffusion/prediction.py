@@ -22,6 +22,7 @@ def predict(
     hint: Tensor,
     branch: Branch,
     controlled: Tensor | None = None,
+    most_scale: float = 1.0,
 ) -> Tensor:
     """The UNet's output, in float32. Where `controlled` [sample] is False, it is that of the UNet alone."""
     branch, network = Branch.batch([branch], len(noisy)), control.network
@@ -30,7 +31,7 @@ def predict(
         timesteps,
         branch.control_context.to(network.dtype),
         hint.to(network.dtype),
-        control.scale,
+        min(control.scale, most_scale),
         return_dict=False,
     )
     residuals = [residual.to(unet.dtype) for residual in (*down, middle)]

@@ -38,12 +38,14 @@ def sample(
     strength: float = 1.0,
     tie: Callable[[Tensor], Tensor] | None = None,
     reuse: int | None = 1,
+    most_scale: float = 1.0,
     progress: Progress = silent,
 ) -> Tensor:
     """Clean latents for each view's hint, all from the same noise unless each has a seed of its own.
 
     With `start`, those latents are noised and only the last `strength` of the schedule is run. `tie` corrects the
     views' predicted clean latents. `reuse` steps share one pass through the deep layers: 1 is exact, None the default.
+    `most_scale` caps the control's scale.
     """
     unet, views = backbone.unet, len(hint)
     scheduler = copy.deepcopy(backbone.scheduler)  # schedulers keep state
@@ -74,7 +76,9 @@ def sample(
             if index % reuse == 0:
                 forget()
             noisy = scheduler.scale_model_input(latents, timestep)
-            predictions = predict(unet, control, torch.cat([noisy] * passes), timestep, hint, branch)
+            predictions = predict(
+                unet, control, torch.cat([noisy] * passes), timestep, hint, branch, most_scale=most_scale
+            )
             output = guidance.combine(predictions, backbone.unguided_channels)
             if tie is not None and index + 1 <= TIED_SHARE * len(timesteps):
                 level = NoiseLevel(scheduler, timestep)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 STABLE_DIFFUSION_15 = "stable-diffusion-v1-5/stable-diffusion-v1-5"
 CAPTION = "A photo of a person"
 SAMPLING_FILE, SAMPLING_FORMAT = "sampling.json", ("sampling", 1)
-"""A folder may give its own default steps and guidance."""
+"""A folder may give its own defaults."""
 _CONTEXT_TOKENS = 77
 _DIFFUSERS_FILE, _TRANSFORMERS_FILE = "diffusion_pytorch_model", "model"
 _NETWORKS = {
@@ -75,7 +75,7 @@ class StableDiffusion:
     """The pipeline only holds the parts: sampling is ours, because the control needs a context of its own."""
 
     licence = "The backbone's own: CreativeML OpenRAIL-M for Stable Diffusion 1.x"
-    steps, guidance = 30, 5.0
+    steps, guidance, edit_control_scale = 30, 5.0, 1.0
 
     def __init__(
         self, pipeline: "StableDiffusionPipeline", name: str, device: torch.device, precision: Precision
@@ -118,8 +118,9 @@ class StableDiffusion:
             try:
                 backbone.steps = number("steps", own.get("steps"), 1, whole=True)
                 backbone.guidance = number("guidance", own.get("guidance"), 0)
+                backbone.edit_control_scale = number("edit_control_scale", own.get("edit_control_scale", 1.0), 0, 1)
             except UserError as error:
-                raise UserError(f"{path} is damaged: it needs numbers for steps and guidance.") from error
+                raise UserError(f"{path} is damaged: its steps, guidance or scale is out of range.") from error
             backbone.text_hash = hash_json([backbone.text_hash, own])
         return backbone
 

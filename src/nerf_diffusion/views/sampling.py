@@ -122,6 +122,7 @@ class Sitting:
             strength=settings.strength or 1.0,
             tie=tie,
             reuse=settings.reuse,
+            most_scale=backbone.edit_control_scale if settings.prompt.strip() else 1.0,
             progress=progress,
         )
         if self.model.knows_hair:

@@ -60,6 +60,7 @@ class CompactBackbone:
     picture_size = CELL * LATENT_SIZE
     steps = 4
     guidance = 1.0
+    edit_control_scale = 1.0
 
     def __init__(self, folder: Path = BUILT_IN, device: str | torch.device = "cpu") -> None:
         weights, content = read_tensors(folder / _FILE, "backbone", 1)
