@@ -48,6 +48,7 @@ def run_line(line, really, command):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, command, request):
     names = {"__name__": "__main__"}
+    Path("miniature").symlink_to(ROOT / "miniature")
     for block in BLOCK.finditer(page.read_text(encoding="utf-8")):
         code, really = block["code"], not block["not_run"]
         assert block["language"] in ("sh", "python", "text", "json", "bibtex"), f"Name the language of:\n{code}"

@@ -4,7 +4,8 @@ import shutil
 
 from nerf_diffusion.cli import run
 from nerf_diffusion.diffusion.control import CONTROL_FILE
-from nerf_diffusion.model import PROJECTOR_FOLDER, Parts
+from nerf_diffusion.model import PROJECTOR_FOLDER
+from nerf_diffusion.model_file import Parts
 from recipes.miniature.backbone import BACKBONE_FOLDER
 from recipes.miniature.plan import Plan
 from recipes.miniature.prior import PRIOR_FILE

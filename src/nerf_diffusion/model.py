@@ -1,27 +1,22 @@
 """A model is a prior, a backbone and a control. This is the one place that knows the kinds apart."""
 
-import os
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from nerf_diffusion.diffusion.base import Backbone, Control
 from nerf_diffusion.diffusion.hardware import Precision, pick_device, pick_dtype, place
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.model_file import MODEL_FILE, Parts
 from nerf_diffusion.options import option, source
 from nerf_diffusion.priors.base import Prior
 from nerf_diffusion.priors.loading import load_prior
-from nerf_diffusion.storage import read_json, write_json
 
 COMPACT, SD15 = "compact", "sd15"
-MODEL_FILE = "model.json"
 PRIOR_COPY, BACKBONE_COPY, PROJECTOR_FOLDER = "prior", "backbone", "projector"
-_PARTS = ("prior", "backbone")
-_VERSION = 2
 
 
 @dataclass
@@ -55,47 +50,6 @@ class Model:
     def knows_hair(self) -> bool:
         """Whether its edits follow the compact prior's mask of hair."""
         return self.lists_edits and self.prior.family == COMPACT
-
-
-@dataclass(frozen=True)
-class Parts:
-    """A trained folder's prior and backbone: hub addresses or paths."""
-
-    prior: str
-    backbone: str
-    geometry_only: bool = False
-
-    def save(self, folder: Path, portable: bool = False) -> None:
-        """Paths are stored from the folder, so that it can move with its parts.
-
-        Unless it is `portable`, the absolute path of a part outside it is kept too, so that it can also move alone.
-        """
-        content: dict[str, Any] = asdict(self) | {"elsewhere": {}}
-        for part in _PARTS:
-            if (found := Path(content[part])).exists():
-                found, home = Path(os.path.abspath(found)), folder.resolve()  # noqa: PTH100 - a link keeps its name
-                found = found.parent.resolve() / found.name
-                near = found.drive == home.drive
-                content[part] = "./" + Path(os.path.relpath(found, home)).as_posix() if near else str(found)
-                if not portable and not found.is_relative_to(home):
-                    content["elsewhere"][part] = str(found)
-        write_json(folder / MODEL_FILE, "model", _VERSION, content)
-
-    @classmethod
-    def read(cls, folder: Path) -> "Parts":
-        content = read_json(folder / MODEL_FILE, "model", _VERSION)
-        elsewhere = content.get("elsewhere", {})
-        sound = all(isinstance(content.get(field.name), field.type) for field in fields(cls))  # type: ignore[arg-type]
-        if not (sound and isinstance(elsewhere, dict)):
-            raise UserError(f"{folder / MODEL_FILE} is damaged.")
-
-        def located(part: str) -> str:
-            stored = content[part]
-            if stored != part and not stored.startswith("./"):  # version 1 gives a copy by its name alone
-                return stored
-            return str(folder / stored if (folder / stored).exists() else elsewhere.get(part, folder / stored))
-
-        return cls(located("prior"), located("backbone"), content["geometry_only"])
 
 
 def load_model(

@@ -18,7 +18,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from nerf_diffusion.diffusion.control import CONTROL_FILE, trained_steps
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.model import Parts, load_model
+from nerf_diffusion.model import load_model
+from nerf_diffusion.model_file import Parts
 from nerf_diffusion.storage import hash_tensors, read_tensors, write_json, write_tensors
 from nerf_diffusion.training import checkpoints
 from nerf_diffusion.training.check import check

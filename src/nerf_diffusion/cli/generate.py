@@ -126,5 +126,6 @@ def generate(
         subject = person.make(studio, photo)
         del photo  # it can be hundreds of megabytes
         print_reading(studio, settings.prompt)
+        studio.warn_of_idle_arguments(settings.denoises)
         studio.edit(subject, settings=settings).save(out, output, overwrite)
     print(f"Wrote {count} frame{'s' * (count > 1)} to {out}")

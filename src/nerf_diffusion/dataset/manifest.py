@@ -15,6 +15,7 @@ MANIFEST = "manifest.json"
 
 _VERSION = 2
 _WAY_OUT = "repeat its settings to add to it, or choose another folder"
+_FROM_SOFTWARE = {"code", "backbone text_hash"}  # an upgrade can change these and no picture
 _REST = 20  # times as long as the last save took, so that a long manifest is saved seldom
 
 
@@ -97,7 +98,7 @@ class Manifest:
         if (before := _identity(earlier)) in self._admitted:
             return
         now = _identity(self._recipe)
-        if any(before[key] != now[key] for key in before.keys() & now.keys() - {"code"}):
+        if any(before[key] != now[key] for key in before.keys() & now.keys() - _FROM_SOFTWARE):
             raise UserError(f"{self.folder} holds a dataset made with other weights: {_WAY_OUT}.")
         # Another release made it, which may not have hashed everything. Only the pictures can tell.
         finished = (seed for seed in people if (self.folder / folder_name(seed) / RUN_FILE).exists())

@@ -130,6 +130,7 @@ def _with_prompt(settings: Settings, prompt: str) -> Settings:
 
 def _completed(studio: "Studio", dataset: DatasetSettings, settings: Settings) -> DatasetSettings:
     """With every default filled in, and checked against the model before anything is written."""
+    from nerf_diffusion.views.notes import ignored
     from nerf_diffusion.views.sampling import settled
 
     limits = studio.model.prior.camera_range
@@ -142,7 +143,8 @@ def _completed(studio: "Studio", dataset: DatasetSettings, settings: Settings) -
     fullest = replace(settings, prompt=max(prompts, key=lambda prompt: len(prompt.strip())))
     for each in (fullest, *(_with_prompt(settings, prompt) for prompt in prompts)):
         settled(studio.model, each)
-    for note in studio.unused(fullest):
+    studio.warn_of_idle_arguments(fullest.denoises)
+    for note in ignored(studio.model, fullest):
         _log.warning(note)
     if studio.model.prior.landmarks(studio.from_seed(dataset.first_seed).code) is None:
         _log.warning(f"The prior {studio.model.prior.name} has no landmarks, so no landmarks.json is written.")

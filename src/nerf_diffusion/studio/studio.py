@@ -24,6 +24,7 @@ from nerf_diffusion.views.notes import ignored
 from nerf_diffusion.views.sampling import settled
 from nerf_diffusion.views.settings import Settings
 
+_DENOISER_SOURCES = ("backbone", "controlnet", "ip_adapter")
 _log = logging.getLogger(__name__)
 
 
@@ -120,21 +121,21 @@ class Studio:
         settings = settings or Settings()
         settings = settings if prompt is None else replace(settings, prompt=prompt)
         complete = settled(self.model, settings)
-        for note in self.unused(settings):
+        for note in ignored(self.model, settings):
             _log.warning(note)
         head = Head(self, subject, complete)
         for note in head.notes:
             _log.warning(note)
         return head
 
-    def unused(self, settings: Settings) -> list[str]:
-        """A note for each of these settings, and each of the studio's own arguments, that will change nothing."""
-        idle: list[str] = [name for name in ("backbone", "controlnet", "ip_adapter") if name in self._given]
-        idle = [] if settings.denoises else idle
-        if self._given["precision"] != "auto" and (self.model.lists_edits or not settings.denoises):
+    def warn_of_idle_arguments(self, denoises: bool) -> None:
+        """For a job that is all that the studio was opened for."""
+        idle: list[str] = [] if denoises else [name for name in _DENOISER_SOURCES if name in self._given]
+        if self._given["precision"] != "auto" and (self.model.lists_edits or not denoises):
             idle.append("precision")
-        why = "it is for Stable Diffusion" if settings.denoises else "with no prompt, a baked head is not sampled"
-        return [*(f"{option(name)} changes nothing here: {why}." for name in idle), *ignored(self.model, settings)]
+        why = "it is for Stable Diffusion" if denoises else "with no prompt, a baked head is not sampled"
+        for name in idle:
+            _log.warning(f"{option(name)} changes nothing here: {why}.")
 
     def describe(self, denoised: bool) -> dict[str, Any]:
         """The arguments that the studio was opened with, and the parts that they stood for."""

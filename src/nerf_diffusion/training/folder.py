@@ -19,11 +19,11 @@ from nerf_diffusion.model import (
     BACKBONE_COPY,
     COMPACT,
     PRIOR_COPY,
-    Parts,
     is_compact_backbone,
     is_compact_prior,
     prior_source,
 )
+from nerf_diffusion.model_file import Parts
 from nerf_diffusion.priors.base import Prior
 from nerf_diffusion.storage import PARTIAL_SUFFIX, atomic_folder, read_json, write_json, writing
 from nerf_diffusion.training import checkpoints

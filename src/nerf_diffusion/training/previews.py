@@ -26,14 +26,11 @@ def three_views(prior: Prior) -> list[Camera]:
 def sampled(trainer: Trainer, code: Code, cameras: list[Camera]) -> Tensor:
     """Views from pure noise with no prompt, as `generate --consistency paper` would give them."""
     prior, backbone, control = trainer.prior, trainer.backbone, trainer.control
-    guidance = control.guidance(backbone, Sitter(prior.style(code), _unused), Steering(scale=backbone.guidance))
+    sitter = Sitter(prior.style(code), lambda size: prior.image(code, [prior.camera(0, 0)], size)[0])
+    guidance = control.guidance(backbone, sitter, Steering(scale=backbone.guidance))
     hint = prior.render(code, cameras, backbone.latent_shape[-1]).features
     colour = backbone.decode(sample(backbone, control, hint, guidance, steps=backbone.steps, reuse=None)).colour
     return torch.stack([_screened(backbone, picture) for picture in colour])
-
-
-def _unused(size: int) -> Tensor:
-    raise AssertionError("The paper's control knows a person by w alone.")
 
 
 def _screened(backbone: Backbone, picture: Tensor) -> Tensor:

@@ -1,0 +1,134 @@
+"""Measure the miniature's six edits, its projector and `--model sd15`, which `evaluate` does not. Draw its figure."""
+
+import argparse
+import logging
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw, ImageFont
+from skimage.color import deltaE_cie76, rgb2lab
+
+from benchmarks.edit_signs import SIGNS, View
+from nerf_diffusion import Photo, Settings, Studio, Subject
+from nerf_diffusion.geometry import anatomy
+from nerf_diffusion.geometry.maps import look_up, polygon
+from nerf_diffusion.inversion.plates import cut_plate, plate_crop
+from nerf_diffusion.inversion.projector import load_projector
+from nerf_diffusion.inversion.reader import read_face
+from nerf_diffusion.media.pictures import over, save_picture
+from nerf_diffusion.views.paper import sample_views
+
+MINIATURE = Path(__file__).parents[1] / "miniature"
+YAWS_DEG = (-20, 0, 20)
+_SIZE, _TILE, _CAPTION = 128, 160, 24
+
+
+def sd15() -> Studio:
+    """The compact prior's heads, under the miniature's backbone and depth ControlNet."""
+    return Studio("sd15", backbone=MINIATURE / "backbone", controlnet=MINIATURE / "depth", ip_adapter="none")
+
+
+def views(
+    studio: Studio, subject: Subject, settings: Settings, new_noise: bool = False, size: int = _SIZE
+) -> list[View]:
+    cameras = [studio.model.prior.camera(yaw, 0) for yaw in YAWS_DEG]
+    if settings.consistency == "baked":
+        frames = studio.edit(subject, settings=settings).render(cameras, size)
+    else:
+        seeds = [len(cameras) * settings.noise_seed + view for view in range(len(cameras))] if new_noise else []
+        frames = sample_views(studio.model, subject, cameras, size, settings, noise_seeds=seeds, batch=len(cameras))
+    return [View(over(frame.rgba, (204,) * 3), camera) for frame, camera in zip(frames, cameras, strict=True)]
+
+
+def edits_shown(studio: Studio, seeds: range, consistency: str) -> dict[str, tuple[float, float]]:
+    """For each edit, the share of views that show its sign: when it is asked for, and in another unedited take."""
+    seen: dict[str, list[tuple[bool, bool]]] = {edit: [] for edit in SIGNS}
+    for seed in seeds:
+        subject = studio.from_seed(seed)
+        plain, again = (views(studio, subject, Settings("", consistency, noise)) for noise in (seed, seed + 1))
+        for edit, sign in SIGNS.items():
+            edited = views(studio, subject, Settings(edit, consistency, seed))
+            seen[edit] += zip(map(sign, edited, plain), map(sign, again, plain), strict=True)
+    return {edit: tuple(np.mean(pairs, axis=0).round(3).tolist()) for edit, pairs in seen.items()}
+
+
+def photo_errors(studio: Studio, photo: Photo) -> dict[str, float]:
+    """From the built-in landmarks' pose in degrees, and from the photo's mean colours in CIELAB.
+
+    `average` is what the prior's average person, seen from the front, would score.
+    """
+    face, prior, subject = read_face(photo.image, photo.faces[0]), studio.model.prior, studio.from_photo(photo, face=0)
+    crop = plate_crop(photo.image, face)
+    plate = cut_plate(photo.image, face, *load_projector().regions(photo.image, crop), size=_SIZE * 2)
+    own = prior.camera(*subject.photo_camera.angles_deg)
+    # Where each of the prior's pixels lies on the plate.
+    places = crop.camera(subject.photo_camera, photo.image.width).project(
+        own.points(torch.full((_SIZE,) * 2, own.position.norm()))
+    )
+    flat = plate.camera.project(face.landmarks)
+    cheeks = sum(polygon(flat[loop], _SIZE * 2) for loop in (anatomy.LEFT_CHEEK, anatomy.RIGHT_CHEEK))[None] * (
+        1 - plate.hair
+    )
+    maps = look_up(torch.cat([plate.colour, cheeks, plate.hair * plate.matte * plate.framed]), places, "zeros")
+
+    errors = {}
+    for label, code, angles in (("", subject.code, own.angles_deg), (", average", prior.sample(0, 0), (0, 0))):
+        errors["pose" + label] = float(np.hypot(*np.subtract(angles, face.camera.angles_deg)))
+        picture = prior.image(code, [own], _SIZE)[0]
+        for name, mask in zip(("skin", "hair"), maps[3:] > 0.9, strict=True):
+            if mask.sum() > 50:
+                means = (rgb2lab(each[:, mask].mean(1).numpy()) for each in (picture, maps[:3]))
+                errors[name + label] = float(deltaE_cie76(*means))
+    return errors
+
+
+def figure(seed: int) -> np.ndarray:
+    """As the paper's Figure 1: the rows of its Table 1 with new noise for each view, and then its six edits."""
+    identity, baseline = Studio(MINIATURE / "identity"), Studio(MINIATURE / "baseline")
+    subject, prior = identity.from_seed(seed), identity.model.prior
+    own = prior.image(subject.code, [prior.camera(yaw, 0) for yaw in YAWS_DEG], _TILE)
+    strips = {"The NeRF alone": np.hstack(list((own * 255).round().byte().permute(0, 2, 3, 1).numpy()))}
+    rows = {
+        "ControlNet, new noise for each view": (baseline, ""),
+        "With the identity token, new noise for each view": (identity, ""),
+        **{f'"{edit}"': (identity, edit) for edit in SIGNS},
+    }
+    for label, (studio, edit) in rows.items():
+        made = views(studio, subject, Settings(edit, "paper", keep_background=True), not edit, _TILE)
+        strips[label] = np.hstack([view.rgb for view in made])
+
+    across, down = len(YAWS_DEG) * _TILE + 8, _TILE + _CAPTION
+    page = Image.new("RGB", (3 * across - 8, 3 * down), "white")
+    for index, (label, strip) in enumerate(strips.items()):
+        left, top = index % 3 * across, index // 3 * down
+        ImageDraw.Draw(page).text((left + 3, top + 3), label, "black", ImageFont.load_default(16))
+        page.paste(Image.fromarray(strip), (left, top + _CAPTION))
+    return np.asarray(page)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["paper", "baked", "sd15", "photos", "figure"])
+    parser.add_argument("--people", type=int, default=50)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--portraits", type=Path, help="a folder of photos, for `photos`")
+    parser.add_argument("--out", type=Path, default=Path("docs/miniature.jpg"), help="for `figure`")
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+    studio, seeds = Studio(MINIATURE / "identity"), range(options.first_seed, options.first_seed + options.people)
+    for part in options.parts:
+        if part == "figure":
+            save_picture(options.out, figure(7))
+        elif part == "photos":
+            errors = [photo_errors(studio, Photo(path)) for path in sorted(options.portraits.glob("*.jpg"))]
+            for name in dict.fromkeys(name for each in errors for name in each):
+                values = [each[name] for each in errors if name in each]
+                print(f"{name}: median {np.median(values):.1f}, worst {max(values):.1f}, of {len(values)}")
+        else:
+            shares = edits_shown(sd15() if part == "sd15" else studio, seeds, "paper" if part == "paper" else "baked")
+            print(part, "(edited, unedited):", shares, flush=True)
+
+
+if __name__ == "__main__":
+    main()
