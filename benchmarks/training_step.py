@@ -13,7 +13,6 @@ from random_weights import random_pipeline
 from nerf_diffusion.diffusion.hardware import pick_device
 from nerf_diffusion.diffusion.stable import StableDiffusion
 from nerf_diffusion.model import open_prior
-from nerf_diffusion.training.samples import draw_batch
 from nerf_diffusion.training.settings import StepSettings
 from nerf_diffusion.training.trainer import Trainer, accelerated, new_control
 
@@ -33,7 +32,7 @@ def measure(settings: StepSettings, tiny: bool, steps: int) -> dict[str, Any]:
             losses.append(trainer.step(step)[0])
             seconds.append(time.perf_counter() - began)
     began = time.perf_counter()
-    draw_batch(prior, backbone, settings, 0, [0]).latents.cpu()
+    trainer.samples.batch(0, [0]).latents.cpu()
     drawing = time.perf_counter() - began
     resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     on_card = device.type == "cuda"

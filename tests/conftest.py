@@ -1,13 +1,20 @@
 """Fixtures that several test folders share."""
 
+import os
 import sys
 from types import SimpleNamespace
 
 import pytest
+import torch
 from PIL import Image
 
 import nerf_diffusion
 from tests import stand_ins
+
+# The workers have a core each. The variable reaches the processes that tests start.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")

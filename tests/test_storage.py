@@ -70,7 +70,7 @@ def test_a_folder_appears_whole_or_not_at_all(tmp_path):
 
 
 def test_a_failed_download_gets_one_line_and_a_bug_does_not():
-    with pytest.raises(UserError, match=r"^Cannot download or open a/b: .*\(no route\)\.$"), storage.downloading("a/b"):
+    with pytest.raises(UserError, match=r"^Cannot download or open a/b: .*\(no route\.\)$"), storage.downloading("a/b"):
         raise OSError("no route.\nA page of advice")
     with pytest.raises(KeyError), storage.downloading("a/b"):
         raise KeyError

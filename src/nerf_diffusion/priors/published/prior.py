@@ -11,7 +11,7 @@ from torch import Tensor
 from nerf_diffusion import seeds
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera, CameraRange
-from nerf_diffusion.geometry.maps import off_background, ramp, resize
+from nerf_diffusion.geometry.maps import ramp, resize
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.priors.base import Code
@@ -119,7 +119,7 @@ class PublishedPrior:
             native = self._aggregate(scene, camera, rays)
             fine = native if rays >= _DRAFT_RAYS else self._aggregate(scene, camera, _DRAFT_RAYS)
             depths.append(self._maps(fine, camera, 2 * _MOST_RAYS)[2].cpu())
-            pictures.append(off_background(self._picture(code, native).clamp(0, 1).cpu(), depths[-1]))
+            pictures.append(self._picture(code, native).clamp(0, 1).cpu())
         solid = paint(carve(cameras, torch.stack(depths)), cameras, torch.stack(pictures))
         if "photo" in code:
             focal, across, down = code["photo_lens"].tolist()

@@ -10,11 +10,13 @@ from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import blur, fill, look_up, ramp
+from nerf_diffusion.geometry.maps import blur, fill, look_up, off_background, ramp
 from nerf_diffusion.geometry.projection import facing, lift
+from nerf_diffusion.geometry.raster import trace
 from nerf_diffusion.geometry.surface import Layer
 
 _GRID = (144, 192)
+_OUTLINE_SIZE = 256
 _TEXTURE = (768, 1024)
 _RADII_M = torch.linspace(0.03, 0.21, 46)
 _BAND_M = 0.016
@@ -66,7 +68,8 @@ def _closed(radius: Tensor) -> Tensor:
 def paint(points: Tensor, cameras: Sequence[Camera], pictures: Tensor) -> Layer:
     """Texture the points from pictures [view, 3, size, size], and continue the colours where none sees."""
     blank = Layer(points, torch.ones(4, *_TEXTURE))
-    colour, seen = lift(blank, blank, cameras, pictures)
+    outlines = (trace(points, camera, _OUTLINE_SIZE)[1][None] for camera in cameras)
+    colour, seen = lift(blank, blank, cameras, torch.stack(list(map(off_background, pictures, outlines))))
     return Layer(points, torch.cat([fill(colour, seen), blank.texture[3:]]))
 
 
