@@ -22,13 +22,13 @@ from nerf_diffusion.diffusion.hardware import pick_device, pick_dtype, place
 from nerf_diffusion.diffusion.sampler import sample
 from nerf_diffusion.diffusion.shortcuts import default_reuse
 from nerf_diffusion.diffusion.stable import CAPTION, StableDiffusion
-from nerf_diffusion.geometry.raster import draw
+from nerf_diffusion.editing.baked import bake
+from nerf_diffusion.editing.paper import sample_views
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.model import Model, open_prior
 from nerf_diffusion.priors.base import Prior, Subject
 from nerf_diffusion.progress import Progress
-from nerf_diffusion.views.baked import bake
-from nerf_diffusion.views.paper import sample_views
-from nerf_diffusion.views.settings import Settings
+from nerf_diffusion.rendering.raster import draw
 
 PROMPT = "pink hair"
 VIEWS = 48

@@ -25,10 +25,10 @@ from nerf_diffusion import Head, Photo, Studio, UserError
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.pose import similarity
 from nerf_diffusion.geometry.records import BACKDROP
-from nerf_diffusion.inversion.crop import Crop
 from nerf_diffusion.metrics.appearance import EYE_SPAN_PX, face_patch, sharpness
 from nerf_diffusion.metrics.frechet import dinov2, frechet_distance
 from nerf_diffusion.metrics.identity import Embedder, Sighting, mean_distance
+from nerf_diffusion.perception.crop import Crop
 
 PARTS = ("photos", "london", "seeds", "frechet", "forms")
 HELD_OUT_EVERY = 8
@@ -115,7 +115,7 @@ class Bench:
 
     def own_points(self, picture: Image.Image) -> torch.Tensor | None:
         """Landmarks as right, down and away."""
-        from nerf_diffusion.inversion.reader import read_face
+        from nerf_diffusion.perception.reader import read_face
 
         photo = Photo(picture)
         if not photo.faces:

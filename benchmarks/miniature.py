@@ -11,13 +11,13 @@ from skimage.color import deltaE_cie76, rgb2lab
 
 from benchmarks.edit_signs import SIGNS, View
 from nerf_diffusion import Photo, Settings, Studio, Subject
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import look_up, polygon
+from nerf_diffusion.editing.paper import sample_views
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import polygon, sample_image
 from nerf_diffusion.inversion.plates import cut_plate, plate_crop
-from nerf_diffusion.inversion.projector import load_projector
-from nerf_diffusion.inversion.reader import read_face
 from nerf_diffusion.media.pictures import over, save_picture
-from nerf_diffusion.views.paper import sample_views
+from nerf_diffusion.perception.projector import load_projector
+from nerf_diffusion.perception.reader import read_face
 
 MINIATURE = Path(__file__).parents[1] / "miniature"
 YAWS_DEG = (-20, 0, 20)
@@ -70,7 +70,7 @@ def photo_errors(studio: Studio, photo: Photo) -> dict[str, float]:
     cheeks = sum(polygon(flat[loop], _SIZE * 2) for loop in (anatomy.LEFT_CHEEK, anatomy.RIGHT_CHEEK))[None] * (
         1 - plate.hair
     )
-    maps = look_up(torch.cat([plate.colour, cheeks, plate.hair * plate.matte * plate.framed]), places, "zeros")
+    maps = sample_image(torch.cat([plate.colour, cheeks, plate.hair * plate.matte * plate.framed]), places, "zeros")
 
     errors = {}
     for label, code, angles in (("", subject.code, own.angles_deg), (", average", prior.sample(0, 0), (0, 0))):

@@ -9,14 +9,14 @@ from torch import Tensor
 
 from nerf_diffusion.diffusion.compact.backbone import LATENT_SIZE
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.cells import CELL, to_cells
 from nerf_diffusion.geometry.pose import DISTANCE_M, solve_pose
-from nerf_diffusion.geometry.raster import pictures
+from nerf_diffusion.imaging.cells import CELL, to_cells
 from nerf_diffusion.priors.compact.features import TraitField
 from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.plate import Template
 from nerf_diffusion.priors.compact.prior import FOCAL
 from nerf_diffusion.priors.compact.style import outline
+from nerf_diffusion.rendering.raster import pictures
 from nerf_diffusion.storage import atomic_file, write_tensors
 from recipes import template
 from recipes.plates import labelled_plate

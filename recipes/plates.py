@@ -5,9 +5,9 @@ from safetensors.torch import load_file, save_file
 
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.pose import solve_pose
-from nerf_diffusion.inversion.face import Face
 from nerf_diffusion.inversion.plates import cut_plate, plate_crop
-from nerf_diffusion.inversion.projector import load_projector
+from nerf_diffusion.perception.face import Face
+from nerf_diffusion.perception.projector import load_projector
 from nerf_diffusion.priors.compact.plate import Attire, Plate, Template
 from nerf_diffusion.storage import atomic_file
 from recipes.labels.masks import mask_picture

@@ -5,11 +5,12 @@ import torch
 import trimesh
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy, capsule
+from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.interpolation import interpolate
-from nerf_diffusion.geometry.maps import blur, fill, look_up_grid, ramp
 from nerf_diffusion.geometry.pose import similarity, solve_pose
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, fill, sample_grid, smoothstep
 from nerf_diffusion.storage import read_tensors, write_tensors
 from recipes.workshop import Workshop
 
@@ -60,11 +61,15 @@ def _with_shoulders(radius: Tensor) -> Tensor:
     """The scan ends at the collar bones, so below the neck each row becomes an ellipse."""
     grid = capsule.coordinates(GRID, GRID)
     height, around = capsule.rays(grid)[0][..., 1], capsule.azimuth(grid[..., 0])
-    across = 0.056 + 0.135 * ramp(height, -0.12, -0.215)
+    across = 0.056 + 0.135 * smoothstep(height, -0.12, -0.215)
     along = torch.where(
-        around.cos() > 0, 0.032 + 0.05 * ramp(height, -0.125, -0.25), 0.066 + 0.045 * ramp(height, -0.1, -0.22)
+        around.cos() > 0,
+        0.032 + 0.05 * smoothstep(height, -0.125, -0.25),
+        0.066 + 0.045 * smoothstep(height, -0.1, -0.22),
     )
-    return torch.lerp(radius, 1 / torch.hypot(around.sin() / across, around.cos() / along), ramp(height, -0.1, -0.125))
+    return torch.lerp(
+        radius, 1 / torch.hypot(around.sin() / across, around.cos() / along), smoothstep(height, -0.1, -0.125)
+    )
 
 
 def build(shop: Workshop) -> None:
@@ -80,11 +85,11 @@ def build(shop: Workshop) -> None:
     where, wanted = capsule.locate(average)
     matched = where[list(_MATCHES)]
     warp = interpolate(matched, capsule.locate(marks)[0] - matched, grid, {0.1: 1.0})
-    radius = blur(look_up_grid(_outermost(vertices, scan["triangles"])[None], grid + warp), 1.5)
+    radius = blur(sample_grid(_outermost(vertices, scan["triangles"])[None], grid + warp), 1.5)
     # The labels' depth is least sure along the outline, which also lies on the cliff under the jaw.
     outline = torch.cdist(average, average[anatomy.OVAL]).amin(1)
-    noise = 0.02 + 3 * ramp(outline, 0.02, 0.0)
-    gap = wanted - look_up_grid(radius, where[None])[0, 0]
+    noise = 0.02 + 3 * smoothstep(outline, 0.02, 0.0)
+    gap = wanted - sample_grid(radius, where[None])[0, 0]
     radius = radius[0] + interpolate(average, gap[:, None], capsule.points(radius[0]), {0.015: 1.0}, noise)[..., 0]
     tensors = {"radius": _with_shoulders(radius), "landmarks": average, "mirror": mirror}
     write_tensors(shop.build / "template.safetensors", "template", 1, tensors)

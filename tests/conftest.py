@@ -75,5 +75,5 @@ def command(capsys, monkeypatch, tmp_path):
 @pytest.fixture
 def ball_command(command, monkeypatch):
     """`command`, with the model of balls in place of any other."""
-    monkeypatch.setattr("nerf_diffusion.studio.studio.load_model", stand_ins.ball_model)
+    monkeypatch.setattr("nerf_diffusion.api.studio.load_model", stand_ins.ball_model)
     return command

@@ -9,7 +9,7 @@ import torch
 from PIL import Image, ImageDraw
 
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.inversion.face import FaceBox
+from nerf_diffusion.perception.face import FaceBox
 from nerf_diffusion.priors.base import Subject
 from tests.fakes import RADIUS_M, FakePrior, fake_model
 
@@ -57,8 +57,8 @@ def contents(folder):
 
 
 if __name__ == "__main__":
+    from nerf_diffusion.api import studio
     from nerf_diffusion.cli import main
-    from nerf_diffusion.studio import studio
 
     studio.load_model = ball_model
     main()

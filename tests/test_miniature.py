@@ -8,11 +8,11 @@ from diffusers import StableDiffusionPipeline
 from benchmarks.edit_signs import SIGNS
 from benchmarks.miniature import MINIATURE, edits_shown, photo_errors, sd15, views
 from nerf_diffusion import Photo, Settings, Studio
+from nerf_diffusion.editing import baked
 from nerf_diffusion.evaluation.run import evaluate
 from nerf_diffusion.evaluation.settings import EvaluationSettings
-from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.metrics.temporal import flow_from_depth, temporal_loss
-from nerf_diffusion.views import baked
+from nerf_diffusion.rendering.raster import draw
 
 
 @pytest.fixture(scope="module")

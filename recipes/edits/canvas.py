@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import ramp
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, CHANNELS, Retouch, log_colour
+from nerf_diffusion.imaging.maps import smoothstep
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL, CHANNELS, Retouch, log_colour
 from nerf_diffusion.priors.compact.features import Traits
 
 EYE = (31.0, 19.0)
@@ -21,9 +21,9 @@ class Canvas:
         self.traits, self.strength, self.variation = traits, strength, variation
         self.x, self.y, self.z = traits.place.split(1)
         self.side = self.x.abs()
-        self.front = ramp(self.z, 35, 55)
+        self.front = smoothstep(self.z, 35, 55)
         self.edit = Retouch.unpack(torch.zeros(CHANNELS, *self.x.shape[1:]))
-        self.opening = ramp(traits.gap_width - traits.gap_offset.abs(), -2.5, 1.5)
+        self.opening = smoothstep(traits.gap_width - traits.gap_offset.abs(), -2.5, 1.5)
         self.covered = False  # a cover keeps its own lines
         self.skin = traits.skin * (1 - self.opening)
 
@@ -42,14 +42,14 @@ class Canvas:
     def tint(self, wash: Tensor) -> None:
         """Stain the person, and any coat that they wear."""
         self.edit.wash = self.edit.wash + wash
-        coated = ramp(self.edit.coat_depth, -8, -4)
+        coated = smoothstep(self.edit.coat_depth, -8, -4)
         self.edit.coat_colour = (log_colour(self.edit.coat_colour) + wash * coated).exp() - BLACK_LEVEL
 
     def coat(self, depth: Tensor, colour: Tensor, detail: Tensor | float, bevel: float = 0.0) -> None:
         """Cover the person where `depth` is positive, over any earlier coat. Eyes and mouth are left open."""
         edit = self.edit
         first = edit.coat_depth.max() < -7.99
-        share = torch.ones_like(depth) if first else ramp(depth, -3, 1.5)
+        share = torch.ones_like(depth) if first else smoothstep(depth, -3, 1.5)
         edit.coat_colour = torch.lerp(edit.coat_colour, colour.expand_as(edit.coat_colour), share)
         edit.coat_detail = edit.coat_detail + (detail - edit.coat_detail) * share
         edit.coat_depth = torch.maximum(edit.coat_depth, depth.clamp_max(8))

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import ramp
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.imaging.maps import smoothstep
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
 from recipes.edits.canvas import EYE, Canvas, rgb
 
 
@@ -13,18 +13,18 @@ def dye(canvas: Canvas, colour: Tensor, share: float = 1.0) -> None:
     traits, edit = canvas.traits, canvas.edit
     apart = traits.tone - traits.hair_tone
     hue, lit, wanted = apart - apart.mean(0), apart.mean(0, keepdim=True).clamp(-1, 1), log_colour(colour)
-    roots = 0.12 * ramp(canvas.y, 40, 130) * ramp(wanted.mean(), -2, -1)
+    roots = 0.12 * smoothstep(canvas.y, 40, 130) * smoothstep(wanted.mean(), -2, -1)
     wash = wanted - traits.hair_tone - 0.15 * lit - 0.2 * lit.relu() - 0.9 * hue + 0.3 * lit * (wanted.mean() - wanted)
     wash = (wash - roots + 0.03 * canvas.variation) * share * min(canvas.strength, 1.15)
-    hair = ramp(traits.hair, 0.1, 0.9)
+    hair = smoothstep(traits.hair, 0.1, 0.9)
     edit.wash = torch.lerp(edit.wash, wash, hair)
     change = (wanted - traits.hair_tone).mean(0, keepdim=True)
-    edit.contrast = torch.lerp(edit.contrast, 0.25 + 0.6 * ramp(change, 0, -1.2), hair)
-    edit.strands = torch.maximum(edit.strands, hair * (0.02 + 0.05 * ramp(traits.hair_tone.mean(0), -1.5, -2.3)))
+    edit.contrast = torch.lerp(edit.contrast, 0.25 + 0.6 * smoothstep(change, 0, -1.2), hair)
+    edit.strands = torch.maximum(edit.strands, hair * (0.02 + 0.05 * smoothstep(traits.hair_tone.mean(0), -1.5, -2.3)))
 
 
 def tan(canvas: Canvas) -> None:
-    fair = ramp(canvas.traits.skin_tone.mean(0, keepdim=True), -1.5, -0.5)
+    fair = smoothstep(canvas.traits.skin_tone.mean(0, keepdim=True), -1.5, -0.5)
     sun = 1 + 0.2 * canvas.spot(0, -5, 60, 25) + 0.04 * canvas.variation
     canvas.tint(
         canvas.skin * sun * canvas.strength * torch.lerp(rgb(-0.12, -0.21, -0.32), rgb(-0.13, -0.235, -0.36), fair)

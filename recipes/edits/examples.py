@@ -8,8 +8,8 @@ from torch import Tensor
 
 from nerf_diffusion.diffusion.base import PROMPT_WEIGHT
 from nerf_diffusion.diffusion.compact.vocabulary import EDITS
-from nerf_diffusion.geometry.maps import ramp
-from nerf_diffusion.geometry.retouch import Retouch
+from nerf_diffusion.imaging.maps import smoothstep
+from nerf_diffusion.imaging.retouch import Retouch
 from nerf_diffusion.priors.compact.features import Traits, features
 from recipes.edits.painters import paint
 
@@ -43,14 +43,14 @@ def _importance(retouch: Tensor, traits: Traits) -> Tensor:
     """A field matters where it shows, and an edge's distance matters most near the edge."""
     edit = Retouch.unpack(retouch)
     head, visor = 0.06 + traits.alpha, 0.03 + traits.on_visor * (traits.visor[:, 1:].abs() < 38)
-    coated = ramp(edit.coat_depth, -8, -3)
-    near_gap = coated * ramp((edit.gap_width - edit.gap_offset.abs()).abs(), 8, 2) * (edit.gap_width > -1.9)
+    coated = smoothstep(edit.coat_depth, -8, -3)
+    near_gap = coated * smoothstep((edit.gap_width - edit.gap_offset.abs()).abs(), 8, 2) * (edit.gap_width > -1.9)
     worn = (edit.rim_width > 0.1).float()
-    near_wire = worn * ramp(edit.wire_offset.abs(), 10, 4) * ramp(edit.lens_depth, 6, 0)
+    near_wire = worn * smoothstep(edit.wire_offset.abs(), 10, 4) * smoothstep(edit.lens_depth, 6, 0)
     weights = {
         "wash": 3 * head,
         "contrast": 0.6 * head,
-        "coat_depth": head * (1 + 5 * ramp(edit.coat_depth.abs(), 7.5, 3)),
+        "coat_depth": head * (1 + 5 * smoothstep(edit.coat_depth.abs(), 7.5, 3)),
         "coat_colour": head * (0.03 + 2.5 * coated),
         "coat_detail": head * (0.03 + coated),
         "coat_bevel": head * (0.03 + 0.6 * coated),
@@ -62,8 +62,8 @@ def _importance(retouch: Tensor, traits: Traits) -> Tensor:
         "line_phase": head * (0.02 + 14 * (edit.line_depth * 5).clamp(0, 1)),
         "line_depth": 3 * head,
         "shift": 2 * head,
-        "lens_depth": visor * (0.3 + 12 * worn * ramp(edit.lens_depth.abs(), 8, 3)),
-        "lens_tint": visor * (0.1 + 4 * ramp(edit.lens_depth, -8, -3)),
+        "lens_depth": visor * (0.3 + 12 * worn * smoothstep(edit.lens_depth.abs(), 8, 3)),
+        "lens_tint": visor * (0.1 + 4 * smoothstep(edit.lens_depth, -8, -3)),
         "rim_width": 1.5 * visor,
         "wire_offset": visor * (0.1 + 8 * near_wire),
         "wire_width": visor * (0.4 + 3 * near_wire),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import ramp
+from nerf_diffusion.imaging.maps import smoothstep
 from recipes.edits.canvas import Canvas, rgb
 
 
@@ -35,9 +35,9 @@ def wear(canvas: Canvas, frames: Frames) -> None:
     edit.lens_depth = ((1 - radius) * (frames.half_height + frames.half_width) / 2).clamp(-10, 8)
     edit.rim_width = frames.rim * (1 + 0.2 * (frames.squareness > 2.5) * (up / 14).clamp(-1, 1))
     edit.lens_tint = frames.tint + (0.035 if frames.tint < 0.5 else 0.05) * (up / 18).clamp(-1.3, 0.6)
-    bridge = 6.5 - 0.02 * along.clamp_max(12) ** 2 + 2.5 * ramp(along, 20, 50)
-    edit.wire_offset = (up - bridge + 5 * ramp(along, 110, 160)).clamp(-12, 12)
-    edit.wire_width = frames.rim * (1 + 0.35 * ramp(along, 30, 60) * ramp(along, 140, 80))
+    bridge = 6.5 - 0.02 * along.clamp_max(12) ** 2 + 2.5 * smoothstep(along, 20, 50)
+    edit.wire_offset = (up - bridge + 5 * smoothstep(along, 110, 160)).clamp(-12, 12)
+    edit.wire_width = frames.rim * (1 + 0.35 * smoothstep(along, 30, 60) * smoothstep(along, 140, 80))
     edit.rim_colour = frames.colour.expand_as(edit.rim_colour)
     shadow = canvas.spot(31, 8, 24, 14) * (0.2 if frames.tint > 0.5 else 0.06)
     canvas.tint(-shadow.expand(3, -1, -1))

@@ -11,7 +11,7 @@ from nerf_diffusion.diffusion.compact.backbone import LATENT_SIZE, CompactBackbo
 from nerf_diffusion.diffusion.compact.text import Words
 from nerf_diffusion.diffusion.control import ControlDesign, IdentityControl
 from nerf_diffusion.diffusion.prediction import NoiseLevel, predict
-from nerf_diffusion.geometry.cells import CELL_CHANNELS
+from nerf_diffusion.imaging.cells import CELL_CHANNELS
 from nerf_diffusion.priors.compact.features import FEATURE_CHANNELS
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.seeds import generator

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from nerf_diffusion.geometry import anatomy
+from nerf_diffusion.head import anatomy
 from recipes.workshop import Portrait
 
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
 from recipes.miniature.views import Views
 
 BACKGROUND_SIZE = 4

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import resize_grid
 from nerf_diffusion.geometry.surface import Layer, Surface
+from nerf_diffusion.imaging.maps import resize_grid
 
 _BAND_M, _BRIM_M, _CLEARANCE_M = 0.068, 0.05, 0.006
 _RINGS, _SPOKES = 48, 49

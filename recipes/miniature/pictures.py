@@ -8,9 +8,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from nerf_diffusion.diffusion.stable import CAPTION
-from nerf_diffusion.geometry.maps import resize
 from nerf_diffusion.geometry.records import BACKDROP
-from nerf_diffusion.geometry.retouch import Retouch, develop, overlay
+from nerf_diffusion.imaging.maps import resize
+from nerf_diffusion.imaging.retouch import Retouch, develop, overlay
 from nerf_diffusion.priors.compact.features import Traits
 from nerf_diffusion.storage import atomic_file
 from recipes.edits.painters import paint

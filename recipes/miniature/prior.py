@@ -7,8 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
-from nerf_diffusion.geometry.maps import look_up_grid
 from nerf_diffusion.geometry.volume import contributions
+from nerf_diffusion.imaging.maps import sample_grid
 from nerf_diffusion.priors.published.checkpoint import write_checkpoint
 from nerf_diffusion.priors.published.generator import Aggregated
 from nerf_diffusion.priors.published.stylenerf import StyleNeRF
@@ -94,7 +94,7 @@ def _rays(plan: Plan, nerf: StyleNeRF, example: _Example, whole: bool, random: t
     gap = (nerf.far - nerf.near) / (nerf.samples - 1)
     points = origin + directions[..., None, :] * (nerf.near + gap * indices)[..., None]
     where, distance = capsule.locate(RIG.to_head(points).flatten(0, 1))
-    inside = (look_up_grid(example.radius[None], where)[0] - distance).view_as(indices)
+    inside = (sample_grid(example.radius[None], where)[0] - distance).view_as(indices)
     return _Rays(origin, points, gap * counts * directions.norm(dim=-1, keepdim=True), inside)
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import resize
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import resize
+from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from recipes.miniature.colours import tones

@@ -8,12 +8,12 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import fill, ramp, resize
-from nerf_diffusion.geometry.raster import draw
+from nerf_diffusion.imaging.maps import fill, resize, smoothstep
 from nerf_diffusion.priors.compact.features import TraitField, Traits
 from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.priors.published.stylenerf import ffhq_rig
+from nerf_diffusion.rendering.raster import draw
 from nerf_diffusion.storage import atomic_file
 from recipes.miniature.hat import hat_alone
 from recipes.miniature.people import person
@@ -31,8 +31,8 @@ Views = dict[str, Tensor]
 
 def _regions(traits: Traits) -> Tensor:
     """Hair, skin and clothes. Eyes and teeth are none of them."""
-    opening = ramp(traits.gap_width - traits.gap_offset.abs(), -1, 1)
-    clothes = (1 - traits.hair - traits.skin).clamp_min(0) * ramp(traits.face_depth, 0, -5)
+    opening = smoothstep(traits.gap_width - traits.gap_offset.abs(), -1, 1)
+    clothes = (1 - traits.hair - traits.skin).clamp_min(0) * smoothstep(traits.face_depth, 0, -5)
     return torch.cat([traits.hair, traits.skin * (1 - opening), clothes])
 
 

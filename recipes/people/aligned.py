@@ -6,10 +6,10 @@ from safetensors.torch import load_file, save_file
 from scipy.spatial import Delaunay
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import blur, look_up, luminance, resize
 from nerf_diffusion.geometry.pose import solve_pose
-from nerf_diffusion.geometry.retouch import log_colour
-from nerf_diffusion.inversion.network import CROP_SIZE, Encoder
+from nerf_diffusion.imaging.maps import blur, luminance, resize, sample_image
+from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.perception.network import CROP_SIZE, Encoder
 from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, pins, warp
 from nerf_diffusion.storage import atomic_file
@@ -54,8 +54,8 @@ def _aligned(
     portrait: Portrait, plate: Plate, average: Tensor, triangles: Tensor, encoder: Encoder
 ) -> dict[str, Tensor]:
     places = warp(pins(plate.landmarks, average, plate.camera), pins(average, average), triangles)
-    colour = look_up(plate.colour, places, mode="bicubic").clamp(0, 1)
-    matte, hair, framed = look_up(torch.cat([plate.matte, plate.hair, plate.framed]), places).split(1)
+    colour = sample_image(plate.colour, places, mode="bicubic").clamp(0, 1)
+    matte, hair, framed = sample_image(torch.cat([plate.matte, plate.hair, plate.framed]), places).split(1)
     cut_out = torch.lerp(torch.tensor(0.5), plate.colour, plate.matte * plate.framed)
     tokens = encoder(resize(cut_out, CROP_SIZE * 3 // 2)[None, :, 56:-56, 56:-56])[0, -384:, 4:14, 4:12]
     return {

@@ -7,10 +7,10 @@ every seed's sketch, whose faint traces mean nothing. Noise drowns them.
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import look_up, ramp, resize
+from nerf_diffusion.imaging.maps import resize, sample_image, smoothstep
+from nerf_diffusion.imaging.unet import GUIDE_SHRINK
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
 from nerf_diffusion.priors.compact.sketch import Guides
-from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
 from nerf_diffusion.priors.compact.warping import lumps, on_plate
 from recipes.people.likeness import Likeness
 
@@ -30,10 +30,12 @@ class Blemishes:
     def __call__(self, guides: Guides, draw: torch.Generator) -> Tensor:
         """What to add to the log colour of the sketch that lies under `guides`."""
         size = GUIDE_SHRINK * guides.depth.shape[-1]
-        on_face = ramp(guides.face_depth, -3, 3) * ramp(guides.hair_depth, 3, -3)
+        on_face = smoothstep(guides.face_depth, -3, 3) * smoothstep(guides.hair_depth, 3, -3)
         across, up, on_face = resize(torch.cat([guides.place / (1000 * PLATE_SIDE_M), on_face]), size)
         variation = self._variations[int(torch.randint(_KEPT, (), generator=draw))]
         strength, mottling = torch.rand(2, generator=draw)
         mottle = 0.04 * lumps(14, draw, size) + 0.015 * lumps(10, draw, size, channels=3)
-        on_skin = 0.9 * strength * look_up(variation, torch.stack([0.5 + across, 0.5 - up], dim=-1)) + mottling * mottle
+        on_skin = (
+            0.9 * strength * sample_image(variation, torch.stack([0.5 + across, 0.5 - up], dim=-1)) + mottling * mottle
+        )
         return on_face * on_skin

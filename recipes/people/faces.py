@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import masked_blur, polygon, ramp, signed_distance
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import masked_blur, polygon, signed_distance, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.faces import EYE_TONE
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, FRONT, SIZE
 from nerf_diffusion.storage import write_tensors
@@ -34,11 +34,11 @@ class Regions:
 
         outside, rows = beyond(anatomy.OVAL), torch.arange(FACE_ROWS.start, FACE_ROWS.stop)[:, None] / SIZE
         to_features = beyond(anatomy.RIGHT_EYE, anatomy.LEFT_EYE, anatomy.RIGHT_BROW, anatomy.LEFT_BROW, anatomy.LIPS)
-        self.lower = ramp(rows - flat[anatomy.NOSE_TIP, 1], 0, 0.03)
-        self.face = ramp(outside, 2 + 8 * self.lower, -22 + 14 * self.lower)
-        self.features = ramp(to_features, 14, 4)
+        self.lower = smoothstep(rows - flat[anatomy.NOSE_TIP, 1], 0, 0.03)
+        self.face = smoothstep(outside, 2 + 8 * self.lower, -22 + 14 * self.lower)
+        self.features = smoothstep(to_features, 14, 4)
         # The eyes' own colour hardly follows the skin's.
-        self.toned = 1 - 0.7 * ramp(beyond(anatomy.RIGHT_EYE, anatomy.LEFT_EYE), 1, -2.5)
+        self.toned = 1 - 0.7 * smoothstep(beyond(anatomy.RIGHT_EYE, anatomy.LEFT_EYE), 1, -2.5)
         self.cheeks = (outside < -22) * (to_features > 14) * (1 - self.lower)
 
     def skin(self, tone: Tensor) -> Tensor:
@@ -63,7 +63,7 @@ def tones(faces: Tensor, regions: Regions) -> tuple[Tensor, Tensor]:
 
 def relit(face: Tensor, tone: Tensor, usual: Tensor, regions: Regions) -> Tensor:
     """How a face differs from the usual one, without its side light and with its harshness tamed."""
-    known = face[3:] / 255 * ramp(regions.face, 0, 0.5)
+    known = face[3:] / 255 * smoothstep(regions.face, 0, 0.5)
     apart = log_colour(face[:3] / 255) - regions.skin(tone) - usual
     broad = masked_blur(apart, known * (1 - 0.9 * regions.features), 13)
     even = (broad + broad.flip(-1)) / 2
@@ -100,14 +100,14 @@ def _usual(faces: Tensor, tone: Tensor, regions: Regions) -> Tensor:
     for face, own in zip(faces, tone, strict=True):
         apart = log_colour(face[:3] / 255) - regions.skin(own)
         skin = masked_blur(
-            ramp((apart - apart.mean(0)).norm(dim=0, keepdim=True), 0.3, 0.15) * (apart.mean(0) > -1.2),
+            smoothstep((apart - apart.mean(0)).norm(dim=0, keepdim=True), 0.3, 0.15) * (apart.mean(0) > -1.2),
             face[3:] / 255,
             8,
         )
         weight = face[3:] / 255 * (skin**2 + 0.01)
         total, weights = total + apart * weight, weights + weight
     total, weights = total + total.flip(-1), weights + weights.flip(-1)
-    mean, sure = total / weights.clamp_min(1e-3), ramp(weights, 8, 40)
+    mean, sure = total / weights.clamp_min(1e-3), smoothstep(weights, 8, 40)
     return torch.lerp(masked_blur(mean, sure, 8), mean, sure)
 
 

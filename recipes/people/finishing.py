@@ -7,10 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nerf_diffusion.geometry.maps import ramp
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.imaging.maps import smoothstep
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.imaging.unet import GUIDE_SHRINK
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, Guides, finish, finishing_network
-from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
 from nerf_diffusion.priors.compact.warping import lumps
 from nerf_diffusion.storage import write_tensors
 from recipes.critic import Critic, Features
@@ -59,7 +59,7 @@ def _appeal(pair: dict[str, Tensor]) -> float:
     """Plainly lit portraits count for more, and so do those that were large enough to be sharp."""
     guides = Guides.unpack(pair["guides"].float())
     grain, lines = guides.roughness[:, guides.depth[0] > 8].mean(1)
-    return (1 + float(pair["plain"])) * (0.3 + float(ramp(grain - lines, -0.8, -0.35)))
+    return (1 + float(pair["plain"])) * (0.3 + float(smoothstep(grain - lines, -0.8, -0.35)))
 
 
 def train(shop: Workshop) -> None:
@@ -87,8 +87,8 @@ def train(shop: Workshop) -> None:
                 for each, matte in ((made, logits[:, :1].sigmoid()), (colour, masks[:, :1]))
             ]
             unpacked = Guides.unpack(guides)
-            exact = 0.2 + 0.8 * ramp(unpacked.face_depth, -12, 0) * ramp(unpacked.hair_depth, 0, -8)
-            person = ramp(unpacked.depth, -10, 0) * F.avg_pool2d(framed, GUIDE_SHRINK)
+            exact = 0.2 + 0.8 * smoothstep(unpacked.face_depth, -12, 0) * smoothstep(unpacked.hair_depth, 0, -8)
+            person = smoothstep(unpacked.depth, -10, 0) * F.avg_pool2d(framed, GUIDE_SHRINK)
             terms = critic.losses(features, *shown, guides, exact, person)
         apart = (tone + change - log_colour(colour)) * (masks[:, :1] * framed)
         hue = apart - apart.mean(1, keepdim=True)

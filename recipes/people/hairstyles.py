@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import blur, fill, masked_blur, ramp, resize
+from nerf_diffusion.imaging.maps import blur, fill, masked_blur, resize, smoothstep
 from nerf_diffusion.priors.compact.bust import skull_depth
 from nerf_diffusion.priors.compact.warping import depth_mm, grid_mm
 from recipes.people.clusters import clusters
@@ -29,15 +29,17 @@ def _measured(wide: Tensor) -> Tensor:
 def _curl(maps: Tensor) -> Tensor:
     """0 where strands keep their direction over a few centimetres, up to 1 where they do not at all."""
     steady = masked_blur(maps[1:3], maps[4:] + 1e-6, 3).norm(dim=0)
-    return ramp(((steady * maps[4]).sum() + 25) / (maps[4].sum() + 50), 0.52, 0.12)
+    return smoothstep(((steady * maps[4]).sum() + 25) / (maps[4].sum() + 50), 0.52, 0.12)
 
 
 def _balanced(depth: Tensor) -> Tensor:
     """Partings stay, but the lopsided outline that comes of turned heads goes, and temples are never left bare."""
     y, skull = grid_mm(depth.shape[-1])[1], skull_depth(depth.shape[-1]) + 4
     even = 0.35 * torch.minimum(depth, depth.flip(-1)) + 0.65 * torch.maximum(depth, depth.flip(-1))
-    depth = torch.lerp(depth, even, 0.85 * ramp(skull, 22, 8))
-    cap = torch.minimum(skull + 2, 1 + 13 * ramp(y, 5, 60) + 24 * ramp(y, 70, 115) - skull) - 14 * ramp(y, 22, 0)
+    depth = torch.lerp(depth, even, 0.85 * smoothstep(skull, 22, 8))
+    cap = torch.minimum(
+        skull + 2, 1 + 13 * smoothstep(y, 5, 60) + 24 * smoothstep(y, 70, 115) - skull
+    ) - 14 * smoothstep(y, 22, 0)
     return torch.maximum(depth, cap) if depth.max() > 6 else depth
 
 

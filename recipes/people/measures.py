@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import blur, masked_blur, resize
+from nerf_diffusion.imaging.maps import blur, masked_blur, resize
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE
 
 

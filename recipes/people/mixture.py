@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import masked_blur, ramp, resize
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.imaging.maps import masked_blur, resize, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE
 from nerf_diffusion.priors.compact.warping import grid_mm, on_plate
 from nerf_diffusion.storage import write_tensors
@@ -54,14 +54,14 @@ def _described(face: Tensor, tone: Tensor, likeness: Likeness) -> tuple[Tensor, 
 def _calmed(complexions: Tensor, plain: Tensor, old: Tensor) -> Tensor:
     """Take out what harsh light adds: it colours a face, and lines it as age does."""
     x, y = grid_mm(_COMPLEXION_SIZE)
-    face = ramp(torch.hypot(x / 66, (y + 8) / 92), 1.15, 0.85)
+    face = smoothstep(torch.hypot(x / 66, (y + 8) / 92), 1.15, 0.85)
     broad, lines = complexions.split([3, 1], dim=1)
     level = (lines * face).sum((2, 3), keepdim=True) / face.sum()
     wanted = torch.where(old, _LINES["old"], _LINES["young"])[:, None, None, None]
     for age in (old, ~old):
         wanted[age] += 0.35 * (level[age] - level[age].mean())
-    frown = ramp(torch.hypot(x / 24, (y - 42) / 26), 1.3, 0.4)  # most of the portraits scowl
-    brow = ramp(y, 45, 75) * (0.6 - 0.3 * old.float()[:, None, None, None])  # stray hair would count as lines
+    frown = smoothstep(torch.hypot(x / 24, (y - 42) / 26), 1.3, 0.4)  # most of the portraits scowl
+    brow = smoothstep(y, 45, 75) * (0.6 - 0.3 * old.float()[:, None, None, None])  # stray hair would count as lines
     lines = wanted + torch.lerp(torch.tensor(-0.25), 0.8 * (lines - level), face) - 0.5 * frown - brow
     return torch.cat([broad * (0.6 + 0.3 * plain)[:, None, None, None], lines], dim=1)
 

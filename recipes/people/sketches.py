@@ -6,9 +6,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, fill, look_up, masked_blur, polygon, ramp, resize
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, fill, masked_blur, polygon, resize, sample_image, smoothstep
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
 from nerf_diffusion.priors.compact.continuation import unlike_skin
 from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
@@ -30,7 +30,7 @@ class Sketcher:
 
     def _aligned(self, plate: Plate, places: Tensor) -> Tensor:
         maps = torch.cat([plate.colour, plate.matte * plate.framed * (1 - plate.hair)])
-        return 255 * look_up(maps, places[FACE_ROWS, FACE_COLUMNS])
+        return 255 * sample_image(maps, places[FACE_ROWS, FACE_COLUMNS])
 
     def pair(self, plate: Plate) -> dict[str, Tensor]:
         average, triangles = self.faces.weights["average"], self.faces.weights["triangles"]
@@ -48,19 +48,24 @@ class Sketcher:
         outlines = blur(fill(*resize(torch.cat([matte, matte * hair]), 256)[None], resize(framed, 256).floor()), 1.6)
         oval = polygon(own[anatomy.OVAL], 256)
         depths = torch.stack([depth_mm(each) for each in (*(outlines > 0.5), oval)])
-        on_face, on_hair = ramp(resize(depths[2:], SKETCH_SIZE), -3, 3), ramp(resize(depths[1:2], SKETCH_SIZE), -3, 3)
-        solid = ramp(matte, 0.8, 1) * framed
-        bare = solid * ramp(hair, 0.5, 0.1)
+        on_face, on_hair = (
+            smoothstep(resize(depths[2:], SKETCH_SIZE), -3, 3),
+            smoothstep(resize(depths[1:2], SKETCH_SIZE), -3, 3),
+        )
+        solid = smoothstep(matte, 0.8, 1) * framed
+        bare = solid * smoothstep(hair, 0.5, 0.1)
         skin = tone.exp()[:, None, None] - BLACK_LEVEL
-        cloth = ramp(masked_blur(unlike_skin(blur(colour, 2), skin), bare * (1 - on_face), 3), 0.3, 0.7) * (1 - on_face)
-        is_face, is_hair = bare * on_face, solid * ramp(hair, 0.5, 0.9)
+        cloth = smoothstep(masked_blur(unlike_skin(blur(colour, 2), skin), bare * (1 - on_face), 3), 0.3, 0.7) * (
+            1 - on_face
+        )
+        is_face, is_hair = bare * on_face, solid * smoothstep(hair, 0.5, 0.9)
 
         neck = masked_blur(actual, bare * (1 - cloth) * (1 - 0.7 * on_face) + 1e-5, 30)
         body = torch.lerp(neck, masked_blur(actual, bare * cloth + 1e-5, 4), cloth)
         sketch = torch.lerp(body, drawn + masked_blur(actual - drawn, is_face + 1e-5, 15), on_face)
         sketch = torch.lerp(sketch, masked_blur(actual, is_hair + 1e-5, 32), on_hair)
         features = on_plate(self.regions.features)
-        plain_skin = bare * (1 - cloth) * (1 - resize(look_up(features, moving), SKETCH_SIZE))
+        plain_skin = bare * (1 - cloth) * (1 - resize(sample_image(features, moving), SKETCH_SIZE))
         rough = torch.lerp(roughness(actual, plain_skin), roughness(actual, bare * cloth), resize(cloth, GUIDE_SIZE))
         rough = torch.lerp(rough, roughness(actual, is_hair), resize(on_hair, GUIDE_SIZE))
         depths = resize(depths, GUIDE_SIZE)
@@ -68,7 +73,7 @@ class Sketcher:
             *depths[:2].clamp(-14, 25).split(1),
             depths[2:].clamp(-45, 25),
             resize(cloth * (1 - on_hair), GUIDE_SIZE),
-            flow(actual, is_hair) * ramp(depths[1:2], -10, -4),
+            flow(actual, is_hair) * smoothstep(depths[1:2], -10, -4),
             rough,
             place_mm(resize(moving.permute(2, 0, 1), GUIDE_SIZE)),
         )
@@ -80,7 +85,7 @@ def _suits(portrait: Portrait, plate: Plate) -> bool:
     bare = not any(portrait.has(name) for name in ("glasses", "occluded", "hat"))
     odd = any(word in portrait.attributes["query"] for word in ("tounge", "closed", "headphones", "traditional"))
     # The hair label sometimes takes in the whole face.
-    covered = look_up(plate.hair, plate.camera.project(plate.landmarks)[None]).mean() > 0.15
+    covered = sample_image(plate.hair, plate.camera.project(plate.landmarks)[None]).mean() > 0.15
     return bare and not (odd or covered) and not portrait.held_out and max(map(abs, plate.camera.angles_deg)) < 21
 
 

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, look_up, masked_blur, polygon
-from nerf_diffusion.inversion.crop import Crop
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, masked_blur, polygon, sample_image
+from nerf_diffusion.perception.crop import Crop
 from nerf_diffusion.priors.compact.mouth import teeth_places
 from recipes.workshop import Workshop
 
@@ -24,7 +24,7 @@ def mean_teeth(shop: Workshop) -> Tensor:
         crop = Crop(*mouth[:, :2].mean(0).tolist(), 1.3 * float(span.norm()), float(torch.atan2(span[1], span[0])))
         loop = crop.from_photo(mouth)[:, :2]
         picture = torch.cat([crop.cut(portrait.photo(), 192)[:3], polygon(loop, 192)[None]])
-        colour, inside = look_up(picture, teeth_places(loop, across, down)).split([3, 1])
+        colour, inside = sample_image(picture, teeth_places(loop, across, down)).split([3, 1])
         white = colour[:, 4:12, 44:84].mean((1, 2), keepdim=True)
         if white.mean() > 0.45:
             total, weights = total + colour / white * inside, weights + inside

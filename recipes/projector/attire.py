@@ -8,12 +8,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, look_up, polygon
 from nerf_diffusion.geometry.pose import solve_pose
-from nerf_diffusion.inversion.face import Face
-from nerf_diffusion.inversion.network import CROP_SIZE, PATCH, Encoder, on_grey
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, polygon, sample_image
 from nerf_diffusion.inversion.plates import plate_crop
+from nerf_diffusion.perception.face import Face
+from nerf_diffusion.perception.network import CROP_SIZE, PATCH, Encoder, on_grey
 from nerf_diffusion.priors.compact.continuation import unlike_skin
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Attire
 from recipes.labels.masks import mask_picture
@@ -42,7 +42,7 @@ def _example(portrait: Portrait, average: Tensor) -> tuple[Tensor, Tensor]:
     (x, chin), brow = flat[anatomy.CHIN, :2], flat[anatomy.FOREHEAD, 1]
     aside, below = (places - x).abs() * PLATE_SIDE_M, (places[:, None] - chin) * PLATE_SIDE_M
     oval, high = polygon(flat[anatomy.OVAL], CROP_SIZE), places[:, None] < brow
-    unlike = unlike_skin(blur(rgba[:3], 1), look_up(rgba[:3], flat[None]).median(-1, keepdim=True).values)
+    unlike = unlike_skin(blur(rgba[:3], 1), sample_image(rgba[:3], flat[None]).median(-1, keepdim=True).values)
     query, has_hat, has_beard = portrait.attributes["query"], portrait.has("hat"), portrait.has("beard")
 
     hat = person & ~hair & high & has_hat

@@ -12,11 +12,11 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, ramp, resize
 from nerf_diffusion.geometry.pose import solve_pose
-from nerf_diffusion.inversion.crop import Crop
-from nerf_diffusion.inversion.network import CROP_SIZE, on_grey
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, resize, smoothstep
+from nerf_diffusion.perception.crop import Crop
+from nerf_diffusion.perception.network import CROP_SIZE, on_grey
 from recipes.labels.masks import mask_picture
 from recipes.workshop import Portrait
 
@@ -56,13 +56,13 @@ class Scenes:
         slip, tilt = (0.12, draw.uniform(-0.8, 0.8)) if rough else (0.04, draw.gauss(0, 0.07))
         cut = self._cutout(portrait, draw, side_m, slip, tilt)
         inside = cut.rgba[3:]
-        person = ramp(cut.masks[:1], 0.3, 0.7)
+        person = smoothstep(cut.masks[:1], 0.3, 0.7)
         unsure = float((cut.masks[0] * (1 - cut.masks[0])).sum() / cut.masks[0].sum())
         trust = inside * (0.25 if unsure > 0.035 or portrait.has("hat") else 1)
         if draw.random() < 0.4 and unsure < 0.035 and not portrait.has("hat"):
-            colour = torch.lerp(self._backdrop(draw), cut.rgba[:3], ramp(cut.masks[:1], 0.5, 0.9))
+            colour = torch.lerp(self._backdrop(draw), cut.rgba[:3], smoothstep(cut.masks[:1], 0.5, 0.9))
             colour = _degraded(on_grey(torch.cat([colour * inside, inside])), draw)
-            person = ramp(cut.masks[:1], 0.5, 0.9)
+            person = smoothstep(cut.masks[:1], 0.5, 0.9)
         else:
             colour = _degraded(on_grey(cut.rgba), draw)
         masks = F.avg_pool2d(torch.cat([person, cut.masks[1:2] * person, trust]), 2)
@@ -79,7 +79,7 @@ class Scenes:
             cut = self._cutout(
                 draw.choice(self.portraits), draw, side_m, 0.4 if side_m > 0.3 else 0.15, draw.gauss(0, 0.35)
             )
-            alpha = cut.rgba[3:] * (ramp(cut.masks[:1], 0.4, 0.8) if draw.random() < 0.6 else 1)
+            alpha = cut.rgba[3:] * (smoothstep(cut.masks[:1], 0.4, 0.8) if draw.random() < 0.6 else 1)
             boxes = _boxes([cut, *pasted])[: len(pasted) + 1]
             if ((boxes[1:, :2] - boxes[0, :2]).norm(dim=1) > 1.2 * (boxes[1:, 2] + cut.width)).all():
                 colour = torch.lerp(colour, cut.rgba[:3], alpha)
@@ -104,7 +104,7 @@ class Scenes:
         cut = self._cutout(draw.choice(self.portraits), draw, draw.uniform(0.25, 0.5), 0.5, draw.uniform(-3, 3))
         places = (torch.arange(CROP_SIZE) + 0.5) / CROP_SIZE
         x, y = cut.points[:, :2].mean(0)
-        away = ramp(torch.hypot(places - x, places[:, None] - y), 0.65 * cut.width, 0.8 * cut.width)
+        away = smoothstep(torch.hypot(places - x, places[:, None] - y), 0.65 * cut.width, 0.8 * cut.width)
         return torch.lerp(behind, cut.rgba[:3], cut.rgba[3:] * away)
 
     def _backdrop(self, draw: random.Random) -> Tensor:

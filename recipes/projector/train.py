@@ -5,9 +5,9 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.inversion.landmarks import levelled
-from nerf_diffusion.inversion.network import Encoder, Head
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.perception.landmarks import levelled
+from nerf_diffusion.perception.network import Encoder, Head
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import atomic_file, write_tensors
 from recipes import template

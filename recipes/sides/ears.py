@@ -4,11 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import blur, ramp
-from nerf_diffusion.geometry.retouch import log_colour
-from nerf_diffusion.inversion.network import CROP_SIZE, Encoder
+from nerf_diffusion.imaging.maps import blur, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.imaging.unet import GUIDE_SHRINK
+from nerf_diffusion.perception.network import CROP_SIZE, Encoder
 from nerf_diffusion.priors.compact.completion import Bearings, ear_map
-from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
 
 _USUAL = (1.42, 0.0)  # radians and millimetres
 _FINE = 64
@@ -43,7 +43,7 @@ def find_ears(truths: Tensor, bearings: Tensor) -> Tensor:
         bumps = [
             ear_map(*each, *ear[:2])[:1] * ear[2] for *each, ear in zip(coarse.around, coarse.height, ears, strict=True)
         ]
-        wanted = ramp(torch.stack(bumps), 0.3, 0.7) * bare
+        wanted = smoothstep(torch.stack(bumps), 0.3, 0.7) * bare
         scores = (patches @ (whitening @ (patches.T @ wanted.flatten()))).view_as(wanted)
         scores = F.avg_pool2d(F.interpolate(scores, _FINE, mode="bicubic"), (21, 11), 1, (10, 5)).flatten(1)
         best, where = scores.max(1, keepdim=True)

@@ -9,16 +9,16 @@ from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import look_up_grid, masked_blur, ramp
 from nerf_diffusion.geometry.pose import DISTANCE_M, solve_pose
-from nerf_diffusion.geometry.raster import trace
-from nerf_diffusion.geometry.retouch import log_colour, relit
+from nerf_diffusion.imaging.maps import masked_blur, sample_grid, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour, relit
+from nerf_diffusion.imaging.unet import GUIDE_SHRINK
 from nerf_diffusion.priors.compact.completion import SIDE_SIZE, Draft, sides
 from nerf_diffusion.priors.compact.plate import Attire, Plate, Template
 from nerf_diffusion.priors.compact.shape import fit_radius, mended_landmarks
 from nerf_diffusion.priors.compact.texture import bare_surface, drafted, observe
-from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
 from nerf_diffusion.priors.compact.warping import FRONT
+from nerf_diffusion.rendering.raster import trace
 from nerf_diffusion.storage import atomic_file
 from recipes import template
 from recipes.plates import labelled_plate
@@ -31,7 +31,7 @@ _RETAKES = 2
 def _retaken(radius: Tensor, landmarks: Tensor, maps: Tensor, camera: Camera) -> Plate:
     """The plate that another camera would have given of a head's colour, hair and cloth."""
     where, depth = trace(capsule.points(radius), camera, 768)
-    colour, hair, cloth = look_up_grid(maps, where).split([3, 1, 1])
+    colour, hair, cloth = sample_grid(maps, where).split([3, 1, 1])
     matte, cloth = (depth > 0).float()[None], F.avg_pool2d(cloth, 3)
     attire = Attire(cloth, *torch.zeros(3, *cloth.shape))
     return Plate(camera, landmarks, colour, matte, hair, torch.ones_like(matte), attire)
@@ -52,7 +52,7 @@ def _example(plate: Plate, parts: Template, draw: random.Random) -> dict[str, Te
     own, near = drafted(plate, radius, landmarks, parts)[0], int(yaw > 0)
     whole = torch.cat([own.colour(own.hair, own.cloth), torch.lerp(own.hair, own.seen_hair, own.known)])
     whole = torch.cat([whole, torch.lerp(own.cloth, own.seen_cloth, own.known)])
-    truth = sides(torch.cat([whole, own.known * known * ramp(square, 0.2, 0.35)]))[near]
+    truth = sides(torch.cat([whole, own.known * known * smoothstep(square, 0.2, 0.35)]))[near]
     truths, drafts = [], []
     for _ in range(_RETAKES):
         turn = draw.uniform(-8, max(4, abs(yaw) - 25)) * (1 if near else -1)

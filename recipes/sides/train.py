@@ -7,10 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from nerf_diffusion.geometry.maps import ramp
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.imaging.maps import smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.imaging.unet import GUIDE_SHRINK
 from nerf_diffusion.priors.compact.completion import Bearings, Draft, advice, completing_network, ear_map, follow
-from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK
 from nerf_diffusion.storage import write_tensors
 from recipes.critic import Critic, Features
 from recipes.fitting import fit
@@ -42,7 +42,7 @@ def _crop(example: dict[str, Tensor], ear: Tensor, draw: random.Random) -> tuple
     )
     bearings = Bearings.unpack(example["bearings"][cells])
     bump = ear_map(bearings.around, bearings.height, *ear[:2].tolist()) * ear[2]
-    kept = 1 - ramp(F.interpolate(bump[None, :1], truth.shape[1:], mode="bilinear")[0], 0.1, 0.25) * (
+    kept = 1 - smoothstep(F.interpolate(bump[None, :1], truth.shape[1:], mode="bilinear")[0], 0.1, 0.25) * (
         1 - draft.seen_hair
     )
     draft = replace(draft, seen=seen, skin=skin, clothes=clothes, locks=locks)
@@ -73,7 +73,7 @@ def train(shop: Workshop) -> None:
     def losses(step: int) -> dict[str, Tensor]:
         packed, bearings, truth = batch(step, _BATCH)
         draft, (colour, masks, valid) = Draft.unpack(packed), truth.split([3, 2, 1], dim=1)
-        taught = valid * ramp(draft.free, 0, 0.3)
+        taught = valid * smoothstep(draft.free, 0, 0.3)
         with shop.autocast():
             advised = advice(network, draft, bearings, torch.randn_like(masks))
             gain, logits = follow(draft, advised)

@@ -13,24 +13,24 @@ from typing import TYPE_CHECKING, Any
 from nerf_diffusion.errors import UserError
 
 if TYPE_CHECKING:
+    from nerf_diffusion.api.head import Head
+    from nerf_diffusion.api.output import Output
+    from nerf_diffusion.api.photo import Photo
+    from nerf_diffusion.api.studio import Studio
+    from nerf_diffusion.api.subject import Subject
     from nerf_diffusion.dataset import DatasetSettings, write_dataset
-    from nerf_diffusion.studio.head import Head
-    from nerf_diffusion.studio.output import Output
-    from nerf_diffusion.studio.photo import Photo
-    from nerf_diffusion.studio.studio import Studio
-    from nerf_diffusion.studio.subject import Subject
-    from nerf_diffusion.views.settings import Settings
+    from nerf_diffusion.editing.settings import Settings
 
 __all__ = ["DatasetSettings", "Head", "Output", "Photo", "Settings", "Studio", "Subject", "UserError", "write_dataset"]
 
 _HOMES = {
     "DatasetSettings": "dataset",
-    "Head": "studio.head",
-    "Output": "studio.output",
-    "Photo": "studio.photo",
-    "Settings": "views.settings",
-    "Studio": "studio.studio",
-    "Subject": "studio.subject",
+    "Head": "api.head",
+    "Output": "api.output",
+    "Photo": "api.photo",
+    "Settings": "editing.settings",
+    "Studio": "api.studio",
+    "Subject": "api.subject",
     "write_dataset": "dataset",
 }
 

@@ -104,7 +104,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(ball_command, red_faces, tmp
 
 def test_running_out_of_memory_gets_one_line(ball_command, monkeypatch):
     for allocate in (torch.empty, np.empty):
-        monkeypatch.setattr("nerf_diffusion.studio.head.draw", lambda *_, allocate=allocate: allocate(2**56))
+        monkeypatch.setattr("nerf_diffusion.api.head.draw", lambda *_, allocate=allocate: allocate(2**56))
         assert ball_command("generate", "--seed=1", "--out=a").err.startswith("Error: Out of memory")
 
 

@@ -20,14 +20,14 @@ from nerf_diffusion.diffusion.base import Sitter, Steering
 from nerf_diffusion.diffusion.downloads import Fetched
 from nerf_diffusion.diffusion.sampler import first_noise, sample
 from nerf_diffusion.diffusion.stable import CAPTION, StableDiffusion, load_controlnet
+from nerf_diffusion.editing.baked import bake
+from nerf_diffusion.editing.paper import sample_views
+from nerf_diffusion.editing.sampling import Sitting
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.model import load_model
 from nerf_diffusion.priors.loading import load_prior
-from nerf_diffusion.views.baked import bake
-from nerf_diffusion.views.paper import sample_views
-from nerf_diffusion.views.sampling import Sitting
-from nerf_diffusion.views.settings import Settings
+from nerf_diffusion.rendering.raster import draw
 from tests.fakes import FakePrior, fake_control, fake_subject
 from tests.published import BUNDLED, tiny_eg3d
 from tests.tiny_stable import save_controlnet, save_ip_adapter, save_stable_diffusion

@@ -13,7 +13,7 @@ from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.interpolation import interpolate
 from nerf_diffusion.geometry.pose import DISTANCE_M, solve_pose
-from nerf_diffusion.inversion.crop import Crop
+from nerf_diffusion.perception.crop import Crop
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 yaws, pitches, turns = st.floats(-60, 60), st.floats(-30, 30), st.floats(-1, 1)

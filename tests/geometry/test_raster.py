@@ -5,12 +5,12 @@ import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nerf_diffusion.geometry import raster
+from nerf_diffusion.rendering import raster
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import fill
-from nerf_diffusion.geometry.projection import lift
-from nerf_diffusion.geometry.raster import draw, pictures
 from nerf_diffusion.geometry.surface import Layer, Surface
+from nerf_diffusion.imaging.maps import fill
+from nerf_diffusion.rendering.projection import lift
+from nerf_diffusion.rendering.raster import draw, pictures
 
 RADIUS, SIZE = 0.1, 128
 

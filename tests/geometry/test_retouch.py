@@ -4,9 +4,9 @@ import math
 
 import torch
 
-from nerf_diffusion.geometry.cells import from_cells, to_cells
-from nerf_diffusion.geometry.maps import blur, resize
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL, CHANNELS, Retouch, develop, overlay
+from nerf_diffusion.imaging.cells import from_cells, to_cells
+from nerf_diffusion.imaging.maps import blur, resize
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL, CHANNELS, Retouch, develop, overlay
 
 SIZE = 192
 PICTURE = 0.2 + 0.4 * torch.rand(3, SIZE, SIZE, generator=torch.Generator().manual_seed(0))

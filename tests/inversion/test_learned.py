@@ -11,13 +11,13 @@ from PIL import Image
 
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.raster import draw
-from nerf_diffusion.inversion.face import Face
 from nerf_diffusion.inversion.learned import invert, needs_projector, train_projector
 from nerf_diffusion.inversion.learned.framing import Framing
 from nerf_diffusion.inversion.learned.projector import FILE, Projector
+from nerf_diffusion.perception.face import Face
 from nerf_diffusion.priors.published.prior import PublishedPrior
 from nerf_diffusion.priors.published.rig import EYES_M
+from nerf_diffusion.rendering.raster import draw
 from tests.published import BUNDLED, tiny_eg3d
 
 ANGLES = (17.0, -6.0)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from nerf_diffusion.geometry.maps import ramp
+from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.priors.compact.people import People
 from nerf_diffusion.priors.compact.plate import Attire
 from nerf_diffusion.priors.compact.prior import BUILT_IN, CompactPrior
@@ -23,6 +23,6 @@ def bald():
     """A seed's face on a bare head and neck, so that nothing here depends on which hair the seed drew."""
     plate = People.load(BUILT_IN).plate(0, truncation=0)
     matte = (torch.hypot(X / 76, (Y - 15) / 110) < 1) | (X.abs() < 52) & (Y < 0)
-    face = ramp(torch.hypot(X / 55, (Y + 20) / 70), 1, 0.8)
+    face = smoothstep(torch.hypot(X / 55, (Y + 20) / 70), 1, 0.8)
     colour = torch.lerp(plate.colour[:, 275, 305, None, None], plate.colour, face)
     return replace(plate, colour=colour, matte=matte[None].float(), hair=NONE, attire=Attire(NONE, NONE, NONE, NONE))

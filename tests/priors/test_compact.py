@@ -9,11 +9,11 @@ import torch
 
 from nerf_diffusion import UserError
 from nerf_diffusion.geometry import capsule
-from nerf_diffusion.geometry.maps import look_up_grid
-from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.geometry.volume import integrate
+from nerf_diffusion.imaging.maps import sample_grid
 from nerf_diffusion.priors.compact.prior import CompactPrior
+from nerf_diffusion.rendering.raster import draw
 from nerf_diffusion.storage import write_tensors
 
 
@@ -57,7 +57,7 @@ def test_blending_starts_at_one_person_and_passes_between_both(prior, code):
     assert (prior.blend(code, other, 0)["texture"].int() - code["texture"]).abs().max() <= 1
     blend = prior.blend(code, other, 0.5)
     first, middle, second = (
-        look_up_grid(each["texture"].float(), capsule.locate(each["landmarks"])[0][None])
+        sample_grid(each["texture"].float(), capsule.locate(each["landmarks"])[0][None])
         for each in (code, blend, other)
     )
     assert (middle - (first + second) / 2).abs().median() < 0.2 * (first - second).abs().median()

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import torch
 
-from nerf_diffusion.geometry import anatomy, capsule
-from nerf_diffusion.geometry.maps import ramp
+from nerf_diffusion.geometry import capsule
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.priors.compact.completion import complete
 from nerf_diffusion.priors.compact.evening import evened
 from nerf_diffusion.priors.compact.features import TraitField
@@ -98,7 +99,7 @@ def test_the_harshest_picture_gives_a_finite_head(bald, template):
 
 def test_no_ear_is_drawn_on_a_scarf_that_was_not_recognised(bald, template):
     scarf = (torch.hypot(X / 95, (Y - 10) / 135) < 1)[None].float()
-    colour = torch.lerp(torch.tensor([0.1, 0.2, 0.6])[:, None, None], bald.colour, ramp(X.abs(), 68, 64))
+    colour = torch.lerp(torch.tensor([0.1, 0.2, 0.6])[:, None, None], bald.colour, smoothstep(X.abs(), 68, 64))
     wrapped = replace(bald, colour=colour, matte=torch.maximum(bald.matte, scarf))
     assert not drafted(wrapped, fit_radius(wrapped, bald.landmarks, template), bald.landmarks, template)[1].ear.any()
 

@@ -8,7 +8,6 @@ import torch
 
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.priors.loading import load_prior
 from nerf_diffusion.priors.published.checkpoint import Options, Weights
@@ -17,6 +16,7 @@ from nerf_diffusion.priors.published.prior import PublishedPrior
 from nerf_diffusion.priors.published.rig import EYES_M
 from nerf_diffusion.priors.published.stylenerf import StyleNeRF
 from nerf_diffusion.priors.published.surface import carve, paint
+from nerf_diffusion.rendering.raster import draw
 from tests.published import BUNDLED, contents, tiny_eg3d, write_checkpoint
 
 MANIFESTS = {

@@ -7,14 +7,15 @@ from dataclasses import replace
 import pytest
 import torch
 
-from nerf_diffusion.geometry import anatomy, capsule
+from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import look_up_grid, polygon, resize
-from nerf_diffusion.geometry.raster import trace
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import polygon, resize, sample_grid
 from nerf_diffusion.priors.compact.head import Head, check_code
 from nerf_diffusion.priors.compact.plate import Attire, Plate
 from nerf_diffusion.priors.compact.shape import fit_radius, mended_landmarks
 from nerf_diffusion.priors.compact.warping import FRONT, grid_mm
+from nerf_diffusion.rendering.raster import trace
 
 X, Y = grid_mm(512)
 BLUE = torch.tensor([0.1, 0.3, 0.9])[:, None, None]
@@ -30,8 +31,8 @@ def pictured(head, yaw_deg, pitch_deg=0, cloth=None):
     camera = Camera.orbit(yaw_deg, pitch_deg, 1.0, FRONT.focal)
     where, depth = trace(capsule.points(head.radius), camera, 512)
     matte, none = (depth > 0).float()[None], torch.zeros(1, 512, 512)
-    cloth = none if cloth is None else look_up_grid(cloth, where)
-    colour = torch.lerp(look_up_grid(head.texture, where), BLUE, cloth)
+    cloth = none if cloth is None else sample_grid(cloth, where)
+    colour = torch.lerp(sample_grid(head.texture, where), BLUE, cloth)
     return Plate(camera, head.landmarks, colour, matte, none, none + 1, Attire(cloth, none, none, none))
 
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from nerf_diffusion.diffusion.compact import backbone as compact_backbone
+from nerf_diffusion.editing.baked import bake
+from nerf_diffusion.editing.paper import sample_views
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.model import load_model
 from nerf_diffusion.priors.compact import prior as compact_prior
+from nerf_diffusion.rendering.raster import draw
 from nerf_diffusion.training.run import train
 from nerf_diffusion.training.settings import TrainingSettings
-from nerf_diffusion.views.baked import bake
-from nerf_diffusion.views.paper import sample_views
-from nerf_diffusion.views.settings import Settings
 from tests.fakes import fake_subject
 from tests.published import tiny_eg3d
 

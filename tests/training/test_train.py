@@ -17,6 +17,8 @@ from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from nerf_diffusion.diffusion.control import CONTROL_FILE, trained_steps
+from nerf_diffusion.editing.paper import sample_views
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.model import load_model
 from nerf_diffusion.model_file import Parts
@@ -28,8 +30,6 @@ from nerf_diffusion.training.run import train
 from nerf_diffusion.training.samples import Samples
 from nerf_diffusion.training.settings import CheckSettings, StepSettings, TrainingSettings
 from nerf_diffusion.training.trainer import Trainer, accelerated, new_control
-from nerf_diffusion.views.paper import sample_views
-from nerf_diffusion.views.settings import Settings
 from tests.fakes import FakeBackbone, FakePrior, fake_subject
 from tests.published import tiny_eg3d
 from tests.tiny_stable import save_controlnet, save_stable_diffusion

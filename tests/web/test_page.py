@@ -162,7 +162,7 @@ def test_chips_follow_the_servers_reading_and_outlive_an_unknown_word(visit, com
 
 
 def test_downloads_wait_for_the_edit_and_for_each_other(visit, studio, monkeypatch):
-    monkeypatch.setattr("nerf_diffusion.studio.output.DEFAULT_FRAMES", 2)
+    monkeypatch.setattr("nerf_diffusion.api.output.DEFAULT_FRAMES", 2)
     page, resume, files = visit(studio), threading.Event(), []
     monkeypatch.setattr(studio.model.backbone, "screen", lambda _: resume.wait(30))
     page.on("download", lambda download: files.append(download))

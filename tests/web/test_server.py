@@ -81,7 +81,7 @@ def test_bad_requests_get_plain_words(serve, studio):
 
 
 def test_downloads_are_the_commands_files_and_leave_nothing(serve, studio, tmp_path, monkeypatch):
-    monkeypatch.setattr("nerf_diffusion.studio.output.DEFAULT_FRAMES", 2)
+    monkeypatch.setattr("nerf_diffusion.api.output.DEFAULT_FRAMES", 2)
     studio.edit(studio.from_seed(1), "pink").save(tmp_path / "expected", Output(gif=True))
     expected = contents(tmp_path / "expected")
     monkeypatch.setattr(tempfile, "tempdir", str(temporary := tmp_path / "temporary"))
@@ -95,7 +95,7 @@ def test_downloads_are_the_commands_files_and_leave_nothing(serve, studio, tmp_p
 
 
 def test_dropping_the_connection_stops_the_job(serve, studio, monkeypatch):
-    from nerf_diffusion.studio import head
+    from nerf_diffusion.api import head
 
     drawn, dropped, draw = [], threading.Event(), head.draw
 

@@ -9,8 +9,8 @@ from cyclopts import Parameter
 from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers, path, print_reading
 from nerf_diffusion.dataset import DatasetSettings, write_dataset
 from nerf_diffusion.dataset.manifest import folder_name
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.media.folder import check_writable
-from nerf_diffusion.views.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from nerf_diffusion.errors import UserError
 from nerf_diffusion.progress import Progress
 
 if TYPE_CHECKING:
-    from nerf_diffusion.studio.studio import Studio
+    from nerf_diffusion.api.studio import Studio
 
 
 def flattened(title: str) -> Parameter:
@@ -66,7 +66,7 @@ class ModelFlags:
             read(prompt)
 
     def open(self, progress: Progress) -> "Studio":
-        from nerf_diffusion.studio.studio import Studio
+        from nerf_diffusion.api.studio import Studio
 
         return Studio(**asdict(self), progress=progress)
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from nerf_diffusion.api.output import MAX_SEED, Output, check_mesh
 from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers, path, print_reading
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.media.folder import check_destination
 from nerf_diffusion.options import optional_number
-from nerf_diffusion.studio.output import MAX_SEED, Output, check_mesh
-from nerf_diffusion.views.settings import Settings
 
 if TYPE_CHECKING:
-    from nerf_diffusion.studio.photo import Photo
-    from nerf_diffusion.studio.studio import Studio
-    from nerf_diffusion.studio.subject import Subject
+    from nerf_diffusion.api.photo import Photo
+    from nerf_diffusion.api.studio import Studio
+    from nerf_diffusion.api.subject import Subject
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +64,7 @@ class Person:
     def open_photo(self) -> "Photo | None":
         if self.photo is None:
             return None
-        from nerf_diffusion.studio.photo import Photo
+        from nerf_diffusion.api.photo import Photo
 
         return Photo(self.photo)
 
@@ -117,8 +117,8 @@ def generate(
     check_destination(out, overwrite, person.inputs)
     photo = person.open_photo()
 
+    from nerf_diffusion.api.head import cameras_for
     from nerf_diffusion.cli.terminal import reporting
-    from nerf_diffusion.studio.head import cameras_for
 
     with reporting() as progress:
         studio = model.open(progress)

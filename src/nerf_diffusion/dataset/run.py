@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nerf_diffusion import options
+from nerf_diffusion.api.output import Output, background_colour, check_mesh
 from nerf_diffusion.dataset.manifest import MANIFEST, Manifest, folder_name, prompt_of
 from nerf_diffusion.dataset.settings import DatasetSettings
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import RejectedError
 from nerf_diffusion.media.folder import RUN_FILE, RUN_VERSION, check_writable, is_lost, new_folder, work_beside
 from nerf_diffusion.progress import silent
 from nerf_diffusion.storage import read_json, reading
-from nerf_diffusion.studio.output import Output, background_colour, check_mesh
-from nerf_diffusion.views.settings import Settings
 
 if TYPE_CHECKING:
-    from nerf_diffusion.studio.head import Head
-    from nerf_diffusion.studio.studio import Studio
+    from nerf_diffusion.api.head import Head
+    from nerf_diffusion.api.studio import Studio
 
 _ROUNDING = 2, 0.001  # another machine's pictures may differ by more than so many 255ths in this share of their values
 _log = logging.getLogger(__name__)
@@ -35,15 +35,15 @@ class _Maker:
     settings: Settings
 
     def head(self, seed: int) -> "Head":
-        from nerf_diffusion.studio.head import Head
-        from nerf_diffusion.views.sampling import settled
+        from nerf_diffusion.api.head import Head
+        from nerf_diffusion.editing.sampling import settled
 
         settings = settled(self.studio.model, _with_prompt(self.settings, prompt_of(self.dataset.prompts, seed)))
         return Head(self.studio, self.studio.from_seed(seed, self.dataset.truncation), settings)
 
     def write(self, seed: int, manifest: Manifest) -> None:
-        from nerf_diffusion.studio.head import cameras_for
-        from nerf_diffusion.studio.result import write_result
+        from nerf_diffusion.api.head import cameras_for
+        from nerf_diffusion.api.result import write_result
 
         head, output = self.head(seed), _output(self.dataset, seed)
         with ExitStack() as held, new_folder(self.folder / folder_name(seed)) as staged:
@@ -58,8 +58,8 @@ class _Maker:
         import numpy as np
         from PIL import Image
 
+        from nerf_diffusion.api.head import cameras_for
         from nerf_diffusion.media.pictures import over
-        from nerf_diffusion.studio.head import cameras_for
 
         head, cameras = self.head(seed), cameras_for(self.studio, _output(self.dataset, seed))
         for view in {0, len(cameras) - 1}:
@@ -130,8 +130,8 @@ def _with_prompt(settings: Settings, prompt: str) -> Settings:
 
 def _completed(studio: "Studio", dataset: DatasetSettings, settings: Settings) -> DatasetSettings:
     """With every default filled in, and checked against the model before anything is written."""
-    from nerf_diffusion.views.notes import ignored
-    from nerf_diffusion.views.sampling import settled
+    from nerf_diffusion.editing.notes import ignored
+    from nerf_diffusion.editing.sampling import settled
 
     limits = studio.model.prior.camera_range
     yaws = dataset.yaw_range or (-limits.yaw_deg, limits.yaw_deg)
@@ -165,7 +165,7 @@ def _output(dataset: DatasetSettings, seed: int) -> Output:
 
 def _recipe(studio: "Studio", dataset: DatasetSettings, settings: Settings) -> dict[str, Any]:
     """All that a person depends on besides the seed, as it reads back from JSON."""
-    from nerf_diffusion.studio.provenance import software
+    from nerf_diffusion.api.provenance import software
 
     chosen = asdict(settings) | asdict(dataset)
     for key in ("identities", "first_seed", "shard", "prompt"):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from nerf_diffusion.api.output import DEFAULT_BACKGROUND, MAX_FRAMES, MAX_SEED, Output
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.options import (
     launched_by_torchrun,
@@ -16,7 +17,6 @@ from nerf_diffusion.options import (
     replace_fields,
     text,
 )
-from nerf_diffusion.studio.output import DEFAULT_BACKGROUND, MAX_FRAMES, MAX_SEED, Output
 
 MAX_IDENTITIES = 1_000_000
 

@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 
 import torch
 
+from nerf_diffusion.editing.baked import bake
+from nerf_diffusion.editing.paper import sample_views
+from nerf_diffusion.editing.sampling import settled
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.evaluation.scores import Turn
 from nerf_diffusion.evaluation.settings import ROWS, EvaluationSettings
-from nerf_diffusion.geometry.raster import draw
 from nerf_diffusion.geometry.records import BACKDROP
 from nerf_diffusion.media.pictures import over
 from nerf_diffusion.model import Model, load_model
 from nerf_diffusion.priors.base import Subject
 from nerf_diffusion.progress import Progress
-from nerf_diffusion.views.baked import bake
-from nerf_diffusion.views.paper import sample_views
-from nerf_diffusion.views.sampling import settled
-from nerf_diffusion.views.settings import Settings
+from nerf_diffusion.rendering.raster import draw
 
 GREY = (round(BACKDROP * 255),) * 3
 _TELLING_GUIDANCE = 2.0

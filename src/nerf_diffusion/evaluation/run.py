@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from nerf_diffusion.api.provenance import parts, software
 from nerf_diffusion.diffusion.hardware import pick_device
 from nerf_diffusion.errors import RejectedError, UserError
 from nerf_diffusion.evaluation import comparisons, figure
@@ -24,7 +25,6 @@ from nerf_diffusion.metrics.identity import Embedder
 from nerf_diffusion.options import option
 from nerf_diffusion.progress import Progress, silent
 from nerf_diffusion.storage import atomic_file, hash_files, read_json, write_json
-from nerf_diffusion.studio.provenance import parts, software
 
 METRICS_FILE, TABLE_FILE, FIGURE_FILE = "metrics.json", "metrics.md", "figure.png"
 _KIND, _VERSION = "metrics", 2

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from nerf_diffusion.inversion.download import ENCODER, fetch_encoder
-from nerf_diffusion.inversion.face import FaceBox
-from nerf_diffusion.inversion.neighbours import own_area
 from nerf_diffusion.inversion.plates import cut_plate, plate_crop
-from nerf_diffusion.inversion.projector import WEIGHTS, load_projector
-from nerf_diffusion.inversion.reader import read_face
 from nerf_diffusion.model import Model
+from nerf_diffusion.perception.download import ENCODER, fetch_encoder
+from nerf_diffusion.perception.face import FaceBox
+from nerf_diffusion.perception.neighbours import own_area
+from nerf_diffusion.perception.projector import WEIGHTS, load_projector
+from nerf_diffusion.perception.reader import read_face
 from nerf_diffusion.priors.base import Subject
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.progress import Progress, silent

@@ -4,11 +4,11 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import fill, polygon, ramp, resize
-from nerf_diffusion.inversion.crop import Crop
-from nerf_diffusion.inversion.face import Face
-from nerf_diffusion.inversion.matting import refine, refine_attire
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import fill, polygon, resize, smoothstep
+from nerf_diffusion.perception.crop import Crop
+from nerf_diffusion.perception.face import Face
+from nerf_diffusion.perception.matting import refine, refine_attire
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Attire, Plate
 
 PLATE_SIZE = 896
@@ -49,6 +49,6 @@ def cut_plate(
     person, hair = fill(torch.cat([person, hair]), small).split(1)
     colour, matte, hair = refine(colour, framed, person, hair)
     # Dark clothes are often taken for hair.
-    hair = hair * ramp(resize(attire.cloth, size), 0.95, 0.8)
+    hair = hair * smoothstep(resize(attire.cloth, size), 0.95, 0.8)
     attire = refine_attire(colour, matte * framed, attire)
     return Plate(camera, face.landmarks, colour, matte * opacity, hair, framed, attire)

@@ -7,8 +7,8 @@ import torch
 import trimesh
 from PIL import Image
 
-from nerf_diffusion.geometry.maps import fill
 from nerf_diffusion.geometry.surface import Layer, Surface
+from nerf_diffusion.imaging.maps import fill
 from nerf_diffusion.media import marks
 from nerf_diffusion.media.pictures import FAST_PNG
 

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry.maps import resize
 from nerf_diffusion.geometry.records import Picture
+from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.media.folder import check_writable
 from nerf_diffusion.media.pictures import is_as_signed
 from nerf_diffusion.progress import Progress, silent

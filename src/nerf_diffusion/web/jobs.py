@@ -12,9 +12,9 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
+from nerf_diffusion.api.studio import Studio
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.progress import silent
-from nerf_diffusion.studio.studio import Studio
 
 Reply = tuple[dict[str, Any], bytes]
 Job = Callable[[Studio], Reply]

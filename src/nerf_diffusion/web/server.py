@@ -19,10 +19,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from nerf_diffusion.api.studio import Studio
 from nerf_diffusion.diffusion.compact.vocabulary import EDITS
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.storage import first_line
-from nerf_diffusion.studio.studio import Studio
 from nerf_diffusion.web.jobs import Job, Worker
 from nerf_diffusion.web.tab import Tab, Wish
 

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from PIL import Image
 
+from nerf_diffusion.api.head import Head
+from nerf_diffusion.api.output import MAX_SEED, Output
+from nerf_diffusion.api.photo import Photo
+from nerf_diffusion.api.studio import Studio
+from nerf_diffusion.api.subject import Subject
 from nerf_diffusion.diffusion.compact.vocabulary import NAMES
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.media.photo import decode_photo
 from nerf_diffusion.storage import writing
-from nerf_diffusion.studio.head import Head
-from nerf_diffusion.studio.output import MAX_SEED, Output
-from nerf_diffusion.studio.photo import Photo
-from nerf_diffusion.studio.studio import Studio
-from nerf_diffusion.studio.subject import Subject
 from nerf_diffusion.web.jobs import Reply
 
 MAX_PROMPT_LENGTH = 1000

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.diffusion.compact.text import FREE_SLOTS, Words
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry.cells import CELL, CELL_CHANNELS, from_cells, to_cells
-from nerf_diffusion.geometry.maps import fill
 from nerf_diffusion.geometry.records import BACKDROP, Picture
-from nerf_diffusion.geometry.retouch import CHANNELS, VISOR_CHANNELS, Retouch, develop, overlay
+from nerf_diffusion.imaging.cells import CELL, CELL_CHANNELS, from_cells, to_cells
+from nerf_diffusion.imaging.maps import fill
+from nerf_diffusion.imaging.retouch import CHANNELS, VISOR_CHANNELS, Retouch, develop, overlay
 from nerf_diffusion.storage import hash_tensors, read_tensors, write_tensors
 
 _WEIGHTS = Path(__file__).parents[2] / "weights"

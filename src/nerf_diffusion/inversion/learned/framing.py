@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.anatomy import EYE_CORNERS
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import look_up
-from nerf_diffusion.inversion.crop import Crop
-from nerf_diffusion.inversion.face import Face
+from nerf_diffusion.head.anatomy import EYE_CORNERS
+from nerf_diffusion.imaging.maps import sample_image
+from nerf_diffusion.perception.crop import Crop
+from nerf_diffusion.perception.face import Face
 from nerf_diffusion.priors.published.rig import EYES_M
 
 _MIDDLE = 0.5 + 0.5j
@@ -51,7 +51,7 @@ class Framing:
         """The framed part of maps of a like resolution, and zero beyond them. Gradients reach the framing."""
         steps = (torch.arange(size) + 0.5) / size
         where = self.scale * torch.complex(*torch.meshgrid(steps, steps, indexing="xy")) + self.shift
-        return look_up(maps, torch.view_as_real(where).to(maps), padding="zeros")
+        return sample_image(maps, torch.view_as_real(where).to(maps), padding="zeros")
 
     def crop(self, photo_width: int) -> Crop:
         side, angle = cmath.polar(complex(self.scale) * photo_width)

@@ -5,11 +5,11 @@ from pathlib import Path
 import torch
 from PIL import Image
 
-from nerf_diffusion.geometry.maps import resize
-from nerf_diffusion.inversion.face import Face
+from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.inversion.learned.framing import Framing
 from nerf_diffusion.inversion.learned.projector import SIZE, Projector
 from nerf_diffusion.inversion.learned.refinement import Estimate, refine
+from nerf_diffusion.perception.face import Face
 from nerf_diffusion.priors.base import Prior, Subject
 from nerf_diffusion.priors.published.prior import PHOTO_SIZE, PublishedPrior, photo_detail
 from nerf_diffusion.progress import Progress, silent

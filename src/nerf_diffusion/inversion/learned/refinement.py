@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import ramp, resize
+from nerf_diffusion.imaging.maps import resize, smoothstep
 from nerf_diffusion.inversion.learned.framing import Framing
 from nerf_diffusion.priors.published.prior import PublishedPrior
 from nerf_diffusion.progress import Progress
@@ -42,7 +42,7 @@ def mismatch(prior: PublishedPrior, estimate: Estimate, crop: Tensor) -> Tensor:
     picture = F.adaptive_avg_pool2d(clipped, size)
     target, background = Framing.nudge(estimate.nudge).sample(crop, size).to(picture).split([4, 1])
     steps = torch.linspace(-0.5, 0.5, size).to(picture)
-    middle = 0.2 + 0.8 * ramp(torch.hypot(steps, steps[:, None]), 0.5, 0.3)
+    middle = 0.2 + 0.8 * smoothstep(torch.hypot(steps, steps[:, None]), 0.5, 0.3)
     error = (picture * target[3:] - target[:3]) * middle
     levels = [F.avg_pool2d(error, 1 << level).abs().mean() for level in range(int(math.log2(size / _COARSEST)) + 1)]
     spill = (alpha * F.adaptive_avg_pool2d(background, alpha.shape[-1])).mean()

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion import seeds
-from nerf_diffusion.geometry.maps import resize
+from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.inversion.learned.framing import Framing
 from nerf_diffusion.inversion.learned.projector import SIZE, Projector
 from nerf_diffusion.priors.base import Prior

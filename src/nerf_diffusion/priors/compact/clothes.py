@@ -5,8 +5,8 @@ import colorsys
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import look_up, ramp
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.imaging.maps import sample_image, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.bust import Bust
 from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE, grid_mm, lumps
 
@@ -25,7 +25,7 @@ def _dye(draw: torch.Generator, pale: bool) -> Tensor:
 
 def _shadow(depth: Tensor, reach: float) -> Tensor:
     """What a flap of cloth casts beyond its edge, from 0 to 1."""
-    return ramp(depth, 0.8, -0.8) * (depth.clamp_max(0) / reach).exp()
+    return smoothstep(depth, 0.8, -0.8) * (depth.clamp_max(0) / reach).exp()
 
 
 def _neckline(body: Bust, side: Tensor, cut: float, scoop: float) -> tuple[Tensor, Tensor, Tensor]:
@@ -43,7 +43,7 @@ def _neckline(body: Bust, side: Tensor, cut: float, scoop: float) -> tuple[Tenso
         0.7 * (rise + 22 + 25 * scoop + 0.9 * side),
     )
     standing = torch.minimum(collar, 18 - rise)
-    shade = 0.15 * ramp(collar, -1, 1) - 0.6 * _shadow(collar, 7) - 0.3 * ramp(inside, 9, 0)
+    shade = 0.15 * smoothstep(collar, -1, 1) - 0.6 * _shadow(collar, 7) - 0.3 * smoothstep(inside, 9, 0)
     return inside, shade, standing
 
 
@@ -57,15 +57,18 @@ def clothes(body: Bust, face_depth: Tensor, broad: float, draw: torch.Generator)
     if layered < 0.45:  # an open jacket
         front = 0.9 * (side - body.neck - 10 - 0.22 * rise)
         lapel = body.neck + 36 - side - 0.12 * rise
-        jacket = _dye(draw, pale=False) + 0.15 * ramp(lapel, -1, 1) - 0.45 * _shadow(lapel, 7)
-        tone = torch.lerp(tone - 0.6 * _shadow(front, 9), jacket, ramp(front, -1, 1))
+        jacket = _dye(draw, pale=False) + 0.15 * smoothstep(lapel, -1, 1) - 0.45 * _shadow(lapel, 7)
+        tone = torch.lerp(tone - 0.6 * _shadow(front, 9), jacket, smoothstep(front, -1, 1))
         inside = torch.maximum(inside, front)
         standing = torch.maximum(standing, torch.minimum(0.6 * (body.neck + 34 - side - 1.3 * rise), 16 - rise))
     # Creases run down from the neck and out along the shoulders.
     fan = torch.stack([0.5 + torch.atan2(x, 60 - rise) / 3.2, torch.hypot(x, 60 - rise) / 300], dim=-1)
-    creases = look_up(lumps((9, 30), draw), fan + 0.02 * lumps(14, draw)[0, ..., None]).clamp(-2, 0.7)
+    creases = sample_image(lumps((9, 30), draw), fan + 0.02 * lumps(14, draw)[0, ..., None]).clamp(-2, 0.7)
     light = (
-        0.13 * creases + 0.15 * lumps(11, draw) + 0.22 * ramp(body.shoulders, 60, 0) - 0.2 * ramp(face_depth, -45, 0)
+        0.13 * creases
+        + 0.15 * lumps(11, draw)
+        + 0.22 * smoothstep(body.shoulders, 60, 0)
+        - 0.2 * smoothstep(face_depth, -45, 0)
     )
     inside = torch.minimum(torch.minimum(inside, 24 - rise), -face_depth)
     return torch.maximum(body.depth, standing), inside, tone + light - 0.1

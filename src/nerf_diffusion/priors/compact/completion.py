@@ -9,10 +9,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.channels import Channels, Stored
-from nerf_diffusion.geometry.maps import blur, ramp
-from nerf_diffusion.geometry.retouch import log_colour, relit
-from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK, UNet
+from nerf_diffusion.imaging.channels import Channels, Stored
+from nerf_diffusion.imaging.maps import blur, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour, relit
+from nerf_diffusion.imaging.unet import GUIDE_SHRINK, UNet
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
 
@@ -79,7 +79,9 @@ def advice(network: UNet, draft: Draft, bearings: Tensor, noise: Tensor) -> Tens
     # So few portraits teach little of hue, or of where hair and cloth go, other than to move their edges.
     light, masks = gain.mean(1, keepdim=True), F.avg_pool2d(torch.cat([hair, draft.cloth], dim=1), GUIDE_SHRINK)
     nearby, ear = F.avg_pool2d(masks, 7, 1, 3, count_include_pad=False), Bearings.unpack(bearings).ear[:, :1]
-    leeway = torch.cat([ramp(nearby * (1 - nearby), 0.02, 0.15), (0.06 + 0.25 * ear) * (1 - 0.7 * masks[:, :1])], dim=1)
+    leeway = torch.cat(
+        [smoothstep(nearby * (1 - nearby), 0.02, 0.15), (0.06 + 0.25 * ear) * (1 - 0.7 * masks[:, :1])], dim=1
+    )
     edges, tint = F.interpolate(leeway, gain.shape[2:], mode="bilinear").split([2, 1], dim=1)
     warmth = (gain[:, :1] - gain[:, 2:]).tanh() * gain.new_tensor([1.2, -0.4, -0.8])[:, None, None]
     return torch.cat([light + tint * warmth, edges * doubt], dim=1)
@@ -98,9 +100,11 @@ def _network() -> UNet:
 
 def _tempered(advised: Tensor, draft: Draft, bearings: Bearings) -> Tensor:
     """The network hedges on ears, mottles hair, tints cloth and, taught by bearded men, shades smooth cheeks."""
-    learned = ramp(bearings.around, LAST_LEARNED_RAD, LAST_LEARNED_RAD - 0.3) * ramp(bearings.around, 0, 0.2)
-    smooth_cheek = ramp(bearings.face_depth, -22, -8) * ramp(bearings.stubble, -2.7, -3.1)
-    maps = [learned, ramp(bearings.ear[:1], 0.2, 0.45), smooth_cheek, draft.hair, draft.cloth]
+    learned = smoothstep(bearings.around, LAST_LEARNED_RAD, LAST_LEARNED_RAD - 0.3) * smoothstep(
+        bearings.around, 0, 0.2
+    )
+    smooth_cheek = smoothstep(bearings.face_depth, -22, -8) * smoothstep(bearings.stubble, -2.7, -3.1)
+    maps = [learned, smoothstep(bearings.ear[:1], 0.2, 0.45), smooth_cheek, draft.hair, draft.cloth]
     learned, ear, smooth_cheek, hair, cloth = (
         F.interpolate(each[None], advised.shape[1:], mode="bilinear")[0] for each in maps
     )
@@ -113,8 +117,8 @@ def _tempered(advised: Tensor, draft: Draft, bearings: Bearings) -> Tensor:
 def _hemmed(cloth_logits: Tensor, hair: Tensor) -> tuple[Tensor, Tensor]:
     """The network hedges on where cloth ends. This settles on an edge, and shades it: the cloth, and a log gain."""
     soft = blur(cloth_logits.sigmoid(), 9)
-    cloth = ramp(soft, 0.455, 0.545)
-    shadow = 0.3 * (1 - cloth) * ramp(soft, 0.15, 0.6)
+    cloth = smoothstep(soft, 0.455, 0.545)
+    shadow = 0.3 * (1 - cloth) * smoothstep(soft, 0.15, 0.6)
     seam = 0.1 * (-(((soft - 0.84) / 0.035) ** 2)).exp()
     return cloth, -(shadow + seam) * (1 - hair)
 

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import blur, look_up, ramp
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL
+from nerf_diffusion.imaging.maps import blur, sample_image, smoothstep
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL
 from nerf_diffusion.priors.compact.mouth import with_teeth
 from nerf_diffusion.priors.compact.warping import on_plate
 
@@ -36,16 +36,19 @@ class Faces:
         # Beards and flushes are not Gaussian: a kind's mean has them, but as noise they are blotches.
         even = self.weights["usual_half"] + even - 0.6 * (1 - self.weights["features"]) * blur(own, 6)
         difference = (
-            _LOPSIDED * (0.4 + 0.6 * self.weights["features"]) * uneven * ramp(torch.arange(even.shape[-1]), 0, 24)
+            _LOPSIDED
+            * (0.4 + 0.6 * self.weights["features"])
+            * uneven
+            * smoothstep(torch.arange(even.shape[-1]), 0, 24)
         )
         face = torch.cat([(even - difference).flip(-1), even + difference], dim=-1)
         brightness = face.mean(0, keepdim=True)
         face = face + sum(gain * (brightness - blur(brightness, sigma)) for sigma, gain in _SHARPENING.items())
         # Dark skin shows its form by its shine.
-        face = face + 0.6 * ramp(tone.mean(), -0.6, -1.2) * (brightness - blur(brightness, 14)).clamp(-0.2, 0.4)
+        face = face + 0.6 * smoothstep(tone.mean(), -0.6, -1.2) * (brightness - blur(brightness, 14)).clamp(-0.2, 0.4)
         return on_plate(face + torch.lerp(torch.tensor(EYE_TONE), tone[:, None, None], self.weights["toned"].float()))
 
     def worn(self, face: Tensor, tone: Tensor, pinned: Tensor, moving: Tensor) -> Tensor:
         """A face's colour once it is moved onto its owner's landmarks, with teeth between the lips."""
-        colour = look_up(face.exp() - BLACK_LEVEL, moving, mode="bicubic").clamp(0, 1)
+        colour = sample_image(face.exp() - BLACK_LEVEL, moving, mode="bicubic").clamp(0, 1)
         return with_teeth(colour, pinned, self.weights["teeth"].float(), (0.3 * (tone.mean() + 0.35)).exp())

@@ -8,18 +8,28 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy, capsule
+from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.channels import Channels, Stored
 from nerf_diffusion.geometry.interpolation import interpolate
-from nerf_diffusion.geometry.maps import blur, fill, look_up, look_up_grid, polygon, ramp, resize, signed_distance
-from nerf_diffusion.geometry.raster import trace
-from nerf_diffusion.geometry.retouch import log_colour
 from nerf_diffusion.geometry.surface import Layer
-from nerf_diffusion.geometry.visor import HALF_LENGTH_M, visor_points
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.head.visor import HALF_LENGTH_M, visor_points
+from nerf_diffusion.imaging.channels import Channels, Stored
+from nerf_diffusion.imaging.maps import (
+    blur,
+    fill,
+    polygon,
+    resize,
+    sample_grid,
+    sample_image,
+    signed_distance,
+    smoothstep,
+)
+from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.plate import Template
 from nerf_diffusion.priors.compact.shape import face_region
+from nerf_diffusion.rendering.raster import trace
 
 _FRONT_SIDE_M, _FRONT_SIZE = 0.24, 320
 _VISOR_REACH_M = 0.05
@@ -84,7 +94,7 @@ def _gaps(landmarks_mm: Tensor, x: Tensor, y: Tensor) -> Tensor:
         torch.stack(_band(landmarks_mm[loop], x, y)) for loop in (anatomy.RIGHT_EYE, anatomy.LEFT_EYE, anatomy.MOUTH)
     )
     eye = torch.where(right[1] > left[1], right, left) * torch.tensor([-1, 1])[:, None, None]
-    width = torch.lerp(eye[1], mouth[1] - 0.6, ramp(eye[0] - mouth[0], -15, 15)).clamp(-2, 14)
+    width = torch.lerp(eye[1], mouth[1] - 0.6, smoothstep(eye[0] - mouth[0], -15, 15)).clamp(-2, 14)
     return torch.stack([torch.minimum(eye[0], mouth[0]).clamp(-16, 16), width])
 
 
@@ -116,16 +126,16 @@ class TraitField:
         # Off the face, skin is whatever is warm in colour and surely bare, or has its hue and is not surely worn.
         cloth = resize(head.cloth, size)
         apart = tone - skin_tone[:, None, None]
-        alike = ramp((apart - apart.mean(0)).norm(dim=0), 0.26, 0.15) * ramp(apart.mean(0), -1.5, -1.0)
-        alike = torch.maximum(alike, ramp(cloth, 0.4, 0.1))
+        alike = smoothstep((apart - apart.mean(0)).norm(dim=0), 0.26, 0.15) * smoothstep(apart.mean(0), -1.5, -1.0)
+        alike = torch.maximum(alike, smoothstep(cloth, 0.4, 0.1))
         hued = (skin_tone[0] - skin_tone[2]).clamp_min(0.02)
-        alike = alike * ramp((tone[0] - tone[2]) / hued, 0.3, 0.55).maximum(ramp(hued, 0.08, 0.04))
-        neck = ramp(y, -0.13, -0.1) * ramp(y, 0.04, 0.02) * ramp(x.abs(), 0.06, 0.04) * 0.6
-        bare = ramp(cloth, 0.9, 0.5)
-        skin = (1 - hair) * torch.maximum(bare * torch.maximum(alike, neck), ramp(face_depth, -5, 2))
+        alike = alike * smoothstep((tone[0] - tone[2]) / hued, 0.3, 0.55).maximum(smoothstep(hued, 0.08, 0.04))
+        neck = smoothstep(y, -0.13, -0.1) * smoothstep(y, 0.04, 0.02) * smoothstep(x.abs(), 0.06, 0.04) * 0.6
+        bare = smoothstep(cloth, 0.9, 0.5)
+        skin = (1 - hair) * torch.maximum(bare * torch.maximum(alike, neck), smoothstep(face_depth, -5, 2))
         hair_depth = (-signed_distance(head.hair[0] > 0.5)[None] * 400 / head.hair.shape[-1]).clamp(-10, 10)
         normal = Layer(self.points, head.texture).normals.permute(2, 0, 1)
-        relief = 1000 * (head.radius[None] - blur(head.radius[None], 8)) * ramp(face_depth, 10, 30)
+        relief = 1000 * (head.radius[None] - blur(head.radius[None], 8)) * smoothstep(face_depth, 10, 30)
         soft = blur(torch.cat([tone, hair, skin, normal, relief, resize(hair_depth, size)]), 0.9)
         self.maps = torch.cat([soft, face_depth.clamp(-40, 40), self.points.permute(2, 0, 1)])
         self.front = _front_depths(head.landmarks)
@@ -134,7 +144,7 @@ class TraitField:
         """The traits, and z-depth [1, size, size]."""
         where, depth = trace(self.points, camera, size)
         alpha = (depth > 0).float()[None]
-        values = fill(look_up_grid(self.maps, where), alpha)
+        values = fill(sample_grid(self.maps, where), alpha)
         tone, hair, skin, normal, relief, hair_depth, face_depth, position = values.split([3, 1, 1, 3, 1, 1, 1, 3])
         x, y, z = position
         landmarks, keys = self.head.landmarks, anatomy.KEYPOINTS
@@ -142,8 +152,8 @@ class TraitField:
         place = position + interpolate(landmarks[keys], slide, position.permute(1, 2, 0), {0.025: 1.0}, 0.01).permute(
             2, 0, 1
         )
-        behind = 30 * ramp(z, 0.05, 0.03)
-        lips, brows = (look_up(self.front, torch.stack([x, -y], -1) / _FRONT_SIDE_M + 0.5) - behind).split(1)
+        behind = 30 * smoothstep(z, 0.05, 0.03)
+        lips, brows = (sample_image(self.front, torch.stack([x, -y], -1) / _FRONT_SIDE_M + 0.5) - behind).split(1)
         gap_offset, gap_width = _gaps(1000 * landmarks, 1000 * x, 1000 * y).split(1)
 
         crossing, reach = trace(visor_points(landmarks, self.head.radius, _VISOR_REACH_M), camera, size)
@@ -156,7 +166,7 @@ class TraitField:
             skin_tone,
             hair,
             skin,
-            ramp(brows, -4, 3),
+            smoothstep(brows, -4, 3),
             hair_depth,
             face_depth,
             lips.clamp(-12, 12),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import blur, ramp, resize
+from nerf_diffusion.imaging.maps import blur, resize, smoothstep
 from nerf_diffusion.priors.compact.sketch import combed
 from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE, grid_mm, lumps
 
@@ -34,9 +34,9 @@ class Hairstyle:
 def hair_colour(skin_lightness: float, brow_lightness: float, age: float, draw: torch.Generator) -> Tensor:
     """A log colour. `age` runs from 0 to 1."""
     lightness, warmth, dark, light, old = torch.tensor(list(_COLOURS.values())).T
-    odds = torch.lerp(torch.lerp(dark, light, ramp(torch.tensor(skin_lightness), -0.75, -0.5)), old, age)
+    odds = torch.lerp(torch.lerp(dark, light, smoothstep(torch.tensor(skin_lightness), -0.75, -0.5)), old, age)
     # Only grey hair is much lighter than the brows.
-    odds = odds * torch.where(warmth > 0.2, ramp(lightness - brow_lightness, 0.35, -0.1), 1)
+    odds = odds * torch.where(warmth > 0.2, smoothstep(lightness - brow_lightness, 0.35, -0.1), 1)
     pick, (lighter, warmer) = int(torch.multinomial(odds, 1, generator=draw)), torch.randn(2, generator=draw)
     return lightness[pick] + 0.1 * lighter + warmth[pick] * (1 + 0.15 * warmer) * torch.tensor([0.52, -0.04, -0.48])
 
@@ -53,7 +53,7 @@ def tousled(style: Tensor, curl: float, body_depth: Tensor, draw: torch.Generato
 
     # Locks stand out from the outline and the hairline along their own direction.
     locks = combed(lumps(72, draw)[None], flow[None], (4, 9))[0]
-    length = ramp(depth.max(), 8, 24)
+    length = smoothstep(depth.max(), 8, 24)
     depth = depth + length * (2.4 * lumps(10, draw) + (0.8 + 1.5 * curl) * (lumps(26, draw) + 0.7 * locks))
     depth = depth - 30 * (depth.max() < 7)  # a few tufts are worse than none
     x, y = grid_mm(LAYOUT_SIZE)

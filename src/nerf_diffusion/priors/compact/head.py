@@ -7,9 +7,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry import anatomy, capsule
+from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.surface import Layer, Surface
-from nerf_diffusion.geometry.visor import empty_visor
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.head.visor import empty_visor
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.priors.compact.fringe import grow_fringe
 from nerf_diffusion.priors.compact.plate import Plate, Template

@@ -3,7 +3,7 @@
 import torch
 
 from nerf_diffusion.geometry import capsule
-from nerf_diffusion.geometry.maps import ramp, resize
+from nerf_diffusion.imaging.maps import resize, smoothstep
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.priors.compact.head import Head
 
@@ -20,7 +20,7 @@ def without_headwear(code: Code) -> tuple[Code, bool]:
     area = area * points[..., 0].numel() / head.hair.numel()
     high = resize(points[None, ..., 1], size) > _ABOVE_COLLARS_M
     cloth = resize(head.cloth, size)
-    worn = ramp(cloth, 0.55, 0.8) * high
+    worn = smoothstep(cloth, 0.55, 0.8) * high
     headwear_m2, hair_m2 = float((worn * area).sum()), float((head.hair * (1 - worn) * area).sum())
     # Under more cloth than hair, what is taken for hair is mostly the cloth's own folds and shadows.
     shows = hair_m2 > max(_LEAST_M2, headwear_m2)

@@ -5,10 +5,11 @@ import math
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy, capsule
+from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.interpolation import interpolate
-from nerf_diffusion.geometry.maps import blur, look_up_grid, masked_blur, polygon, ramp, resize, resize_grid
-from nerf_diffusion.geometry.retouch import log_colour, relit
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, masked_blur, polygon, resize, resize_grid, sample_grid, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour, relit
 from nerf_diffusion.priors.compact.plate import Plate
 from nerf_diffusion.priors.compact.turned.gaze import with_same_gaze
 from nerf_diffusion.priors.compact.turned.neckline import untwisted
@@ -35,7 +36,7 @@ def _plain_skin(where: Tensor, size: int) -> Tensor:
         anatomy.NOSTRILS,
     )
     busy = torch.stack([polygon((where[loop] + 1) / 2, _SMALL) for loop in features]).any(0)[None].float()
-    return resize(ramp(blur(busy, 1), 0.2, 0.02), size)
+    return resize(smoothstep(blur(busy, 1), 0.2, 0.02), size)
 
 
 def _in_this_light(other: Tensor, seen: Tensor, alike: Tensor, strength: Tensor) -> Tensor:
@@ -48,7 +49,7 @@ def _in_this_light(other: Tensor, seen: Tensor, alike: Tensor, strength: Tensor)
 
 def _uncreased(maps: Tensor, plain: Tensor, nose: Tensor, throat: Tensor) -> Tensor:
     """The shade along the edge of a nose or a throat, met by its mirror image, would be a crease."""
-    skin = plain * ramp(maps[3:].sum(0), 0.5, 0.2)
+    skin = plain * smoothstep(maps[3:].sum(0), 0.5, 0.2)
     fine, middling, broad = (log_colour(masked_blur(maps[:3], skin, sigma)) for sigma in (1.2, 7, 22))
     gain = skin * (
         torch.maximum(nose, throat) * (middling - fine).clamp(0, 0.5) + throat * (broad - middling).clamp(-0.5, 0.5)
@@ -58,7 +59,7 @@ def _uncreased(maps: Tensor, plain: Tensor, nose: Tensor, throat: Tensor) -> Ten
 
 def _swept_across(hair: Tensor) -> Tensor:
     """Hair that runs unbroken from the middle of its row. Other hair on a far brow really hangs behind it."""
-    right, left = ramp(blur(hair, 3), 0.1, 0.5).chunk(2, dim=-1)
+    right, left = smoothstep(blur(hair, 3), 0.1, 0.5).chunk(2, dim=-1)
     return hair * blur(torch.cat([right.flip(-1).cummin(-1).values.flip(-1), left.cummin(-1).values], dim=-1), 3)
 
 
@@ -66,14 +67,16 @@ def _regions(plate: Plate, points: Tensor, chin_m: Tensor) -> Tensor:
     """Where a mirror is allowed, where it is preferred, how fully it is relit, and the creases of face and throat."""
     yaw, turned, (x, height, z) = plate.camera.angles_deg[0], plate.turned, points
     past_middle = -math.copysign(1, yaw) * x
-    body = torch.maximum(ramp(height, chin_m + 0.005, chin_m - 0.01), ramp(z, 0.05, 0.035) * ramp(height, -0.04, -0.06))
-    face = (1 - body) * ramp(torch.tensor(abs(yaw)), *_MOSTLY_HIDDEN_DEG) * ramp(height, 0.11, 0.09)
+    body = torch.maximum(
+        smoothstep(height, chin_m + 0.005, chin_m - 0.01), smoothstep(z, 0.05, 0.035) * smoothstep(height, -0.04, -0.06)
+    )
+    face = (1 - body) * smoothstep(torch.tensor(abs(yaw)), *_MOSTLY_HIDDEN_DEG) * smoothstep(height, 0.11, 0.09)
     # A far cheek is seen at a slant, and a far shoulder would be drawn on the neck.
-    preferred = face * ramp(past_middle, -0.001, 0.01) + turned * body * ramp(past_middle, -0.002, 0.016)
-    creases = face * ramp(x.abs(), 0.011, 0.005), turned * body * ramp(x.abs(), 0.024, 0.008)
-    lit = 1 - 0.75 * turned * ramp(past_middle, 0.01, 0.05)
+    preferred = face * smoothstep(past_middle, -0.001, 0.01) + turned * body * smoothstep(past_middle, -0.002, 0.016)
+    creases = face * smoothstep(x.abs(), 0.011, 0.005), turned * body * smoothstep(x.abs(), 0.024, 0.008)
+    lit = 1 - 0.75 * turned * smoothstep(past_middle, 0.01, 0.05)
     # From the front, each side of the neck has its own ponytail or collar, and the other's would tear it.
-    neck = torch.maximum(body, ramp(z, 0.08, 0.065) * ramp(height, -0.02, -0.04))
+    neck = torch.maximum(body, smoothstep(z, 0.08, 0.065) * smoothstep(height, -0.02, -0.04))
     return torch.stack([(1 - neck).clamp_min(turned), preferred, lit, *creases])
 
 
@@ -86,15 +89,15 @@ def with_mirror(
     if plate.turned:
         maps = untwisted(maps, points, chin, plate.turned)
     seen, known, square = maps.split([5, 1, 1])
-    other, other_known, other_square = look_up_grid(maps, _opposite(where, mirror, size)).split([5, 1, 1])
+    other, other_known, other_square = sample_grid(maps, _opposite(where, mirror, size)).split([5, 1, 1])
     if plate.turned:
         other = with_same_gaze(other, seen, where, plate.camera.angles_deg[0])
     plain = _plain_skin(where, size)
     allowed, preferred, lit, *creases = resize_grid(_regions(plate, points, chin), size).split(1)
-    better = ramp(other_square - square, 0.2, 0.45) * ramp(square, 0.5, 0.25)
+    better = smoothstep(other_square - square, 0.2, 0.45) * smoothstep(square, 0.5, 0.25)
     better = torch.maximum(better, preferred * (1 - _swept_across(seen[3:4])) * (1 - other[3:4]))
     share = allowed * other_known * torch.maximum(better, 1 - known)
-    alike = plain * known * other_known * (1 - share) * ramp((seen[3:] - other[3:]).abs().amax(0), 0.4, 0.1)
+    alike = plain * known * other_known * (1 - share) * smoothstep((seen[3:] - other[3:]).abs().amax(0), 0.4, 0.1)
     total = known * (1 - share) + share
     mixed = torch.lerp(seen, _in_this_light(other, seen, alike, lit), share / total.clamp_min(1e-4))
     if plate.turned:

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, look_up, polygon, ramp
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, polygon, sample_image, smoothstep
 
 _DEPTH = 0.24  # of the picture of the teeth, in mouth widths
 
@@ -25,7 +25,9 @@ def with_teeth(colour: Tensor, flat_landmarks: Tensor, teeth: Tensor, light: Ten
     places = (torch.arange(size) + 0.5) / size
     across = (places - mouth[0, 0]) / width
     down = (places[:, None] - teeth_places(mouth, across, torch.zeros(()))[:, 1]) / (_DEPTH * width)
-    seen = look_up(teeth, torch.stack([across.expand_as(down), down * teeth.shape[1] / teeth.shape[2]], dim=-1))
+    seen = sample_image(teeth, torch.stack([across.expand_as(down), down * teeth.shape[1] / teeth.shape[2]], dim=-1))
     inside = blur(polygon(mouth, size).float()[None], 1.3)
-    parted = ramp((mouth[15, 1] - mouth[5, 1]) / width, 0.04, 0.1)
-    return torch.lerp(colour, seen * light * (0.45 + 0.55 * ramp(inside, 0.5, 1)), ramp(inside, 0.2, 0.7) * parted)
+    parted = smoothstep((mouth[15, 1] - mouth[5, 1]) / width, 0.04, 0.1)
+    return torch.lerp(
+        colour, seen * light * (0.45 + 0.55 * smoothstep(inside, 0.5, 1)), smoothstep(inside, 0.2, 0.7) * parted
+    )

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
-from nerf_diffusion.geometry.maps import blur, fill, look_up, look_up_grid, ramp
+from nerf_diffusion.imaging.maps import blur, fill, sample_grid, sample_image, smoothstep
 from nerf_diffusion.priors.compact.plate import Plate
 
 WIDEST_M, STEP_M = 0.21, 0.001
@@ -31,7 +31,7 @@ def opened(rows: Tensor, span: int = 31) -> Tensor:
 
 def guessed(thickness: Tensor, seen: Tensor) -> Tensor:
     """Hair's thickness in each row, carried on to where the photo ends, and never a tall crown there."""
-    most = 0.05 - 0.03 * ramp(torch.linspace(-1, 1, len(thickness)), -0.3, -0.7)
+    most = 0.05 - 0.03 * smoothstep(torch.linspace(-1, 1, len(thickness)), -0.3, -0.7)
     return fill(thickness[None, :, None], seen[None, :, None].float())[0, :, 0].minimum(most)
 
 
@@ -41,7 +41,7 @@ def _each_row(around: Tensor) -> Tensor:
 
 def radius_at(radius: Tensor, around: Tensor) -> Tensor:
     """Each row's, at its own azimuth."""
-    return look_up_grid(radius[None], _each_row(around)[None])[0, 0]
+    return sample_grid(radius[None], _each_row(around)[None])[0, 0]
 
 
 def along_rays(plate: Plate, around: Tensor) -> Tensor:
@@ -53,8 +53,8 @@ def along_rays(plate: Plate, around: Tensor) -> Tensor:
 def reach(plate: Plate, around: Tensor, least: Tensor) -> tuple[Tensor, Tensor]:
     """How far along each row's ray the person goes, and whether the photo shows them ending there."""
     places = along_rays(plate, around)
-    framed = look_up(plate.framed, places, "zeros")[0] > 0.5
-    inside = ((look_up(plate.beyond_m, places)[0] < 0) | (least[:, None] > STEPS_M)) & framed
+    framed = sample_image(plate.framed, places, "zeros")[0] > 0.5
+    inside = ((sample_image(plate.beyond_m, places)[0] < 0) | (least[:, None] > STEPS_M)) & framed
     count = inside.cumprod(1).sum(1).clamp_max(len(STEPS_M) - 1)
     seen = framed.gather(1, (count[:, None] + 3).clamp_max(len(STEPS_M) - 1))[:, 0] & (count > 0)
     return STEPS_M[count], seen
@@ -71,7 +71,7 @@ def covered(plate: Plate, radius: Tensor, around: Tensor) -> Tensor:
 def carved(radius: Tensor, plate: Plate, free: Tensor) -> Tensor:
     """Pull in whatever still pokes out of the outline."""
     for _ in range(4):
-        beyond = look_up(plate.beyond_m, plate.camera.project(capsule.points(radius)))
+        beyond = sample_image(plate.beyond_m, plate.camera.project(capsule.points(radius)))
         excess = F.max_pool2d((beyond + 0.0005).clamp(0, 0.01), (1, 9), 1, (0, 4))
         radius = (radius - blur(excess, 1.8)[0] * free).clamp_min(0.025)
     return radius

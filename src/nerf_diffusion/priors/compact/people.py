@@ -7,16 +7,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, luminance, polygon, ramp, resize
-from nerf_diffusion.geometry.retouch import BLACK_LEVEL
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, luminance, polygon, resize, smoothstep
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL
+from nerf_diffusion.imaging.unet import UNet
 from nerf_diffusion.priors.compact.faces import Faces
 from nerf_diffusion.priors.compact.hairstyle import Hairstyle, hair_colour
 from nerf_diffusion.priors.compact.plate import Attire, Plate
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.surroundings import sketched, surroundings
 from nerf_diffusion.priors.compact.taming import at_ease, natural_skin_tone, with_calm_eyes
-from nerf_diffusion.priors.compact.unet import UNet
 from nerf_diffusion.priors.compact.warping import FRONT, pins, warp
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
@@ -41,10 +41,10 @@ class People:
         change, logits = finish(self.network, tone[None], guides.pack()[None], noise)[0].split([3, 2])
         # Few portraits show teeth, and the network makes them crooked.
         mouth = blur(polygon(FRONT.project(landmarks[anatomy.MOUTH]), SKETCH_SIZE).float()[None], 1)
-        colour = (tone + change * (1 - 0.7 * ramp(mouth, 0.5, 0.95))).exp() - BLACK_LEVEL
+        colour = (tone + change * (1 - 0.7 * smoothstep(mouth, 0.5, 0.95))).exp() - BLACK_LEVEL
         brightness = luminance(colour)
         colour = (colour + _CRISPNESS * (brightness - blur(brightness, 1))).clamp(0, 1)
-        matte, hair = ramp(logits.sigmoid(), 0.05, 0.95).split(1)
+        matte, hair = smoothstep(logits.sigmoid(), 0.05, 0.95).split(1)
         attire = Attire(guides.cloth, *torch.zeros(3, *guides.cloth.shape))
         return Plate(
             FRONT, landmarks, colour, matte, (hair / matte.clamp_min(0.01)).clamp_max(1), torch.ones_like(matte), attire

@@ -9,8 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.channels import Channels, Stored
-from nerf_diffusion.geometry.maps import blur, ramp, resize, signed_distance
+from nerf_diffusion.imaging.channels import Channels, Stored
+from nerf_diffusion.imaging.maps import blur, resize, signed_distance, smoothstep
 
 PLATE_SIDE_M = 0.42
 _OUTLINE_SIZE = 384
@@ -41,7 +41,7 @@ class Plate:
     @property
     def turned(self) -> float:
         """From 0 for a picture that shows both sides of the head to 1 for one whose far side must be inferred."""
-        return float(ramp(torch.tensor(abs(self.camera.angles_deg[0])), 11, 20))
+        return float(smoothstep(torch.tensor(abs(self.camera.angles_deg[0])), 11, 20))
 
     @cached_property
     def beyond_m(self) -> Tensor:

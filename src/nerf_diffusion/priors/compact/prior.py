@@ -9,12 +9,11 @@ from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera, CameraRange
-from nerf_diffusion.geometry.cells import CELL, cell_colour, to_cells
-from nerf_diffusion.geometry.maps import look_up_grid
 from nerf_diffusion.geometry.pose import DISTANCE_M
-from nerf_diffusion.geometry.raster import pictures
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.imaging.cells import CELL, cell_colour, to_cells
+from nerf_diffusion.imaging.maps import sample_grid
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.priors.compact import completion
 from nerf_diffusion.priors.compact.blending import blended
@@ -23,6 +22,7 @@ from nerf_diffusion.priors.compact.head import Head, check_code
 from nerf_diffusion.priors.compact.people import PARTS, People
 from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.style import outline
+from nerf_diffusion.rendering.raster import pictures
 from nerf_diffusion.storage import hash_files, hash_tensors, read_tensors
 
 BUILT_IN = Path(__file__).parents[2] / "weights" / "prior"
@@ -91,8 +91,8 @@ class CompactPrior:
     def field(self, code: Code, points: Tensor) -> tuple[Tensor, Tensor]:
         """Density [ray, sample] and colour [ray, sample, 3] of the solid head, for plain volume integration."""
         where, distance = capsule.locate(points)
-        depth = look_up_grid(code["radius"][None], where)[0] - distance
-        colour = look_up_grid(code["texture"] / 255, where).permute(1, 2, 0)
+        depth = sample_grid(code["radius"][None], where)[0] - distance
+        colour = sample_grid(code["texture"] / 255, where).permute(1, 2, 0)
         return _DENSITY_PER_M * (depth / _SOFTNESS_M).sigmoid() * (points[..., 1] > capsule.BOTTOM_M), colour
 
     def render(self, code: Code, cameras: Sequence[Camera], size: int) -> Render:

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.maps import blur, look_up, luminance, masked_blur, resize, signed_distance
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.imaging.maps import blur, luminance, masked_blur, resize, sample_image, signed_distance
+from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
 from nerf_diffusion.seeds import generator
 
@@ -40,7 +40,7 @@ def _quilt(brightness: Tensor, region: Tensor, size: int) -> Tensor:
     y, x = ((torch.arange(n) - n / 2) * texel / PLATE_SIDE_M for n, texel in zip(_PATCH, _TEXEL_M, strict=True))
     centres = (torch.stack([picks % _SIZE, picks // _SIZE], dim=-1) + 0.5) / _SIZE
     turned = torch.stack([x * angle.cos() - y[:, None] * angle.sin(), x * angle.sin() + y[:, None] * angle.cos()], -1)
-    patches = look_up(detail, (centres[:, None, None] + turned).flatten(0, 1)).view(-1, *_PATCH)
+    patches = sample_image(detail, (centres[:, None, None] + turned).flatten(0, 1)).view(-1, *_PATCH)
     # Sine windows that overlap by half keep the contrast even.
     tall, wide = (((torch.arange(n) + 0.5) / n * math.pi).sin() for n in _PATCH)
     half = (_PATCH[0] // 2, _PATCH[1] // 2)

@@ -7,9 +7,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.channels import Channels, Stored
-from nerf_diffusion.geometry.maps import ramp
-from nerf_diffusion.priors.compact.unet import GUIDE_SHRINK, UNet
+from nerf_diffusion.imaging.channels import Channels, Stored
+from nerf_diffusion.imaging.maps import smoothstep
+from nerf_diffusion.imaging.unet import GUIDE_SHRINK, UNet
 
 SKETCH_SIZE = 512
 GUIDE_SIZE = SKETCH_SIZE // GUIDE_SHRINK
@@ -57,7 +57,7 @@ def finish(network: UNet, tone: Tensor, packed: Tensor, noise: Tensor) -> Tensor
     locks = combed(noise[:, 1:, ::GUIDE_SHRINK, ::GUIDE_SHRINK], guides.flow, (1.2, 3.2))
     smooth = torch.cat([guides.depth, guides.hair_depth, guides.flow, (guides.roughness + 3).exp(), locks], dim=1)
     depths, flow, grain, lines, locks = _enlarged(smooth, tone).split([2, 2, 1, 1, 1], dim=1)
-    hairy = ramp(depths[:, 1:], -8, -2)
+    hairy = smoothstep(depths[:, 1:], -8, -2)
     strands = combed(noise[:, :1], flow, (1.2, 3.4, 9)) * hairy * grain.sqrt()
     maps = [
         1.5 * (tone + 1),

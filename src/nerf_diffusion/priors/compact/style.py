@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import resize
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.priors.compact.head import Head
 
 _SIZE = 32

@@ -6,10 +6,10 @@ from typing import Annotated
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.channels import Channels, Stored
-from nerf_diffusion.geometry.maps import blur, look_up, masked_blur, polygon, ramp, resize
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.channels import Channels, Stored
+from nerf_diffusion.imaging.maps import blur, masked_blur, polygon, resize, sample_image, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.bust import bust
 from nerf_diffusion.priors.compact.clothes import clothes
 from nerf_diffusion.priors.compact.hairstyle import Hairstyle, tousled
@@ -48,17 +48,19 @@ def surroundings(
     body_depth, cloth_depth, cloth_tone = clothes(bust(face_depth, broad, draw), face_depth, broad, draw)
     curl = min(max(style.curl + 0.22 * curlier, 0), 1)
     hair_depth, flow = tousled(style.shape, curl, body_depth, draw)
-    hair_depth = torch.minimum(hair_depth, 40 * ramp(y, 5, 35) - 2 * face_depth + 1)  # off the cheeks
-    hairy, cloth = ramp(hair_depth, -3, 3), ramp(cloth_depth, -1.5, 1.5)
+    hair_depth = torch.minimum(hair_depth, 40 * smoothstep(y, 5, 35) - 2 * face_depth + 1)  # off the cheeks
+    hairy, cloth = smoothstep(hair_depth, -3, 3), smoothstep(cloth_depth, -1.5, 1.5)
 
-    flesh = masked_blur(resize(skin, LAYOUT_SIZE), ramp(face_depth, -25, 10) * ramp(body_depth, 0, 4), 15)
-    body = torch.lerp(flesh - 0.12 * ramp(y, 60, -20), blur(cloth_tone, 0.6), cloth)
+    flesh = masked_blur(resize(skin, LAYOUT_SIZE), smoothstep(face_depth, -25, 10) * smoothstep(body_depth, 0, 4), 15)
+    body = torch.lerp(flesh - 0.12 * smoothstep(y, 60, -20), blur(cloth_tone, 0.6), cloth)
     locks = hair_tone[:, None, None] + resize(style.shading, LAYOUT_SIZE) + 0.17 * lumps(8, draw)
     # Hair is darker at its roots and in the shade of the neck, and its colour wanders.
-    shade = 0.35 * ramp(face_depth, -45, -5) * ramp(y, 0, -70) + 0.2 * ramp(x.abs(), 45, 0) * ramp(y, 70, 110)
+    shade = 0.35 * smoothstep(face_depth, -45, -5) * smoothstep(y, 0, -70) + 0.2 * smoothstep(
+        x.abs(), 45, 0
+    ) * smoothstep(y, 70, 110)
     locks = locks + 0.08 - shade + 0.04 * lumps(6, draw) * torch.tensor([1, 0, -1])[:, None, None]
     # The scalp shows through hair that is thin.
-    locks = torch.lerp(locks, flesh - 0.25, 0.6 * ramp(hair_depth.max(), 14, 5))
+    locks = torch.lerp(locks, flesh - 0.25, 0.6 * smoothstep(hair_depth.max(), 14, 5))
     light = 0.22 * sidelight * (x / 45).tanh() + 0.05 * lumps(14, draw) + 0.06 * (y / 90).tanh()
 
     roughness = _roughness(resize(lines, LAYOUT_SIZE) + 0.08 * lumps(20, draw), _SKIN_GRAIN)
@@ -67,7 +69,7 @@ def surroundings(
     outline = blur(torch.maximum(body_depth, hair_depth), 1)
     depth, hair_depth = (depth_mm(each[0] > 0)[None].clamp(-14, 25) for each in (outline, hair_depth))
     place = torch.stack(torch.broadcast_tensors(x.abs(), y))
-    flow = flow * ramp(hair_depth, -10, -4)
+    flow = flow * smoothstep(hair_depth, -10, -4)
     guides = Guides(depth, hair_depth, face_depth.clamp(-45, 25), cloth * (1 - hairy), flow, roughness, place)
     return Surroundings(body, locks, light, guides.pack())
 
@@ -75,8 +77,8 @@ def surroundings(
 def sketched(face: Tensor, around: Surroundings, moving: Tensor) -> tuple[Tensor, Guides]:
     """The log colour and guides of a `face` that has been moved already, among surroundings that move likewise."""
     places = resize(moving.permute(2, 0, 1), SKETCH_SIZE).permute(1, 2, 0)
-    around = Surroundings.unpack(look_up(around.pack(), places))
+    around = Surroundings.unpack(sample_image(around.pack(), places))
     guides = Guides.unpack(around.guides)
-    tone = torch.lerp(around.body, log_colour(resize(face, SKETCH_SIZE)), ramp(guides.face_depth, -3, 3))
-    tone = torch.lerp(tone, around.locks, ramp(guides.hair_depth, -3, 3))
+    tone = torch.lerp(around.body, log_colour(resize(face, SKETCH_SIZE)), smoothstep(guides.face_depth, -3, 3))
+    tone = torch.lerp(tone, around.locks, smoothstep(guides.hair_depth, -3, 3))
     return tone + around.light, Guides.unpack(resize(around.guides, GUIDE_SIZE))

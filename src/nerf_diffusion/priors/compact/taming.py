@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, polygon, ramp
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, polygon, smoothstep
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
 from nerf_diffusion.priors.compact.warping import FRONT
 
@@ -34,14 +34,14 @@ def with_calm_eyes(face: Tensor, average: Tensor, skin_tone: Tensor) -> Tensor:
     places = torch.arange(len(eye))
     from_pupil_mm = torch.hypot(places - columns.mean(), places[:, None] - rows.mean()) * 1000 * PLATE_SIDE_M / len(eye)
     opening = blur(eye.float()[None], 1)
-    eyes, iris = (mask + mask.flip(-1) for mask in (opening, opening * ramp(from_pupil_mm, 6.5, 5)))
+    eyes, iris = (mask + mask.flip(-1) for mask in (opening, opening * smoothstep(from_pupil_mm, 6.5, 5)))
     face = torch.lerp(face, face.flip(-1), 0.35 * eyes)
-    lightest = -1.45 + 0.35 * ramp(skin_tone.mean(), -0.8, -0.5)
+    lightest = -1.45 + 0.35 * smoothstep(skin_tone.mean(), -0.8, -0.5)
     return face - iris * ((face.mean(0) * iris).sum() / iris.sum() - lightest).relu()
 
 
 def natural_skin_tone(lightness: Tensor, warmth: Tensor) -> Tensor:
     """A log colour, kept to those that skin has in even light."""
     lightness = (lightness + 0.08).clamp(-1.13, -0.36)
-    usual_warmth = 0.37 + 0.28 * ramp(lightness, -0.3, -0.8)
+    usual_warmth = 0.37 + 0.28 * smoothstep(lightness, -0.3, -0.8)
     return lightness + torch.lerp(usual_warmth, warmth.clamp(0.25, 0.85), 0.4) * torch.tensor([0.56, -0.1, -0.46])

@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import signed_distance
 from nerf_diffusion.geometry.pose import DISTANCE_M
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import signed_distance
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
 
 FRONT = Camera.orbit(0, 0, DISTANCE_M, DISTANCE_M / PLATE_SIDE_M)

@@ -11,9 +11,9 @@ from torch import Tensor
 from nerf_diffusion import seeds
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera, CameraRange
-from nerf_diffusion.geometry.maps import ramp, resize
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.imaging.maps import resize, smoothstep
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.priors.published.checkpoint import read_checkpoint
 from nerf_diffusion.priors.published.eg3d import EG3D
@@ -167,7 +167,7 @@ class PublishedPrior:
         # Both generators also put backdrops in the head's own field, behind it and beside it.
         x, _, z = camera.points(depth[0]).unbind(-1)
         to_end = (self.generator.far - aggregated.depth) * self.generator.rig.metres
-        within = ramp(z, -0.1, -0.07) * ramp(x.abs(), 0.19, 0.16) * ramp(to_end, *_BACKDROP_M)
+        within = smoothstep(z, -0.1, -0.07) * smoothstep(x.abs(), 0.19, 0.16) * smoothstep(to_end, *_BACKDROP_M)
         alpha = aggregated.opacity.clamp(0, 1) * within
         maps = [aggregated.features, (aggregated.rgb / 2 + 0.5).clamp(0, 1), depth * alpha, alpha]
         features, colour, depth, alpha = maps if size == depth.shape[-1] else (resize(each, size) for each in maps)

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.maps import blur, fill, look_up, off_background, ramp
-from nerf_diffusion.geometry.projection import facing, lift
-from nerf_diffusion.geometry.raster import trace
 from nerf_diffusion.geometry.surface import Layer
+from nerf_diffusion.imaging.maps import blur, fill, off_background, sample_image, smoothstep
+from nerf_diffusion.rendering.projection import facing, lift
+from nerf_diffusion.rendering.raster import trace
 
 _GRID = (144, 192)
 _OUTLINE_SIZE = 256
@@ -31,22 +31,22 @@ def carve(cameras: Sequence[Camera], depths: Tensor) -> Tensor:
     Each view votes on the truncated signed distance along the capsule's rays. A plain head fills in what none sees.
     """
     origins, directions = capsule.rays(capsule.coordinates(*_GRID))
-    plain = _SKULL_M + (_NECK_M - _SKULL_M) * ramp(origins[..., 1:2], -0.03, -0.09)
+    plain = _SKULL_M + (_NECK_M - _SKULL_M) * smoothstep(origins[..., 1:2], -0.03, -0.09)
     weights = torch.full((*_GRID, len(_RADII_M)), 0.02)
     votes = weights * ((_RADII_M - plain) / _BAND_M).clamp(-1, 1)
     points = (origins[..., None, :] + directions[..., None, :] * _RADII_M[:, None]).flatten(0, 1)
     for camera, depth in zip(cameras, depths, strict=True):
         projected, found = camera.project(points), (depth > 0).float()
-        surface, covered = look_up(torch.cat([fill(depth, found), found]), projected)
+        surface, covered = sample_image(torch.cat([fill(depth, found), found]), projected)
         ahead = torch.where(covered > 0.5, (surface - projected[..., 2]) / _BAND_M, 1).view_as(votes)
         # The picture's border is continued outward, so that shoulders go on, but it gives way to any real view.
-        inside = 0.1 + 0.9 * ramp((projected[..., :2] - 0.5).abs().amax(-1), 0.52, 0.48).view_as(votes)
-        above = ramp(projected[..., 1], 0, -0.02).view_as(votes)  # where hair would go on as a column
-        weight = inside * (1 - above) * ramp(ahead, -1.5, -0.5)
+        inside = 0.1 + 0.9 * smoothstep((projected[..., :2] - 0.5).abs().amax(-1), 0.52, 0.48).view_as(votes)
+        above = smoothstep(projected[..., 1], 0, -0.02).view_as(votes)  # where hair would go on as a column
+        weight = inside * (1 - above) * smoothstep(ahead, -1.5, -0.5)
         votes, weights = votes + weight * ahead.clamp(-1, 1), weights + weight
     radius = _outermost_crossing(votes / weights)
     # Shoulders leave the picture before they end, and never narrow downward.
-    shoulders = (origins[..., 1] < _SHOULDERS_M) * ramp(directions[..., 0].abs(), 0.4, 0.7)
+    shoulders = (origins[..., 1] < _SHOULDERS_M) * smoothstep(directions[..., 0].abs(), 0.4, 0.7)
     return capsule.points(_closed(radius.lerp((radius * (shoulders > 0)).cummax(0).values, shoulders)))
 
 
@@ -76,6 +76,6 @@ def paint(points: Tensor, cameras: Sequence[Camera], pictures: Tensor) -> Layer:
 def with_photo(layer: Layer, camera: Camera, photo: Tensor) -> Layer:
     """Lay a premultiplied photo [4, size, size] over the texture wherever it sees the surface squarely enough."""
     seen_in_photo, seen = lift(layer, layer, [camera], photo[None])
-    square = layer.per_texel(ramp(facing(layer, camera), 0.3, 0.6)[..., None])[..., 0]
+    square = layer.per_texel(smoothstep(facing(layer, camera), 0.3, 0.6)[..., None])[..., 0]
     colour = layer.texture[:3] + seen * square * (seen_in_photo[:3] - seen_in_photo[3:] * layer.texture[:3])
     return Layer(layer.points, torch.cat([colour, layer.texture[3:]]))

@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, look_up, polygon, ramp, resize
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, polygon, resize, sample_image, smoothstep
 from nerf_diffusion.priors.compact import outline
 from nerf_diffusion.priors.compact.outline import STEP_M, STEPS_M, smoothed
 from nerf_diffusion.priors.compact.turned.view import MASK_SIZE, TurnedView
@@ -18,7 +18,7 @@ _STEEPEST, _FLATTEST = 0.8, 2.2  # a shoulder's width gained for each length tha
 
 def _depth(wide: Tensor) -> Tensor:
     """A thick neck is deeper than it is wide, and a chest far shallower."""
-    return torch.minimum(wide + 0.016 * ramp(wide, 0.048, 0.064), 0.078 + 0.15 * (wide - 0.06))
+    return torch.minimum(wide + 0.016 * smoothstep(wide, 0.048, 0.064), 0.078 + 0.15 * (wide - 0.06))
 
 
 def _reach(view: TurnedView, around: Tensor, usual: Tensor) -> tuple[Tensor, Tensor]:
@@ -26,7 +26,7 @@ def _reach(view: TurnedView, around: Tensor, usual: Tensor) -> tuple[Tensor, Ten
     plate = view.plate
     face = blur(polygon(plate.camera.project(plate.landmarks[anatomy.OVAL]), MASK_SIZE)[None].float(), 3)
     face = torch.maximum(face, resize(plate.attire.beard, MASK_SIZE).round())
-    hair, face = look_up(torch.cat([view.hair, face]), outline.along_rays(plate, around))
+    hair, face = sample_image(torch.cat([view.hair, face]), outline.along_rays(plate, around))
     whole, seen = outline.reach(plate, around, torch.zeros_like(usual))
     bare = STEPS_M[0] + STEP_M * ((hair < 0.5) & (whole[:, None] > STEPS_M)).sum(1)
     reach = torch.minimum(whole, torch.maximum(bare, usual - 0.006))
@@ -68,11 +68,11 @@ def with_body(view: TurnedView, bare: Tensor, outside: Tensor) -> Tensor:
     # What is off centre lies behind rather than aside, for as far as it can.
     back = smoothed((off_centre / view.sin).relu().minimum(deep - _LEAST_THROAT_M), 4)
     aside = smoothed(((off_centre - back * view.sin) / view.cos).clamp(-0.2 * wide, 0.2 * wide), 6)
-    aside = aside * ramp(view.height, view.chin + 0.03, view.chin - 0.08)
+    aside = aside * smoothstep(view.height, view.chin + 0.03, view.chin - 0.08)
 
     across, forward = view.around.sin() / wide[:, None], view.around.cos() / deep[:, None]
     x, z = (aside / wide)[:, None], (-back / deep)[:, None]
     square, half = across**2 + forward**2, across * x + forward * z
     body = (half + (half**2 + square * (1 - x**2 - z**2).clamp_min(0.05)).sqrt()) / square
-    share = ramp(outside, 0.002, 0.022) * ramp(view.height, -0.015, -0.065)[:, None]
+    share = smoothstep(outside, 0.002, 0.022) * smoothstep(view.height, -0.015, -0.065)[:, None]
     return torch.lerp(bare, body, blur(share[None], 1)[0])

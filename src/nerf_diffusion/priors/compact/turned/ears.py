@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy
-from nerf_diffusion.geometry.maps import blur, look_up, ramp, resize
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, resize, sample_image, smoothstep
 from nerf_diffusion.priors.compact import outline
 from nerf_diffusion.priors.compact.outline import STEPS_M, opened, smoothed
 from nerf_diffusion.priors.compact.turned.view import MASK_SIZE, TurnedView
@@ -20,7 +20,7 @@ def _skin_reach(view: TurnedView) -> Tensor:
     """How far along each row's near ray skin goes, sideburns aside."""
     plate = view.plate
     others = [resize(mask, MASK_SIZE) for mask in (plate.hair, plate.attire.cloth, 1 - plate.matte * plate.framed)]
-    skin = blur(1 - look_up(torch.cat(others), outline.along_rays(plate, view.near)).amax(0, keepdim=True), 1)[0]
+    skin = blur(1 - sample_image(torch.cat(others), outline.along_rays(plate, view.near)).amax(0, keepdim=True), 1)[0]
     unbroken = ((skin > 0.5) | (STEPS_M < _SIDEBURN_M)).cumprod(1)
     return opened((STEPS_M * (skin > 0.5) * unbroken).amax(1).clamp_max(_FARTHEST_M), 9)
 
@@ -33,8 +33,8 @@ def with_ears(view: TurnedView, radius: Tensor, flesh: Tensor) -> Tensor:
     rim = math.pi / 2 + math.atan2(back, _TIP_ASIDE_M)
     root = outline.radius_at(flesh, torch.full_like(reach, view.sign * rim))
     jut = reach / (math.sin(rim) * view.cos - math.cos(rim) * view.sin) - root
-    tallest = _TALLEST_M * (1 - up.abs() ** 3).relu() ** 0.6 * (1 - 0.5 * ramp(up, -0.1, -0.7))  # lobes lie flat
+    tallest = _TALLEST_M * (1 - up.abs() ** 3).relu() ** 0.6 * (1 - 0.5 * smoothstep(up, -0.1, -0.7))  # lobes lie flat
     jut = smoothed(jut.relu().minimum(tallest), 1)[:, None]
     past_rim = view.around.abs() - rim
-    ears = jut * (1 + past_rim / _SPAN_RAD).clamp(0, 1) ** 1.2 * ramp(past_rim, 0.18, 0.03)
+    ears = jut * (1 + past_rim / _SPAN_RAD).clamp(0, 1) ** 1.2 * smoothstep(past_rim, 0.18, 0.03)
     return radius + blur((flesh + ears - radius).relu().minimum(2 * ears)[None], 0.7)[0]

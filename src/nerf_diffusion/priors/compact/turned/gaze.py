@@ -3,10 +3,11 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy, capsule
+from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.interpolation import interpolate
-from nerf_diffusion.geometry.maps import blur, look_up_grid, luminance, polygon, ramp, resize_grid
-from nerf_diffusion.geometry.retouch import log_colour
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, luminance, polygon, resize_grid, sample_grid, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
 
 _IRIS_WIDTH, _ASIDE = 0.38, 0.1  # in eye widths
 
@@ -17,12 +18,12 @@ def _gaze(colour: Tensor, lids: Tensor) -> Tensor:
     band = resize_grid(
         torch.stack([torch.lerp(upper, lower, share) for share in (0.4, 0.55, 0.7)]).movedim(2, 0), (3, 65)
     )
-    tone = log_colour(luminance(look_up_grid(colour, band.movedim(0, 2))))[0].median(0).values
+    tone = log_colour(luminance(sample_grid(colour, band.movedim(0, 2))))[0].median(0).values
     outward = (band[0, 1] - lids[[0, 8], 0].mean()) / (lids[0, 0] - lids[8, 0])
     centres = torch.linspace(-0.28, 0.28, 57)
     apart = (outward - centres[:, None]).abs()
-    iris = ramp(apart, 0.6 * _IRIS_WIDTH, 0.4 * _IRIS_WIDTH)
-    white = (1 - iris) * ramp(apart, _IRIS_WIDTH, 0.8 * _IRIS_WIDTH) * (outward.abs() < 0.42)
+    iris = smoothstep(apart, 0.6 * _IRIS_WIDTH, 0.4 * _IRIS_WIDTH)
+    white = (1 - iris) * smoothstep(apart, _IRIS_WIDTH, 0.8 * _IRIS_WIDTH) * (outward.abs() < 0.42)
     return centres[(white @ tone / white.sum(1) - iris @ tone / iris.sum(1)).argmax()]
 
 
@@ -30,7 +31,7 @@ def with_same_gaze(mirrored: Tensor, seen: Tensor, where: Tensor, yaw_deg: float
     """The mirrored iris is nudged across its eye. If that is too far, the near eye is copied the same way round."""
     far, near = (where[eye] for eye in (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)[:: 1 if yaw_deg > 0 else -1])
     size = seen.shape[-1]
-    opening = ramp(blur(polygon((far + 1) / 2, size)[None].float(), 1.2), 0.4, 0.9)[0]
+    opening = smoothstep(blur(polygon((far + 1) / 2, size)[None].float(), 1.2), 0.4, 0.9)[0]
     inside = opening > 0
     if not inside.any():
         return mirrored
@@ -38,12 +39,12 @@ def with_same_gaze(mirrored: Tensor, seen: Tensor, where: Tensor, yaw_deg: float
     if gaze.abs() < _ASIDE:
         width = far[0, 0] - far[8, 0]
         from_iris = (places[..., 0] - far[[0, 8], 0].mean()) / width + gaze
-        places[..., 0] += 2 * gaze * width * ramp(from_iris.abs(), 0.6, 0.1)
-        eye = look_up_grid(mirrored[:3], places)
+        places[..., 0] += 2 * gaze * width * smoothstep(from_iris.abs(), 0.6, 0.1)
+        eye = sample_grid(mirrored[:3], places)
     else:
         moves = near[(8 - torch.arange(16)) % 16] - far
         bend = interpolate(far, moves - moves.mean(0), places, {0.05: 1.0}, noise=0.05)
-        eye = look_up_grid(seen[:3], places + moves.mean(0) + bend)
+        eye = sample_grid(seen[:3], places + moves.mean(0) + bend)
     mirrored = mirrored.clone()
     mirrored[:3, inside] = torch.lerp(mirrored[:3, inside], eye[:, 0], opening[inside])
     return mirrored

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy, capsule
-from nerf_diffusion.geometry.maps import ramp
+from nerf_diffusion.geometry import capsule
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.priors.compact.plate import Plate
 from nerf_diffusion.priors.compact.turned.body import with_body
 from nerf_diffusion.priors.compact.turned.ears import with_ears
@@ -21,7 +22,7 @@ def _rounded(bare: Tensor, landmarks: Tensor) -> Tensor:
     wings = torch.lerp(landmarks[anatomy.NOSE_WINGS], landmarks[anatomy.NOSE_TIP], 0.25)
     apart = (points[..., None, :] - torch.stack([*eyes, *wings])).norm(dim=-1)
     # The template's cheeks are a little full, and no outline from the front will trim them.
-    cheeks = ramp(points[..., 0].abs(), 0.045, 0.07) * ramp(points[..., 1], 0.07, 0.02)
+    cheeks = smoothstep(points[..., 0].abs(), 0.045, 0.07) * smoothstep(points[..., 1], 0.07, 0.02)
     return bare + _BULGE_M * (-((apart / 0.01) ** 2)).exp().sum(-1) - _TRIM_M * cheeks
 
 

@@ -5,8 +5,9 @@ import math
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import anatomy, capsule
-from nerf_diffusion.geometry.maps import resize
+from nerf_diffusion.geometry import capsule
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.priors.compact.plate import Plate
 
 MASK_SIZE = 256

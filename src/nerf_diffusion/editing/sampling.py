@@ -1,0 +1,132 @@
+"""What both consistency modes share: sampling one person with a model and the user's settings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
+
+import torch
+from torch import Tensor
+
+from nerf_diffusion.diffusion.base import Sitter, Steering, Views
+from nerf_diffusion.diffusion.compact.reading import read
+from nerf_diffusion.diffusion.guidance import Guidance
+from nerf_diffusion.diffusion.sampler import finite, sample
+from nerf_diffusion.editing.settings import Settings
+from nerf_diffusion.editing.shades import shaded
+from nerf_diffusion.errors import UserError
+from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.records import BACKDROP, Frame, Picture
+from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.model import Model
+from nerf_diffusion.options import option, optional_number
+from nerf_diffusion.priors.base import Code
+from nerf_diffusion.priors.compact.headwear import without_headwear
+from nerf_diffusion.progress import Progress
+from nerf_diffusion.rendering.raster import draw
+
+_MOST_COMPACT_GUIDANCE = 6  # past this, the grid of its latent shows in the person
+_FACE_CROP_M = 0.263  # IP-Adapter was trained on faces cropped close
+
+
+def settled(model: Model, settings: Settings) -> Settings:
+    """The settings with the model's defaults filled in. Raises UserError for any that it cannot honour."""
+    settings.check_prompted()
+    if not settings.denoises:
+        return settings
+    backbone, control = model.backbone, model.control
+    backbone.text(settings.prompt.strip())
+    if model.lists_edits and settings.consistency == "paper":
+        optional_number("guidance", settings.guidance, 0, _MOST_COMPACT_GUIDANCE)
+    if settings.strength is not None and control.strength is None:
+        raise UserError(
+            f"Only {option('model', 'sd15')} takes {option('strength')}: this model starts from pure noise. "
+            f"Try {option('prompt_weight')}."
+        )
+    return replace(
+        settings,
+        guidance=backbone.guidance if settings.guidance is None else settings.guidance,
+        steps=settings.steps or backbone.steps,
+        strength=settings.strength or control.strength,
+    )
+
+
+def over_backdrop(frame: Frame) -> Tensor:
+    """A frame as a network sees it: [3, height, width]."""
+    rgba = torch.from_numpy(frame.rgba).permute(2, 0, 1) / 255
+    return BACKDROP + rgba[3:] * (rgba[:3] - BACKDROP)
+
+
+class Sitting:
+    """One person before a model. `pictures` gives them unedited, for cameras and a size: [view, 3, size, size]."""
+
+    def __init__(
+        self, model: Model, code: Code, settings: Settings, pictures: Callable[[Sequence[Camera], int], Tensor]
+    ) -> None:
+        self.model, self.settings, self.pictures = model, settled(model, settings), pictures
+        self.code = without_headwear(code)[0] if model.knows_hair and settings.prompt.strip() else code
+        self._sitter = Sitter(model.prior.style(code), cache(self.face))
+
+    @cached_property
+    def surface(self) -> Surface:
+        return self.model.prior.surface(self.code)
+
+    def face(self, size: int) -> Tensor:
+        """From the crown to below the chin, however the prior frames people."""
+        front = self.model.prior.camera(0, 0)
+        across, down, distance = front.project(torch.zeros(3)).tolist()
+        side = min(round(_FACE_CROP_M * front.focal / distance * size), size)
+        left, top = (min(max(round(middle * size - side / 2), 0), size - side) for middle in (across, down))
+        return self.pictures([front], size)[0, :, top : top + side, left : left + side]
+
+    def guidance(self, edited: bool = True) -> Guidance:
+        settings = self.settings
+        assert settings.guidance is not None
+        edit, negative = (settings.prompt.strip(), settings.negative_prompt) if edited else ("", "")
+        steering = Steering(edit, settings.guidance, settings.prompt_weight, negative, settings.saturated)
+        return self.model.control.guidance(self.model.backbone, self._sitter, steering)
+
+    def hint(self, cameras: Sequence[Camera]) -> Tensor:
+        def depth(size: int) -> Tensor:
+            return torch.stack([torch.from_numpy(draw(self.surface, camera, size).depth) for camera in cameras])[
+                :, None
+            ]
+
+        views = Views(cameras, partial(self.model.prior.render, self.code, cameras), depth)
+        return self.model.control.hint(views, self.model.backbone).to(self.model.backbone.unet.device)
+
+    def unedited(self, cameras: Sequence[Camera]) -> Tensor:
+        """The latents of the person as they are."""
+        backbone = self.model.backbone
+        return backbone.encode(Picture(self.pictures(cameras, backbone.picture_size).to(backbone.unet.device)))
+
+    def sample(
+        self,
+        guidance: Guidance,
+        hint: Tensor,
+        unedited: Callable[[], Tensor],
+        progress: Progress,
+        tie: Callable[[Tensor], Tensor] | None = None,
+        noise_seeds: Sequence[int] | None = None,
+    ) -> Picture:
+        """Denoise, decode and screen. The result is on the CPU, where surfaces live."""
+        backbone, settings = self.model.backbone, self.settings
+        assert settings.steps is not None
+        latents = sample(
+            backbone,
+            self.model.control,
+            hint,
+            guidance,
+            steps=settings.steps,
+            noise_seed=noise_seeds or settings.noise_seed,
+            start=unedited() if settings.strength else None,
+            strength=settings.strength or 1.0,
+            tie=tie,
+            reuse=settings.reuse,
+            most_scale=backbone.edit_control_scale if settings.prompt.strip() else 1.0,
+            progress=progress,
+        )
+        if self.model.knows_hair:
+            latents = shaded(latents, hint, read(settings.prompt))
+        picture = backbone.decode(latents)
+        backbone.screen(finite(picture.colour))
+        return Picture(**{name: maps.cpu() for name, maps in vars(picture).items() if maps is not None})

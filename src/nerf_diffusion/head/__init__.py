@@ -1,0 +1,1 @@
+"""What a head is made of: the template, its parts and its rig."""

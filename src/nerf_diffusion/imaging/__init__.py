@@ -1,0 +1,1 @@
+"""Filters, colour and small image networks. Nothing here knows about faces."""

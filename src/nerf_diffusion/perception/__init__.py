@@ -1,0 +1,1 @@
+"""From a photo to observations: faces, landmarks, parts and a matte."""

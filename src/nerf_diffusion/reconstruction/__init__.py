@@ -1,0 +1,1 @@
+"""From observations of one person to their head: shape, then texture."""

@@ -1,0 +1,1 @@
+"""Draw meshes, and carry pictures back onto them."""

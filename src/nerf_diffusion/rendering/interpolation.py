@@ -1,0 +1,52 @@
+"""Spread values from a mesh's vertices over a picture, or over its texture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.rendering.kernels import rasterize
+
+_NO_TEXELS, _NO_SAMPLES = np.zeros((0, 0), np.uint32), np.zeros((0, 0), np.uint64)
+
+
+def on_screen(points: Tensor, camera: Camera, width: int) -> Tensor:
+    """Pixels from the first one's centre, and inverse depth."""
+    projected = camera.project(points)
+    return torch.cat([projected[..., :2] * width - 0.5, 1 / projected[..., 2:]], dim=-1)
+
+
+def spread(screen: Tensor, faces: Tensor, values: Tensor, nearest: Tensor, found: Tensor, culled: bool = True) -> None:
+    """Draw values [vertex, channel] into `found` [height, width, channel] wherever they are nearer than `nearest`."""
+    arrays = (each.contiguous().numpy() for each in (screen, faces.int(), values))
+    rasterize(*arrays, _NO_TEXELS, culled, False, nearest.numpy(), _NO_SAMPLES, found.numpy())
+
+
+def interpolate_view(
+    meshes: Sequence[Mesh], values: Sequence[Tensor], camera: Camera, size: int
+) -> tuple[Tensor, Tensor]:
+    """The meshes' values [size, size, channel] and z-depth [size, size] where each ray first meets one, or else 0."""
+    nearest, found = torch.zeros(size, size), torch.zeros(size, size, values[0].shape[1])
+    for mesh, own in zip(meshes, values, strict=True):
+        spread(on_screen(mesh.vertices, camera, size), mesh.faces, own, nearest, found)
+    return found, torch.where(nearest > 0, 1 / nearest, 0)
+
+
+def depth_map(meshes: Sequence[Mesh], camera: Camera, size: int) -> Tensor:
+    """Z-depth [size, size], 0 on a miss."""
+    return interpolate_view(meshes, [mesh.vertices[:, :0] for mesh in meshes], camera, size)[1]
+
+
+def interpolate_texture(mesh: Mesh, values: Tensor, size: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """Values [vertex, channel] over a texture [height, width, channel], and which texels have any [height, width].
+
+    Where faces share texels, the first one has them.
+    """
+    height, width = size
+    nearest, found = torch.zeros(height, width), torch.zeros(height, width, values.shape[1])
+    screen = torch.cat([mesh.uv * torch.tensor([width, height]) - 0.5, torch.ones(len(mesh.uv), 1)], dim=1)
+    spread(screen, mesh.faces, values, nearest, found, culled=False)
+    return found, nearest > 0

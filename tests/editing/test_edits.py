@@ -1,0 +1,137 @@
+"""The shipped model's edits do what their words say, where they say it, and nothing else."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy import ndimage
+
+from nerf_diffusion.diffusion.compact.vocabulary import EDITS
+from nerf_diffusion.editing.baked import bake
+from nerf_diffusion.editing.sampling import Sitting
+from nerf_diffusion.editing.settings import MOST_GUIDANCE, Settings
+from nerf_diffusion.rendering.raster import draw
+
+SIZE = 512
+NOSE_TIP, CHEEK, LOWER_LIP, CHIN, EYE = 4, 50, 16, 199, 159
+
+
+class Person:
+    def __init__(self, studio, seed):
+        self.model, self.subject = studio.model, studio.from_seed(seed)
+        self.landmarks = self.subject.code["landmarks"]
+
+    def edited(self, prompt):
+        return bake(self.model, self.subject, Settings(prompt=prompt))
+
+    def frame(self, surface, yaw=0):
+        return draw(surface, self.model.prior.camera(yaw, 0), SIZE)
+
+    def near(self, point, yaw=0):
+        x, y, _ = (self.model.prior.camera(yaw, 0).project(point) * SIZE).int().tolist()
+        return np.s_[y - 2 : y + 3, x - 2 : x + 3]
+
+
+@pytest.fixture(scope="module")
+def person(compact):
+    return Person(compact, 3)
+
+
+@pytest.mark.parametrize("seed", [0, 2, 3])
+def test_pink_hair_keeps_its_strands_and_leaves_the_face_and_shirt(compact, seed):
+    person = Person(compact, seed)
+    plain, pink = person.edited(""), person.edited("pink hair")
+    for yaw in (-20, 0, 20):
+        before, after = (person.frame(surface, yaw).rgba.astype(float) for surface in (plain, pink))
+        changed = np.abs(after - before).max(-1) > 25
+        red, green, blue = after[changed][:, :3].mean(0)
+        assert changed.mean() > 0.02 and red > blue + 15 and blue > green + 10
+        inside = ndimage.binary_erosion(changed, iterations=4)
+        assert (
+            np.abs(ndimage.laplace(after[..., 0]))[inside].mean()
+            > 0.9 * np.abs(ndimage.laplace(before[..., 0]))[inside].mean()
+        )
+        face = person.near(person.landmarks[NOSE_TIP], yaw)
+        assert np.abs(after - before)[face].max() <= 1 and np.abs(after - before)[-20:].mean() < 0.5
+        assert np.abs(after - before)[..., 3].mean() < 0.1
+
+
+@pytest.mark.parametrize("prompt", ["glasses", "round glasses"])
+def test_glasses_are_two_unbroken_rings_in_front_of_the_eyes(person, prompt):
+    surface = person.edited(prompt)
+    frame = surface.visor.texture[3].numpy() > 0.5
+    holes = ndimage.label(ndimage.binary_fill_holes(frame) & ~frame)[1]
+    assert (ndimage.label(frame)[1], holes) == (1, 2)
+    rise = person.frame(person.edited("")).depth - person.frame(surface).depth
+    assert np.median(rise[np.abs(rise) > 0.002]) > 0.005
+
+
+def test_the_monkey_has_a_muzzle_and_the_skull_has_sockets(person):
+    plain, monkey, skull = (person.frame(person.edited(prompt)) for prompt in ("", "monkey", "skull"))
+    lip, eye = person.near(person.landmarks[LOWER_LIP]), person.near(person.landmarks[EYE])
+    assert (plain.depth - monkey.depth)[lip].mean() > 0.012
+    assert (skull.depth - plain.depth)[eye].mean() > 0.005 and skull.rgba[eye][..., :3].mean() < 30
+
+
+def test_edits_combine(person):
+    plain, edited = (
+        person.frame(person.edited(prompt)).rgba[..., :3] / 1 for prompt in ("", "tanned, beard, lipstick, sunglasses")
+    )
+    cheek, chin, eye, lip = (person.near(person.landmarks[index]) for index in (CHEEK, CHIN, EYE, LOWER_LIP))
+    assert 0.6 < edited[cheek].mean() / plain[cheek].mean() < 0.9
+    assert edited[chin].mean() < 0.5 * plain[chin].mean() and edited[eye].mean() < 35
+    red, green, _ = edited[lip].mean((0, 1))
+    assert red > 2.2 * green
+
+
+def test_every_edit_is_its_own(compact, person):
+    prior, fields = compact.model.prior, []
+    hint = prior.render(person.subject.code, [prior.camera(0, 0)], 64).features
+    for prompt in ("A photo of a person", *EDITS):
+        sitting = Sitting(compact.model, person.subject.code, Settings(prompt=prompt, steps=1), None)
+        fields.append(sitting.sample(sitting.guidance(), hint, None, lambda *_: None).retouch[0, :, 8:-8, 12:-12])
+    apart = torch.stack([(torch.stack(fields) - each).abs().flatten(1).amax(1) for each in fields])
+    assert (apart + torch.eye(len(fields))).min() > 0.15
+
+
+def test_in_paper_mode_the_background_keeps_its_grey(compact, person):
+    settings = Settings(prompt="pink hair", consistency="paper", keep_background=True)
+    picture = np.asarray(compact.edit(person.subject, settings=settings).picture(size=128), float)
+    assert (
+        np.abs(picture[:90, :16] - 204).max() < 8
+        and picture[14:24, 56:72, 0].mean() > 1.4 * picture[14:24, 56:72, 1].mean()
+    )
+
+
+def hair_colour(person, prompt):
+    plain, pink, edited = (person.frame(person.edited(each)).rgba[..., :3] / 1 for each in ("", "pink hair", prompt))
+    return edited[np.abs(pink - plain).max(-1) > 40].mean(0)
+
+
+def test_a_shade_is_not_just_the_nearest_dye(person):
+    white, grey, navy, blue, lavender, purple = (
+        hair_colour(person, f"{name} hair") for name in ("white", "grey", "navy", "blue", "lavender", "purple")
+    )
+    assert white.min() > max(170, grey.max() + 30) and np.ptp(white) < 15
+    assert navy.mean() < 0.65 * blue.mean() and navy[2] > 1.6 * navy[0]
+    assert lavender.mean() > 1.5 * purple.mean() and lavender[2] > lavender[0] > lavender[1]
+
+
+def test_guidance_does_not_burn_an_edit(compact, person, caplog):
+    usual = np.asarray(compact.edit(person.subject, "pink hair").picture(size=128), float)
+    for guidance in (0, 3, MOST_GUIDANCE):
+        head = compact.edit(person.subject, "pink hair", Settings(guidance=guidance))
+        assert np.abs(head.picture(size=128) - usual).mean() < 0.5
+    assert caplog.text.count("`guidance` changes nothing") == 3
+
+
+def test_hair_dye_leaves_a_bald_head_and_a_scarf_alone_and_says_so(compact, person):
+    code = person.subject.code
+    scarf = code["hair"].clone()
+    scarf[..., :120] = 0  # the side of a scarf is often taken for hair
+    covered = replace(person.subject, code={**code, "cloth": torch.maximum(code["cloth"], scarf)})
+    for subject in (compact.from_seed(1), covered):
+        dyed = compact.edit(subject, "pink hair")
+        assert "Too little hair shows" in dyed.notes[0] and dyed.picture(-30) == compact.edit(subject).picture(-30)
+    assert not compact.edit(person.subject, "pink hair").notes
