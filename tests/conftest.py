@@ -53,8 +53,8 @@ def red_faces(monkeypatch):
         fetch_encoder=lambda progress: None,
         projector_hashes=lambda model: {},
     )
-    for name in ("finder", "photo"):
-        monkeypatch.setitem(sys.modules, f"nerf_diffusion.inversion.{name}", stand_in)
+    for name in ("perception.finder", "inversion.photo"):
+        monkeypatch.setitem(sys.modules, f"nerf_diffusion.{name}", stand_in)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.mesh import grid_mesh
 from nerf_diffusion.geometry.pose import DISTANCE_M, solve_pose
 from nerf_diffusion.imaging.maps import masked_blur, sample_grid, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour, relit
@@ -18,7 +19,7 @@ from nerf_diffusion.priors.compact.plate import Attire, Plate, Template
 from nerf_diffusion.priors.compact.shape import fit_radius, mended_landmarks
 from nerf_diffusion.priors.compact.texture import bare_surface, drafted, observe
 from nerf_diffusion.priors.compact.warping import FRONT
-from nerf_diffusion.rendering.raster import trace
+from nerf_diffusion.rendering.interpolation import interpolate_view
 from nerf_diffusion.storage import atomic_file
 from recipes import template
 from recipes.plates import labelled_plate
@@ -30,7 +31,8 @@ _RETAKES = 2
 
 def _retaken(radius: Tensor, landmarks: Tensor, maps: Tensor, camera: Camera) -> Plate:
     """The plate that another camera would have given of a head's colour, hair and cloth."""
-    where, depth = trace(capsule.points(radius), camera, 768)
+    mesh, grid = grid_mesh(capsule.points(radius), (2, 2)), capsule.coordinates(*radius.shape).flatten(0, 1)
+    where, depth = interpolate_view([mesh], [grid], camera, 768)
     colour, hair, cloth = sample_grid(maps, where).split([3, 1, 1])
     matte, cloth = (depth > 0).float()[None], F.avg_pool2d(cloth, 3)
     attire = Attire(cloth, *torch.zeros(3, *cloth.shape))

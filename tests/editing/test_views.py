@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -86,8 +85,7 @@ def test_the_old_face_does_not_show_through_an_edit_that_replaces_it(monkeypatch
 def test_a_latent_that_keeps_its_edit_apart_is_sampled_once(monkeypatch):
     backbone, stages = FakeBackbone(), set()
     backbone.decode = lambda latents: Picture(latents, retouch=latents[:, :2])
-    baker = SimpleNamespace(retouched=lambda surface, cameras, retouch: (len(cameras), retouch.shape))
-    monkeypatch.setitem(sys.modules, "nerf_diffusion.editing.retouching", baker)
+    monkeypatch.setattr("nerf_diffusion.editing.baked.retouched", lambda _, views, maps, __: (len(views), maps.shape))
     baked = bake(fake_model(backbone=backbone), SUBJECT, Settings("hat"), lambda stage, *_: stages.add(stage))
     assert baked == (3, (3, 2, 16, 16))
     assert stages == {"Denoising"}

@@ -1,7 +1,7 @@
 """The built-in prior."""
 
 import shutil
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,8 +9,6 @@ import torch
 
 from nerf_diffusion import UserError
 from nerf_diffusion.geometry import capsule
-from nerf_diffusion.geometry.surface import Surface
-from nerf_diffusion.geometry.volume import integrate
 from nerf_diffusion.imaging.maps import sample_grid
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.rendering.raster import draw
@@ -27,23 +25,14 @@ def code(prior):
     return prior.sample(3)
 
 
-@pytest.mark.parametrize(("yaw", "pitch"), [(0, 0), (40, 12)])
-def test_the_surface_renderer_agrees_with_volume_integration(prior, code, yaw, pitch):
+@pytest.mark.parametrize(("yaw", "pitch"), [(0, 0), (140, 25)])
+def test_the_features_lie_where_the_surface_is_drawn(prior, code, yaw, pitch):
     camera = prior.camera(yaw, pitch)
-    frame = draw(Surface(prior.surface(code).solid), camera, 1024)
-    rgba, drawn_depth = torch.from_numpy(frame.rgba[::20, ::20]) / 255, torch.from_numpy(frame.depth[::20, ::20])
-    colour, depth, alpha = integrate(
-        partial(prior.field, code), camera.position, camera.rays(1024)[::20, ::20], 0.8, 1.2, 2000
-    )
-    both = (alpha > 0.99) & (rgba[..., 3] == 1)
-    assert both.float().mean() > 0.3 and ((alpha > 0.5) != (rgba[..., 3] > 0.5)).float().mean() < 0.01
-    assert (depth - drawn_depth)[both].abs().quantile(0.9) < 0.001
-    assert (colour - rgba[..., :3])[both].abs().mean() < 0.012
-
+    drawn = torch.from_numpy(draw(replace(prior.surface(code), fringe=None), camera, 64).depth)
     render = prior.render(code, [camera], 64)
-    _, depth, alpha = integrate(partial(prior.field, code), camera.position, camera.rays(64), 0.8, 1.2, 1000)
-    assert (depth - render.depth[0, 0])[alpha > 0.99].abs().quantile(0.9) < 0.001
     assert render.features.shape == (1, prior.feature_channels, 64, 64)
+    assert ((render.alpha[0, 0] > 0) != (drawn > 0)).float().mean() < 0.01
+    assert (render.depth[0, 0] - drawn)[drawn > 0].abs().quantile(0.9) < 0.001
 
 
 def test_a_seed_is_one_person_and_truncation_draws_people_together(prior, code):

@@ -6,6 +6,7 @@ import torch
 
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.head import anatomy
+from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.priors.compact.completion import complete
 from nerf_diffusion.priors.compact.evening import evened
@@ -84,7 +85,9 @@ def test_clothes_of_the_skins_colour_are_not_skin(bald, template):
 
     def skin_on_chest(cloth):
         head = Head.from_plate(replace(bald, attire=replace(bald.attire, cloth=cloth)), template)
-        traits, _ = TraitField(head, template).seen_from(CompactPrior().camera(0, 0), 64)
+        traits, _ = TraitField(Person.from_code(head.code()), template.landmarks).seen_from(
+            CompactPrior().camera(0, 0), 64
+        )
         return traits.skin[0, -3:, 29:35].mean()
 
     assert skin_on_chest(shirt) < 0.05 and skin_on_chest(NONE) > 0.9

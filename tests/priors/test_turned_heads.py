@@ -9,13 +9,15 @@ import torch
 
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.mesh import grid_mesh
 from nerf_diffusion.head import anatomy
+from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.maps import polygon, resize, sample_grid
-from nerf_diffusion.priors.compact.head import Head, check_code
+from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.plate import Attire, Plate
 from nerf_diffusion.priors.compact.shape import fit_radius, mended_landmarks
 from nerf_diffusion.priors.compact.warping import FRONT, grid_mm
-from nerf_diffusion.rendering.raster import trace
+from nerf_diffusion.rendering.interpolation import interpolate_view
 
 X, Y = grid_mm(512)
 BLUE = torch.tensor([0.1, 0.3, 0.9])[:, None, None]
@@ -25,6 +27,11 @@ BLUE = torch.tensor([0.1, 0.3, 0.9])[:, None, None]
 def person(bald, template):
     shoulders = (-115 - 0.5 * (X.abs() - 52) > Y)[None].float()
     return Head.from_plate(replace(bald, matte=bald.matte.maximum(shoulders)), template)
+
+
+def trace(points, camera, size):
+    where = capsule.coordinates(*points.shape[:2]).flatten(0, 1)
+    return interpolate_view([grid_mesh(points, (2, 2))], [where], camera, size)
 
 
 def pictured(head, yaw_deg, pitch_deg=0, cloth=None):
@@ -92,5 +99,5 @@ def test_any_pose_crop_and_masks_give_a_sound_head(person, template, seed):
     framed = ((X.abs() < draw.uniform(70, 200)) & (Y.abs() < draw.uniform(70, 200)))[None].float()
     plate = replace(plate, matte=plate.matte.maximum(blots[:1]), hair=blots[1:2], framed=framed)
     head = Head.from_plate(replace(plate, attire=Attire.unpack(blots[2:])), template)
-    check_code(head.code())
+    Person.check(head.code())
     assert head.radius.min() > 0.01 and head.texture.isfinite().all()

@@ -1,20 +1,27 @@
 """One person, unedited, and the file that holds them."""
 
+import io
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
+from torch import Tensor
 
 from nerf_diffusion import options
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.media.pictures import FAST_PNG
 from nerf_diffusion.priors import base
 from nerf_diffusion.storage import read_tensors, write_tensors
 
-_KIND, _VERSION = "subject", 1
+_KIND, _VERSION = "subject", 2
 _CODE = "code."
+_MOST_PIXELS = 2**27  # that a file may ask to have unpacked
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,7 +45,29 @@ class Subject(base.Subject):
             lens = {"focal": float(camera.focal), "centre": list(map(float, camera.centre))}
             content["photo"] = {"to_head": camera.to_head.tolist(), **lens, "size": self.photo_size}
         tensors = {_CODE + name: tensor for name, tensor in self.code.items()}
+        pictures = {name: tensor for name, tensor in self.code.items() if _is_picture(tensor)}
+        if sum(tensor.numel() for tensor in pictures.values()) <= _MOST_PIXELS:
+            content["pictures"] = {name: tensor.shape for name, tensor in pictures.items()}
+            tensors |= {_CODE + name: _as_png(tensor) for name, tensor in pictures.items()}
         write_tensors(options.path("path", path), _KIND, _VERSION, tensors, content)
+
+
+def _is_picture(tensor: Tensor) -> bool:
+    return tensor.dtype == torch.uint8 and tensor.ndim == 3 and tensor.numel() > 0
+
+
+def _as_png(picture: Tensor) -> Tensor:
+    """The bytes of a grey PNG that holds the channels one below another."""
+    Image.fromarray(picture.flatten(0, 1).numpy()).save(file := io.BytesIO(), "PNG", **FAST_PNG)
+    return torch.frombuffer(bytearray(file.getbuffer()), dtype=torch.uint8)
+
+
+def _from_png(data: Tensor, shape: torch.Size) -> Tensor:
+    channels, height, width = shape
+    with PngImageFile(io.BytesIO(data.numpy().tobytes())) as image:
+        if (image.mode, image.size) != ("L", (width, channels * height)):
+            raise ValueError("another picture than the header names")
+        return torch.from_numpy(np.array(image)).view(shape)
 
 
 def read_subject(path: Path) -> Subject:
@@ -48,11 +77,15 @@ def read_subject(path: Path) -> Subject:
         raise UserError(f"{path} is damaged: it holds values that are not finite.")
     code = {name.removeprefix(_CODE): tensor for name, tensor in tensors.items()}
     try:
+        shapes = {name: torch.Size(shape) for name, shape in dict(content.get("pictures", {})).items()}
+        if sum(abs(shape.numel()) for shape in shapes.values()) > _MOST_PIXELS:
+            raise ValueError("too large")
+        code |= {name: _from_png(code[name], shape) for name, shape in shapes.items()}
         camera = size = None
         if photo := content.get("photo"):
             (across, down), (width, height) = photo["centre"], photo["size"]
             camera = Camera(torch.tensor(photo["to_head"]).view(4, 4), photo["focal"], (across, down))
             size = width, height
         return Subject(content["family"], code, content["seed"], camera, size, content["origin"], content["real"])
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (KeyError, TypeError, ValueError, RuntimeError, OSError, SyntaxError) as error:
         raise UserError(f"{path} is damaged: its header does not describe a subject.") from error

@@ -1,22 +1,23 @@
 """Edit a few fixed views together, and keep what changed on the surface."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from torch import Tensor
 
+from nerf_diffusion.editing.recolouring import recoloured
+from nerf_diffusion.editing.retouching import retouched
 from nerf_diffusion.editing.sampling import Sitting, over_backdrop
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.editing.tying import DepthTie
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.surface import Layer, Surface
-from nerf_diffusion.imaging.maps import blur, fill, off_background, smoothstep
+from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.imaging.maps import blur, off_background, smoothstep
 from nerf_diffusion.model import Model
 from nerf_diffusion.priors.base import Prior, Subject
 from nerf_diffusion.progress import Progress, silent
-from nerf_diffusion.rendering.projection import lift
-from nerf_diffusion.rendering.raster import draw, trace
+from nerf_diffusion.rendering.interpolation import depth_map
+from nerf_diffusion.rendering.raster import draw
 
 ANCHOR_YAW_DEG = 35.0
 _REPLACED_FROM = (0.15, 0.35)  # differences of colour
@@ -42,13 +43,11 @@ def bake(model: Model, subject: Subject, settings: Settings, progress: Progress 
     surface = sitting.surface
     guidance = sitting.guidance()
     hint, unedited = sitting.hint(cameras), sitting.unedited(cameras)
-    depth = torch.stack([trace(surface.solid.points, camera, unedited.shape[-1])[1] for camera in cameras])
+    depth = torch.stack([depth_map(surface.occluders, camera, unedited.shape[-1]) for camera in cameras])
     tie = DepthTie(cameras, depth[:, None].to(unedited), unedited, model.backbone.overlay_channels)
     edited = sitting.sample(guidance, hint, lambda: unedited, progress, tie)
     if edited.retouch is not None:
-        from nerf_diffusion.editing.retouching import retouched
-
-        return retouched(surface, cameras, edited.retouch)
+        return retouched(surface, cameras, edited.retouch, model.prior.landmarks(subject.code))
 
     def report(stage: str, done: int, total: int) -> None:
         progress(f"{stage} without the edit", done, total)
@@ -56,7 +55,7 @@ def bake(model: Model, subject: Subject, settings: Settings, progress: Progress 
     plain = sitting.sample(sitting.guidance(edited=False), hint, lambda: unedited, report, tie)
     size = plain.colour.shape[-1]
     changes = zip(_change(edited.colour, plain.colour, pictures(cameras, size)), cameras, strict=True)
-    on_head = [off_background(each, trace(surface.solid.points, camera, size)[1][None]) for each, camera in changes]
+    on_head = [off_background(each, depth_map(surface.occluders, camera, size)[None]) for each, camera in changes]
     return recoloured(surface, cameras, torch.stack(on_head))
 
 
@@ -68,13 +67,3 @@ def _change(edited: Tensor, plain: Tensor, original: Tensor) -> Tensor:
     """
     difference = blur((edited - plain).abs().amax(1), _REPLACED_BLUR * edited.shape[-1])
     return edited - torch.lerp(plain, original, smoothstep(difference, *_REPLACED_FROM)[:, None])
-
-
-def recoloured(surface: Surface, cameras: Sequence[Camera], change: Tensor) -> Surface:
-    """Add a change of colour [view, 3, size, size] to every layer, continuing it where no view sees."""
-
-    def changed(layer: Layer) -> Layer:
-        lifted = fill(*lift(layer, surface.solid, cameras, change, two_sided=layer is surface.fringe))
-        return replace(layer, texture=torch.cat([(layer.texture[:3] + lifted).clamp(0, 1), layer.texture[3:]]))
-
-    return replace(surface, solid=changed(surface.solid), fringe=surface.fringe and changed(surface.fringe))

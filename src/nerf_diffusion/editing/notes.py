@@ -1,14 +1,14 @@
 """What an edit will and will not do, so that nothing that was asked for is dropped in silence."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from nerf_diffusion.diffusion.compact.reading import read
-from nerf_diffusion.diffusion.compact.vocabulary import EDITS
+from nerf_diffusion.editing.obstacles import left_out
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.model import Model
 from nerf_diffusion.options import option
 from nerf_diffusion.priors.base import Code
-from nerf_diffusion.priors.compact.headwear import without_headwear
 
 _SAMPLING = ("noise_seed", "guidance", "steps", "prompt_weight", "saturated", "reuse")
 
@@ -18,7 +18,7 @@ class Outcome:
     """A prompt, for one person."""
 
     reading: tuple[str, ...]  # each edit, or the whole prompt for a model that takes any
-    skipped: tuple[str, ...] = ()  # those of them that have nothing to edit
+    skipped: Mapping[str, str] = field(default_factory=dict)  # those of them that have nothing to edit, and a note
 
     @property
     def prompt(self) -> str:
@@ -27,18 +27,17 @@ class Outcome:
 
     @property
     def notes(self) -> list[str]:
-        return [
-            f"Too little hair shows, so {edit!r} was left out: the head is bald or covered." for edit in self.skipped
-        ]
+        return list(self.skipped.values())
 
 
 def outcome(model: Model, code: Code, prompt: str) -> Outcome:
     if not model.lists_edits:
         return Outcome((prompt.strip(),) if prompt.strip() else ())
     reading = read(prompt)
-    dyes = [phrase for name, phrase in zip(reading.edits, reading.phrases, strict=True) if EDITS[name].group == "hair"]
-    bald = dyes and model.knows_hair and not without_headwear(code)[1]
-    return Outcome(tuple(reading.phrases), tuple(dyes) if bald else ())
+    if not (reading.edits and model.knows_hair):
+        return Outcome(tuple(reading.phrases))
+    notes = left_out(model.prior, code, dict(zip(reading.phrases, reading.edits, strict=True)))
+    return Outcome(tuple(reading.phrases), notes)
 
 
 def ignored(model: Model, settings: Settings) -> list[str]:

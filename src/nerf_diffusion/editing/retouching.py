@@ -1,55 +1,126 @@
 """Carry an edit's fields from a few views onto the surface, and develop them there."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry import capsule
+from nerf_diffusion.editing.transfer import HAIR, SKIN, AnchorViews, Transfer, material_shares
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.surface import Layer, Surface
-from nerf_diffusion.head.visor import HALF_LENGTH_M
-from nerf_diffusion.imaging.maps import blur, fill, resize_grid, sample_grid, smoothstep
-from nerf_diffusion.imaging.retouch import Retouch, develop, overlay, significant
-from nerf_diffusion.rendering.projection import lift
+from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.geometry.surface import Surface, TexturedMesh
+from nerf_diffusion.head.regions import texel_mm, texture_size
+from nerf_diffusion.head.visor import HALF_LENGTH_M, empty_visor
+from nerf_diffusion.imaging.maps import blur, fill, resize, smoothstep
+from nerf_diffusion.imaging.retouch import (
+    BLACK_LEVEL,
+    VISOR_CHANNELS,
+    Retouch,
+    changes_colour,
+    develop,
+    kept_detail,
+    overlay,
+    relit,
+    rolled_off,
+    significant,
+    tint,
+)
+from nerf_diffusion.rendering.interpolation import texel_points
+from nerf_diffusion.rendering.projection import Lift, Visibility
 
-_FACE_SPAN_MM = 400
-"""The width that a capsule texture would have at the density that it has on the face."""
+_FIELD_TEXEL_MM = 2.1
+_DEVELOPED_TEXEL_MM = 0.55  # a finer texture is developed at this size, and then given back its own detail
+_SHARPNESS = 4
+_LEAST_SHIFT_MM = 0.3
 
 
-def _lifted(
-    layer: Layer, solid: Layer, cameras: Sequence[Camera], maps: Tensor, size: tuple[int, int], sigma: float
-) -> Tensor:
-    """The fields over a layer, gathered at `size`."""
-    return blur(fill(*lift(Layer(layer.points, torch.empty(4, *size)), solid, cameras, maps, sharpness=4)), sigma)
-
-
-def _following(fringe: Layer, before: Tensor, after: Tensor, shift: Tensor) -> Layer:
-    """Stray hair takes the colour and the movement of the solid that it grows from."""
-    roots = capsule.locate(fringe.per_texel(fringe.points))[0]
-    change, colour = sample_grid(
-        blur(torch.cat([(after - before).abs().amax(0, keepdim=True), after]), 2), roots
-    ).split([1, 3])
-    texture = torch.cat([torch.lerp(fringe.texture[:3], colour, smoothstep(change, 0.0, 0.08)), fringe.texture[3:]])
-    return Layer(fringe.points + sample_grid(shift, capsule.locate(fringe.points)[0]).permute(1, 2, 0), texture)
-
-
-def retouched(surface: Surface, cameras: Sequence[Camera], maps: Tensor) -> Surface:
+def retouched(surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmarks: Tensor | None) -> Surface:
     """`maps` holds each view's packed fields: [view, channel, size, size]."""
-    solid, visor = surface.solid, surface.visor
-    maps = F.interpolate(maps, scale_factor=2, mode="bicubic")
-    coarse = _lifted(solid, solid, cameras, maps, (224, 224), 0.6)
-    size = max(solid.texture.shape[1:])
-    before = resize_grid(solid.texture[:3], size)
-    after = develop(before, Retouch.unpack(resize_grid(coarse, size)), _FACE_SPAN_MM / size)
-    shift = resize_grid(blur(significant(Retouch.unpack(coarse).shift, 0.3), 1.5), solid.points.shape[:2]) / 1000
-    moved = solid.points + shift.permute(1, 2, 0)
-    moved[:, 0] = moved[:, -1] = (moved[:, 0] + moved[:, -1]) / 2
-    moved[0] = moved[0].mean(0)
-    if visor is not None:
-        height, width = visor.texture.shape[1:]
-        on_visor = resize_grid(_lifted(visor, solid, cameras, maps, (height // 4, width // 4), 1.2), (height, width))
-        visor = Layer(visor.points, overlay(Retouch.unpack(on_visor), 2000 * HALF_LENGTH_M / width))
-    fringe = surface.fringe and _following(surface.fringe, before, after, shift)
-    return Surface(Layer(moved, F.pad(after, (0, 0, 0, 0, 0, 1), value=1)), fringe, visor)
+    views = AnchorViews(surface, cameras, maps.shape[-1])
+    fields, shift = _SurfaceFields(views, maps), Retouch.unpack(maps).shift
+    parts = {name: part for name, part in surface.parts.items() if name != "visor" and len(part.shown_faces)}
+    edited = {name: (_dyed if name == "fringe" else _developed)(part, fields) for name, part in parts.items()}
+    if significant(shift, _LEAST_SHIFT_MM).any():
+        movement = Transfer(views, shift, torch.ones(()), 2 * maps.shape[-1])
+        edited = {name: _moved(part, movement, views) for name, part in edited.items()}
+    return replace(surface, **edited, visor=_glasses(surface, cameras, maps, landmarks) or surface.visor)
+
+
+def _hair_and_editable(shares: Tensor) -> tuple[Tensor, Tensor]:
+    """From `material_shares`: the share of hair in what can be edited, and whether it can be."""
+    hair, skin = (shares.narrow(-3, material, 1) for material in (HAIR, SKIN))
+    return smoothstep(hair / (hair + skin).clamp_min(1e-6), 0.1, 0.9), smoothstep(hair + skin, 0.2, 0.6)
+
+
+class _SurfaceFields:
+    """The fields of skin and of hair, each continued under the other, so that they part where the materials do."""
+
+    def __init__(self, views: AnchorViews, maps: Tensor) -> None:
+        hair, editable = _hair_and_editable(views.shares)
+        maps, self._views, self._transfers = maps[:, :-VISOR_CHANNELS], views, []
+        for share in (1 - hair, hair):
+            pure = (2 * share * editable - 1).relu() ** 2
+            continued = torch.stack([fill(view * (known > 0), known) for view, known in zip(maps, pure, strict=True)])
+            self._transfers.append(Transfer(views, continued, pure[:, 0], 2 * maps.shape[-1]))
+
+    def over(self, part: TexturedMesh) -> Retouch:
+        size = texture_size(part, _FIELD_TEXEL_MM)
+        points, (hair, editable) = texel_points(part.mesh, size), _hair_and_editable(material_shares(part, size))
+        hair, lift = fill(hair, editable), Lift(points, self._views.visibility, _SHARPNESS)
+        shares = zip((1 - hair, hair), self._transfers, strict=True)
+        fields = torch.stack([share * transfer(points, lift) for share, transfer in shares if share.any()]).sum(0)
+        return Retouch.unpack(F.pad(blur(fields, 0.6), (0, 0, 0, 0, 0, VISOR_CHANNELS)))
+
+
+def _developed(part: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
+    editable = _hair_and_editable(material_shares(part))[1]
+    if not (editable.any() and changes_colour(edit := fields.over(part))):
+        return part
+    colour, (_, height, width) = part.texture[:3], part.texture.shape
+    size = min(texture_size(part, _DEVELOPED_TEXEL_MM), (height, width))
+    before, pixel_mm = resize(colour, size), texel_mm(part) * width / size[1]
+    after = before.lerp(develop(before, edit, pixel_mm), resize(editable, size))
+    if size != (height, width):
+        # The finest detail is darkened with its colour, but not brightened: it would be mostly noise.
+        darkened = ((after + BLACK_LEVEL) / (before + BLACK_LEVEL)).mean(0, keepdim=True).clamp_max(1)
+        kept = 1 - resize(editable, size) * (1 - darkened * kept_detail(edit, before.shape[1:], pixel_mm))
+        offset, gain = resize(torch.cat([after - kept * before, kept]), (height, width)).split([3, 1])
+        after = offset.addcmul_(colour, gain).clamp_(0, 1)
+    return TexturedMesh(part.mesh, torch.cat([after, part.texture[3:]]))
+
+
+def _dyed(fringe: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
+    """Stray hair is too thin to show a grain or a coat."""
+    wash, (colour, alpha) = tint(fields.over(fringe))[:3], fringe.texture.split([3, 1])
+    if not wash.any():
+        return fringe
+    size = colour.shape[1], colour.shape[2]
+    wash = resize(wash, size) * resize(_hair_and_editable(material_shares(fringe))[1], size)
+    return TexturedMesh(fringe.mesh, torch.cat([rolled_off(relit(colour, wash), colour), alpha]))
+
+
+def _moved(part: TexturedMesh, movement: Transfer, views: AnchorViews) -> TexturedMesh:
+    """The shift depends on position alone, so seams stay shut and parts stay together."""
+    mesh = part.mesh
+    shift_mm = movement(mesh.vertices[None], Lift(mesh.vertices[None], views.visibility, _SHARPNESS))
+    vertices = mesh.vertices + significant(shift_mm, _LEAST_SHIFT_MM)[:, 0].T / 1000
+    return TexturedMesh(Mesh(vertices, mesh.faces, mesh.uv), part.texture)
+
+
+def _glasses(
+    surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmarks: Tensor | None
+) -> TexturedMesh | None:
+    """The pair that the edit adds, if any. A prior that knows no landmarks may bring an empty visor for it."""
+    sheet = surface.visor
+    if landmarks is not None:
+        sheet = empty_visor(landmarks, torch.cat([mesh.vertices for mesh in surface.occluders]))
+    if sheet is None or Retouch.unpack(maps).lens_depth.max() < 0:
+        return None
+    _, height, width = sheet.texture.shape
+    views = [Visibility([*surface.occluders, sheet.mesh], camera) for camera in cameras]
+    lift = Lift(texel_points(sheet.mesh, (height // 4, width // 4)), views, _SHARPNESS)
+    fields = blur(fill(lift(F.interpolate(maps, scale_factor=2, mode="bicubic")), lift.seen), 1.2)
+    texture = overlay(Retouch.unpack(resize(fields, (height, width))), 2000 * HALF_LENGTH_M / width)
+    return TexturedMesh(sheet.mesh, texture) if texture[3].any() else None

@@ -20,7 +20,6 @@ from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.model import Model
 from nerf_diffusion.options import option, optional_number
 from nerf_diffusion.priors.base import Code
-from nerf_diffusion.priors.compact.headwear import without_headwear
 from nerf_diffusion.progress import Progress
 from nerf_diffusion.rendering.raster import draw
 
@@ -63,7 +62,7 @@ class Sitting:
         self, model: Model, code: Code, settings: Settings, pictures: Callable[[Sequence[Camera], int], Tensor]
     ) -> None:
         self.model, self.settings, self.pictures = model, settled(model, settings), pictures
-        self.code = without_headwear(code)[0] if model.knows_hair and settings.prompt.strip() else code
+        self.code = code
         self._sitter = Sitter(model.prior.style(code), cache(self.face))
 
     @cached_property

@@ -1,23 +1,53 @@
-"""A head as textured grids, which is what gets baked, drawn and exported."""
+"""A head as textured meshes, which is what gets baked, drawn and exported."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nerf_diffusion.geometry.mesh import Mesh, grid_mesh
+
+LEAST_ALPHA = 0.02
+"""A texel that is fainter than this counts as empty."""
+
 
 @dataclass(frozen=True)
-class Layer:
-    """A grid of points with a texture stretched over it: the corner texels' centres lie on the corner points.
+class TexturedMesh:
+    mesh: Mesh
+    texture: Tensor  # [4, height, width], straight RGBA, continued a little past the edges of the mesh's charts
 
-    Seen from outside, columns run to the right and rows run down. Layers live on the CPU.
-    """
+    @cached_property
+    def texels(self) -> np.ndarray:
+        """The texture for drawing: [height, width] of premultiplied RGBA, a byte each."""
+        straight = cv2.merge([cv2.convertScaleAbs(plane.clamp(0, 1).numpy(), alpha=255) for plane in self.texture])
+        # The rasteriser always reads two rows and two columns.
+        height, width = (max(side, 2) for side in straight.shape[:2])
+        return cv2.cvtColor(cv2.resize(straight, (width, height)), cv2.COLOR_RGBA2mRGBA).view(np.uint32)[..., 0]
 
-    points: Tensor  # [rows, columns, 3]
-    texture: Tensor  # [4, height, width], straight RGBA
+    @cached_property
+    def shown_faces(self) -> Tensor:
+        """The faces that are not wholly transparent: [face, 3]."""
+        shown, faces = self.texture[3] > LEAST_ALPHA, self.mesh.faces.int()
+        if shown.all():
+            return faces.contiguous()
+        size, sums = torch.tensor(shown.shape[::-1]), torch.from_numpy(cv2.integral(shown.byte().contiguous().numpy()))
+        corners = (self.mesh.uv[faces] * size - 0.5).clamp_min(0).minimum(size - 1)
+        (left, top), (right, bottom) = corners.amin(1).long().T, corners.amax(1).ceil().long().T + 1
+        return faces[sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left] > 0]
+
+
+class Layer(TexturedMesh):
+    """A grid of points [rows, columns, 3] with a texture stretched over it, as `grid_mesh` lays it."""
+
+    points: Tensor
+
+    def __init__(self, points: Tensor, texture: Tensor) -> None:
+        super().__init__(grid_mesh(points, texture.shape[1:]), texture)
+        self.points = points
 
     @cached_property
     def normals(self) -> Tensor:
@@ -30,28 +60,25 @@ class Layer:
         maps = values.permute(2, 0, 1)[None]
         return F.interpolate(maps, self.texture.shape[1:], mode="bilinear", align_corners=True)[0].permute(1, 2, 0)
 
-    @cached_property
-    def texels(self) -> np.ndarray:
-        """The texture as premultiplied uint8 [height, width, 4], for drawing."""
-        texture = self.texture.clamp(0, 1)
-        premultiplied = torch.cat([texture[:3] * texture[3:], texture[3:]])
-        return (premultiplied * 255).round().byte().permute(1, 2, 0).contiguous().numpy()
-
-    @cached_property
-    def cells(self) -> np.ndarray:
-        """The (row, column) of every cell that is not wholly transparent: [cell, 2]."""
-        rows, columns = self.points.shape[:2]
-        alpha = F.max_pool2d(self.texture[3:], 3, stride=1, padding=1)
-        return (F.adaptive_max_pool2d(alpha, (rows - 1, columns - 1))[0] > 0.02).nonzero().numpy()
-
 
 @dataclass(frozen=True)
 class Surface:
-    solid: Layer  # the closed, opaque head
-    fringe: Layer | None = None  # see-through: wisps of hair, ears and brims beyond the solid's outline
-    visor: Layer | None = None  # see-through, in front of the eyes: empty until an edit puts glasses on it
+    solid: TexturedMesh  # the opaque head: all of it, or its skin where hair and clothes are meshes of their own
+    fringe: TexturedMesh | None = None  # see-through: stray hair beyond the outline
+    visor: TexturedMesh | None = None  # see-through: glasses
+    hair: TexturedMesh | None = None
+    clothes: TexturedMesh | None = None
 
     @property
-    def layers(self) -> list[Layer]:
-        """In drawing order."""
-        return [layer for layer in (self.solid, self.fringe, self.visor) if layer is not None]
+    def opaque(self) -> dict[str, TexturedMesh]:
+        """By the names of their fields."""
+        return {name: part for name in ("solid", "hair", "clothes") if (part := getattr(self, name))}
+
+    @property
+    def parts(self) -> dict[str, TexturedMesh]:
+        """By the names of their fields, in drawing order."""
+        return self.opaque | {name: part for name in ("fringe", "visor") if (part := getattr(self, name))}
+
+    @property
+    def occluders(self) -> list[Mesh]:
+        return [part.mesh for part in self.opaque.values()]

@@ -1,11 +1,16 @@
 """A built-in person: finished meshes and textures, which outlive any retraining."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
+import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.geometry.surface import Surface, TexturedMesh
+from nerf_diffusion.head.codes import COEFFICIENTS, PARTS, check_code, to_bytes
+from nerf_diffusion.head.version1 import check_version1, is_version1, upgraded
 from nerf_diffusion.imaging.channels import Channels, Stored
 
 
@@ -17,12 +22,31 @@ class Materials(Channels):
     cloth: Annotated[Tensor, Stored()]  # clothes and headwear
     cover: Annotated[Tensor, Stored()]  # a mask over the face, which no edit may paint
 
+    @property
+    def skin(self) -> Tensor:
+        return (1 - self.hair - self.cloth - self.cover).clamp_min(0)
+
 
 @dataclass(frozen=True)
-class Part:
-    mesh: Mesh
-    texture: Tensor  # [4, height, width], straight RGBA, continued a little past the edges of the mesh's charts
+class Part(TexturedMesh):
     materials: Tensor  # packed `Materials` over the same texture, at a size of their own
+
+    def code(self) -> dict[str, Tensor]:
+        texture = to_bytes(self.texture)
+        return {
+            "vertices": self.mesh.vertices.float().contiguous(),
+            "faces": self.mesh.faces.int().contiguous(),
+            "uv": self.mesh.uv.float().clamp(0, 1).contiguous(),
+            "texture": texture[:3].clone() if (texture[3] == 255).all() else texture,
+            "materials": to_bytes(self.materials),
+        }
+
+    @classmethod
+    def from_code(cls, code: Mapping[str, Tensor], name: str) -> "Part":
+        mesh = Mesh(*(code[f"{name}.{field}"] for field in ("vertices", "faces", "uv")))
+        texture = code[f"{name}.texture"]
+        opaque = F.pad(texture, (0, 0, 0, 0, 0, 4 - len(texture)), value=255)
+        return cls(mesh, opaque.float().div_(255), code[f"{name}.materials"] / 255)
 
 
 @dataclass(frozen=True)
@@ -35,3 +59,31 @@ class Person:
     landmarks: Tensor  # [468, 3]
     identity: Tensor | None = None  # the template's coefficients; None for a head from a version 1 subject
     expression: Tensor | None = None
+
+    @property
+    def opaque(self) -> list[Part]:
+        return [part for part in (self.skin, self.hair, self.clothes) if part]
+
+    def surface(self) -> Surface:
+        return Surface(self.skin, self.fringe, self.glasses, self.hair, self.clothes)
+
+    def code(self) -> dict[str, Tensor]:
+        """What a subject holds. Colours are rounded to bytes."""
+        code = {"landmarks": self.landmarks.float().contiguous()}
+        code |= {name: own.float().contiguous() for name in COEFFICIENTS if (own := getattr(self, name)) is not None}
+        for name in PARTS:
+            if part := getattr(self, name):
+                code |= {f"{name}.{field}": tensor for field, tensor in part.code().items()}
+        return code
+
+    @classmethod
+    def from_code(cls, code: Mapping[str, Tensor]) -> "Person":
+        """What `code` gave, or the code of a version 1 subject. Raises UserError for a damaged one."""
+        cls.check(code)
+        code = upgraded(code) if is_version1(code) else code
+        parts: dict[str, Any] = {name: Part.from_code(code, name) if f"{name}.uv" in code else None for name in PARTS}
+        return cls(**parts | {name: code.get(name) for name in ("landmarks", *COEFFICIENTS)})
+
+    @staticmethod
+    def check(code: Mapping[str, Tensor]) -> None:
+        (check_version1 if is_version1(code) else check_code)(code)

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import smoothstep
@@ -15,8 +14,11 @@ _COLUMNS, _ROWS = 129, 9
 _TEXTURE = (216, 960)
 
 
-def visor_points(landmarks: Tensor, radius: Tensor, half_height_m: float) -> Tensor:
-    """A grid whose columns are evenly spaced along the sheet, from the right ear to the left."""
+def visor_points(landmarks: Tensor, obstacles: Tensor, half_height_m: float) -> Tensor:
+    """A grid whose columns are evenly spaced along the sheet, from the right ear to the left.
+
+    `obstacles` [..., 3] are the points of the skin and the hair.
+    """
     corners = landmarks[anatomy.EYE_CORNERS]
     eyes = corners.mean(0)
     along = torch.linspace(0, HALF_LENGTH_M, _COLUMNS // 2 + 1)
@@ -28,7 +30,7 @@ def visor_points(landmarks: Tensor, radius: Tensor, half_height_m: float) -> Ten
     x, z = torch.cat([-x[1:].flip(0), x]), torch.cat([z[1:].flip(0), z])
 
     # It stands clear of brows, cheeks and a fringe.
-    across, up, out = (capsule.points(radius) - eyes).unbind(-1)
+    across, up, out = (obstacles - eyes).unbind(-1)
     in_the_way = (across.abs() > 0.018) & (across.abs() < 0.062) & (up > -0.027) & (up < 0.02) & (out > -0.04)
     needed = torch.where(in_the_way, out + 0.11 * across**2 / _HINGE_M, 0).max() + 0.003
     front = needed.maximum(landmarks[anatomy.NOSE_BRIDGE, 2] - eyes[2] + 0.005).clamp(0.015, 0.04)
@@ -38,5 +40,5 @@ def visor_points(landmarks: Tensor, radius: Tensor, half_height_m: float) -> Ten
     return eyes + torch.stack(torch.broadcast_tensors(fitted, y + fitted * span[1] / span[0], front + z), dim=-1)
 
 
-def empty_visor(landmarks: Tensor, radius: Tensor) -> Layer:
-    return Layer(visor_points(landmarks, radius, _HALF_HEIGHT_M), torch.zeros(4, *_TEXTURE))
+def empty_visor(landmarks: Tensor, obstacles: Tensor) -> Layer:
+    return Layer(visor_points(landmarks, obstacles, _HALF_HEIGHT_M), torch.zeros(4, *_TEXTURE))

@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -19,6 +20,10 @@ from nerf_diffusion.seeds import generator
 
 BLACK_LEVEL = 0.05
 """Added to colours before their logarithm, so that noise in the shadows stays small."""
+
+_LEAST_CHANGE, _LEAST_GRAIN = 0.03, 0.025  # the sampler's own error
+_COAT_REACH_MM = -4  # its bevel shades the skin from here
+_SPOT_COLOUR = torch.tensor([1.0, 1.4, 1.75])[:, None, None]
 
 
 @dataclass
@@ -70,89 +75,125 @@ def _edge(depth_mm: Tensor, pixel_mm: float) -> Tensor:
 
 def _along_edges(values: Tensor, colour: Tensor, pixel_mm: float) -> Tensor:
     """Sharpen a coarse map to the picture's own edges, by joint bilateral upsampling."""
-    size = colour.shape[-1] // max(1, round(1 / pixel_mm))
-    guide, values = log_colour(resize(colour, size)), resize(values, size)
-    step = max(1, round(4.5 / pixel_mm * size / colour.shape[-1]))
+    shrink = max(1, round(1 / pixel_mm))
+    height, width = (max(side // shrink, 1) for side in colour.shape[1:])
+    guide, values = log_colour(resize(colour, (height, width))), resize(values, (height, width))
+    step = max(1, round(4.5 / pixel_mm / shrink))
     around = F.pad(torch.cat([blur(guide, 0.5 * step), values]), (2 * step,) * 4, "replicate")
     # A neighbour that is itself on an edge holds a mixture, which says little.
     mixed = (around[3:] - blur(around[3:], 0.7 * step)).square().sum(0, keepdim=True)
-    total, weights, guide = torch.zeros_like(values), torch.zeros(1, size, size), blur(guide, 0.6)
+    total, weights, guide = torch.zeros_like(values), torch.zeros(1, height, width), blur(guide, 0.6)
     for down in range(5):
         for across in range(5):
-            window = (slice(None), slice(down * step, down * step + size), slice(across * step, across * step + size))
+            window = np.s_[:, down * step : down * step + height, across * step : across * step + width]
             unlike = (around[window][:3] - guide).square_().sum(0, keepdim=True) + mixed[window]
-            weight = (unlike / 0.08 + 1).pow_(-3) * math.exp(-((down - 2) ** 2 + (across - 2) ** 2) / 2)
+            weight = (unlike / 0.08 + 1).reciprocal_().pow_(3) * math.exp(-((down - 2) ** 2 + (across - 2) ** 2) / 2)
             total.addcmul_(around[window][3:], weight)
             weights += weight
-    return resize(total / weights, colour.shape[-1])
+    return total / weights
 
 
-def _noise(name: str, size: int, down: float, across: float) -> Tensor:
-    """Unit noise [1, size, size] with features so many pixels long and wide."""
-    cells = torch.randn(1, 1, int(size / max(down, 1)), int(size / max(across, 1)), generator=generator("grain", name))
-    return F.interpolate(cells, size, mode="bicubic")[0]
+def _at(size: torch.Size, field: Tensor) -> Tensor:
+    return field if field.shape[1:] == size else F.interpolate(field[None], size, mode="bilinear")[0]
 
 
-def _grain(edit: Retouch, size: int, pixel_mm: float) -> Tensor:
+def _grain(edit: Retouch, size: torch.Size, pixel_mm: float) -> Tensor:
     """What strands, speckle and lines add to log colour."""
-    strands = 0.9 * _noise("hairs", size, 3.5 / pixel_mm, 0.5 / pixel_mm) + 0.3 * _noise(
-        "locks", size, 8 / pixel_mm, 1.4 / pixel_mm
-    )
-    places = torch.linspace(-1, 1, size)
-    sway = places + _noise("sway", size, 7 / pixel_mm, 3 / pixel_mm)[0] * 1.1 / (pixel_mm * size)
-    strands = F.grid_sample(
-        strands[None], torch.stack([sway, places[:, None].expand(size, size)], -1)[None], align_corners=True
-    )[0]
-    spots = (
-        smoothstep(_noise("spots", size, 1.3 / pixel_mm, 1.3 / pixel_mm), 0.7, 2.4)
-        * torch.tensor([1.0, 1.4, 1.75])[:, None, None]
-    )
-    # Faint lines wander and break, as creases do; deep ones are cut clean.
-    faint = smoothstep(edit.line_depth, 0.45, 0.3)
-    phase = edit.line_phase + 0.035 * faint * _noise("wander", size, 5 / pixel_mm, 6 / pixel_mm)
-    turn = phase - phase.round()
-    lines = (-((turn / 0.09) ** 2)).exp() + 0.5 * (-((turn / 0.25) ** 2)).exp() - 0.3
-    lines = lines * (1 + 0.4 * faint * _noise("breaks", size, 5 / pixel_mm, 11 / pixel_mm)).clamp_min(0.1)
-    return (
-        significant(edit.strands, 0.025) * strands
-        - significant(edit.speckle, 0.03).clamp_min(0) * spots
-        - significant(edit.line_depth, 0.025) * lines
-    )
+    height, width = size
+
+    def noise(name: str, down_mm: float, across_mm: float) -> Tensor:
+        """Of unit size, with features so long and wide: [1, height, width]."""
+        counts = (max(int(side / max(mm / pixel_mm, 1)), 1) for side, mm in ((height, down_mm), (width, across_mm)))
+        return F.interpolate(torch.randn(1, 1, *counts, generator=generator("grain", name)), size, mode="bicubic")[0]
+
+    grain = torch.zeros(1, 1, 1)
+    if (strength := significant(edit.strands, _LEAST_GRAIN)).any():
+        strands = 0.9 * noise("hairs", 3.5, 0.5) + 0.3 * noise("locks", 8, 1.4)
+        sway = torch.linspace(-1, 1, width) + noise("sway", 7, 3)[0] * 1.1 / (pixel_mm * width)
+        places = torch.stack([sway, torch.linspace(-1, 1, height)[:, None].expand(size)], -1)
+        grain = grain + _at(size, strength) * F.grid_sample(strands[None], places[None], align_corners=True)[0]
+    if (strength := significant(edit.speckle, _LEAST_CHANGE).clamp_min(0)).any():
+        grain = grain - _at(size, strength) * smoothstep(noise("spots", 1.3, 1.3), 0.7, 2.4) * _SPOT_COLOUR
+    if (strength := significant(edit.line_depth, _LEAST_GRAIN)).any():
+        # Faint lines wander and break, as creases do; deep ones are cut clean.
+        faint = _at(size, smoothstep(edit.line_depth, 0.45, 0.3))
+        phase = _at(size, edit.line_phase) + 0.035 * faint * noise("wander", 5, 6)
+        turn = phase - phase.round()
+        lines = (-((turn / 0.09) ** 2)).exp() + 0.5 * (-((turn / 0.25) ** 2)).exp() - 0.3
+        grain = grain - _at(size, strength) * lines * (1 + 0.4 * faint * noise("breaks", 5, 11)).clamp_min(0.1)
+    return grain
 
 
-def develop(colour: Tensor, edit: Retouch, pixel_mm: float) -> Tensor:
-    """A square picture or texture [3, size, size] with the fields, of the same size, applied."""
-    wash, contrast = significant(_along_edges(torch.cat([edit.wash, edit.contrast]), colour, pixel_mm), 0.03).split(
-        [3, 1]
-    )
+def tint(edit: Retouch) -> Tensor:
+    """The wash and the contrast, less the sampler's error: [4, height, width]."""
+    return significant(torch.cat([edit.wash, edit.contrast]), _LEAST_CHANGE)
+
+
+def _washed(colour: Tensor, edit: Retouch, pixel_mm: float) -> Tensor:
+    """In log colour."""
     own = log_colour(colour)
-    brightness = log_colour(luminance(colour))
-    fine = own - masked_blur(own, torch.ones_like(brightness), 3.5 / pixel_mm)
+    if not tint(edit).any():
+        return own
+    sharpened = significant(_along_edges(torch.cat([edit.wash, edit.contrast]), colour, pixel_mm), _LEAST_CHANGE)
+    wash, contrast = _at(colour.shape[1:], sharpened).split([3, 1])
+    fine = own - masked_blur(own, torch.ones_like(contrast), 3.5 / pixel_mm)
     grey = luminance(fine)
     gentle = 0.45 * (grey / 0.6).tanh()
     # A dark colour's glints are shine and its hue is mostly noise. Brightened with it, they would look like metal.
-    washed = (
-        own
-        + wash
-        + torch.lerp(contrast * grey.clamp(-0.5, 0.3), gentle - fine, 0.85 * smoothstep(wash.mean(0), 0.3, 1.1))
-    )
+    brightened = 0.85 * smoothstep(wash.mean(0), 0.3, 1.1)
+    return own + wash + torch.lerp(contrast * grey.clamp(-0.5, 0.3), gentle - fine, brightened)
 
-    gap = edit.gap_width - edit.gap_offset.abs()
-    coated, opened = _edge(edit.coat_depth, max(pixel_mm, 0.6)), _edge(gap, max(pixel_mm, 0.6))
+
+def _has_coat(edit: Retouch) -> bool:
+    return bool(edit.coat_depth.max() > _COAT_REACH_MM)
+
+
+def _coat_edges(edit: Retouch, size: torch.Size, pixel_mm: float) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Depth inside the coat and inside its gaps, and the masks of both."""
+    depth, gap = _at(size, edit.coat_depth), _at(size, edit.gap_width) - _at(size, edit.gap_offset).abs()
+    softness = max(pixel_mm, 0.6)
+    return depth, gap, _edge(depth, softness), _edge(gap, softness)
+
+
+def kept_detail(edit: Retouch, size: torch.Size, pixel_mm: float) -> Tensor:
+    """How much of the person's own detail shows through any coat, from 0 to 1."""
+    if not _has_coat(edit):
+        return torch.ones(1, *size)
+    _, _, coated, opened = _coat_edges(edit, size, pixel_mm)
+    return 1 - coated * (1 - opened) * (1 - _at(size, edit.coat_detail).clamp(0, 1))
+
+
+def _coated(colour: Tensor, washed: Tensor, grain: Tensor, edit: Retouch, pixel_mm: float) -> Tensor:
+    """In log colour."""
+    size, brightness = colour.shape[1:], log_colour(luminance(colour))
+    depth, gap, coated, opened = _coat_edges(edit, size, pixel_mm)
     detail = brightness - masked_blur(brightness, 1.001 - opened, 5 / pixel_mm)
-    to_edge = torch.minimum(edit.coat_depth, 6 * smoothstep(edit.gap_width, 0, -1.5) - gap)
-    bevel = edit.coat_bevel * (0.3 * (-((to_edge - 1.8) ** 2)).exp() - 0.9 * (-((to_edge / 1.1) ** 2)).exp())
-    coat = log_colour(edit.coat_colour.clamp_min(0)) + edit.coat_detail * detail.clamp(-1.5, 0.8)
-    washed = washed + (1 - edit.gap_shade.clamp(0, 0.97) * coated * smoothstep(edit.gap_shade, 0.05, 0.15)).log()
-    washed = torch.lerp(washed, log_colour(torch.zeros(3, 1, 1)), coated * smoothstep(edit.gap_shade, 0.6, 0.95))
-    mixed = torch.lerp(washed.exp(), coat.exp(), coated * (1 - opened)).log() + bevel * smoothstep(
-        edit.coat_depth, -4, -2
-    )
-    result = (mixed + _grain(edit, colour.shape[-1], pixel_mm) * (1 - opened * coated)).exp() - BLACK_LEVEL
+    to_edge = torch.minimum(depth, 6 * smoothstep(_at(size, edit.gap_width), 0, -1.5) - gap)
+    bevel = _at(size, edit.coat_bevel) * (0.3 * (-((to_edge - 1.8) ** 2)).exp() - 0.9 * (-((to_edge / 1.1) ** 2)).exp())
+    coat = log_colour(_at(size, edit.coat_colour).clamp_min(0)) + _at(size, edit.coat_detail) * detail.clamp(-1.5, 0.8)
+    shade = _at(size, edit.gap_shade)
+    washed = washed + (1 - shade.clamp(0, 0.97) * coated * smoothstep(shade, 0.05, 0.15)).log()
+    washed = torch.lerp(washed, log_colour(torch.zeros(3, 1, 1)), coated * smoothstep(shade, 0.6, 0.95))
+    mixed = torch.lerp(washed.exp(), coat.exp(), coated * (1 - opened)).log()
+    return mixed + bevel * smoothstep(depth, _COAT_REACH_MM, -2) + grain * (1 - opened * coated)
 
-    # Brightened highlights roll off, so that strands are not clipped away.
-    knee = colour.clamp(0.72, 0.999)
-    return torch.where(result > knee, knee + (1 - knee) * ((result - knee) / (1 - knee)).tanh(), result).clamp(0, 1)
+
+def changes_colour(edit: Retouch) -> bool:
+    grains = significant(torch.cat([edit.strands, edit.speckle, edit.line_depth]), _LEAST_GRAIN)
+    return _has_coat(edit) or bool(tint(edit).any() or grains.any())
+
+
+def develop(colour: Tensor, edit: Retouch, pixel_mm: float) -> Tensor:
+    """A picture or texture [3, height, width] with the fields, which may be coarser, applied."""
+    washed, grain = _washed(colour, edit, pixel_mm), _grain(edit, colour.shape[1:], pixel_mm)
+    result = _coated(colour, washed, grain, edit, pixel_mm) if _has_coat(edit) else washed + grain
+    return rolled_off(result.exp() - BLACK_LEVEL, colour)
+
+
+def rolled_off(colour: Tensor, original: Tensor) -> Tensor:
+    """Brightened highlights roll off, so that strands are not clipped away."""
+    knee = original.clamp(0.72, 0.999)
+    return (colour.minimum(knee) + (1 - knee) * ((colour - knee).relu_() / (1 - knee)).tanh_()).clamp_(0, 1)
 
 
 def overlay(edit: Retouch, pixel_mm: float) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 import trimesh
 from PIL import Image
 
-from nerf_diffusion.geometry.surface import Layer, Surface
+from nerf_diffusion.geometry.surface import LEAST_ALPHA, Surface, TexturedMesh
 from nerf_diffusion.imaging.maps import fill
 from nerf_diffusion.media import marks
 from nerf_diffusion.media.pictures import FAST_PNG
@@ -17,11 +17,12 @@ _CLAMP_TO_EDGE, _LINEAR, _LINEAR_MIPMAP_LINEAR = 33071, 9729, 9987
 
 
 def glb(surface: Surface, from_photo: bool) -> bytes:
-    """One mesh for each layer that shows anything, in drawing order."""
+    """One mesh for each part that shows anything, in drawing order."""
     scene = trimesh.Scene()
-    for name, layer in (("head", surface.solid), ("fringe", surface.fringe), ("visor", surface.visor)):
-        if layer is not None and len(layer.cells):
-            scene.add_geometry(_mesh(layer, name, layer is surface.solid), node_name=name, geom_name=name)
+    for field, part in surface.parts.items():
+        name = "head" if part is surface.solid else field
+        if len(part.shown_faces):
+            scene.add_geometry(_mesh(part, name, field in surface.opaque), node_name=name, geom_name=name)
 
     def finish(tree: dict[str, Any]) -> None:
         tree["asset"] |= {"generator": marks.SOFTWARE, "extras": {"DigitalSourceType": marks.source_type(from_photo)}}
@@ -37,41 +38,29 @@ def glb(surface: Surface, from_photo: bool) -> bytes:
     return trimesh.exchange.gltf.export_glb(scene, include_normals=True, tree_postprocessor=finish)
 
 
-def _mesh(layer: Layer, name: str, solid: bool) -> trimesh.Trimesh:
-    rows, columns = layer.points.shape[:2]
-    corners = (layer.cells @ np.array([columns, 1]))[:, None]
-    triangles = (corners + np.array([0, columns, 1, columns + 1, 1, columns])).reshape(-1, 3)
-    used, faces = np.unique(triangles, return_inverse=True)
-
-    # Corner points lie on the centres of the corner texels. trimesh counts v from the bottom.
-    texels = np.array(layer.texture.shape[1:])
-    down, across = ((0.5 + np.stack(np.divmod(used, columns), 1) / (rows - 1, columns - 1) * (texels - 1)) / texels).T
-
-    normals = layer.normals.reshape(-1, 3).numpy()[used]
-    normals[np.linalg.norm(normals, axis=1) < 0.5] = (0, 1, 0)  # the crown, where a row of points meets
+def _mesh(part: TexturedMesh, name: str, opaque: bool) -> trimesh.Trimesh:
+    used, faces = np.unique(part.shown_faces.numpy(), return_inverse=True)
+    vertices, normals, uv = (each.numpy()[used] for each in (part.mesh.vertices, part.mesh.normals, part.mesh.uv))
+    normals[np.linalg.norm(normals, axis=1) < 0.5] = (0, 1, 0)  # where faces have no area, and glTF needs a unit
+    uv[:, 1] = 1 - uv[:, 1]  # trimesh counts from the bottom
 
     material = trimesh.visual.material.PBRMaterial(
         name=name,
-        baseColorTexture=_texture(layer),
+        baseColorTexture=_texture(part),
         metallicFactor=0.0,
         roughnessFactor=1.0,
         # A blended solid would not write depth, and viewers would show its far parts through its near ones.
-        alphaMode="MASK" if solid else "BLEND",
-        doubleSided=not solid,
+        alphaMode="MASK" if opaque else "BLEND",
+        doubleSided=not opaque,
     )
-    return trimesh.Trimesh(
-        layer.points.reshape(-1, 3).numpy()[used],
-        faces.reshape(-1, 3),
-        vertex_normals=normals,
-        visual=trimesh.visual.TextureVisuals(uv=np.stack([across, 1 - down], 1), material=material),
-        process=False,
-    )
+    visual = trimesh.visual.TextureVisuals(uv=uv, material=material)
+    return trimesh.Trimesh(vertices, faces.reshape(-1, 3), vertex_normals=normals, visual=visual, process=False)
 
 
-def _texture(layer: Layer) -> Image.Image:
+def _texture(part: TexturedMesh) -> Image.Image:
     """Viewers filter colour apart from alpha, so hidden texels take their colour from those that show."""
-    colour, alpha = layer.texture.clamp(0, 1).split([3, 1])
-    shown = alpha > 0.02
+    colour, alpha = part.texture.clamp(0, 1).split([3, 1])
+    shown = alpha > LEAST_ALPHA
     if not shown.all():
         colour = fill(colour, shown.float())
     texture = Image.fromarray((torch.cat([colour, alpha]) * 255).round().byte().permute(1, 2, 0).numpy())

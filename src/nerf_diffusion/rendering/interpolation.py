@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+import torch.nn.functional as F
+from scipy.ndimage import distance_transform_edt
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
@@ -50,3 +52,28 @@ def interpolate_texture(mesh: Mesh, values: Tensor, size: Sequence[int]) -> tupl
     screen = torch.cat([mesh.uv * torch.tensor([width, height]) - 0.5, torch.ones(len(mesh.uv), 1)], dim=1)
     spread(screen, mesh.faces, values, nearest, found, culled=False)
     return found, nearest > 0
+
+
+def texel_points(mesh: Mesh, size: Sequence[int]) -> Tensor:
+    """Where each texel lies [height, width, 3]. One that no face uses takes the place of the nearest that is used."""
+    points, used = interpolate_texture(mesh, mesh.vertices, size)
+    rows, columns = torch.from_numpy(distance_transform_edt(~used, return_distances=False, return_indices=True))
+    return points[rows, columns]
+
+
+def sample_view(meshes: Sequence[Mesh], maps: Sequence[Tensor], camera: Camera, size: int) -> tuple[Tensor, Tensor]:
+    """What a camera sees of maps over the meshes' textures [channel, size, size], and z-depth. Both are 0 on a miss."""
+    places, depth = interpolate_view(meshes, numbered_uv(meshes), camera, size)
+    return sample_textures(maps, places), depth
+
+
+def numbered_uv(meshes: Sequence[Mesh]) -> list[Tensor]:
+    """Each mesh's texture coordinates, and its number from 1: [vertex, 3]."""
+    return [F.pad(mesh.uv, (0, 1), value=number) for number, mesh in enumerate(meshes, 1)]
+
+
+def sample_textures(maps: Sequence[Tensor], places: Tensor) -> Tensor:
+    """Each mesh's maps [channel, height, width] at interpolated `numbered_uv` [rows, columns, 3]."""
+    grid, numbers = places[None, ..., :2] * 2 - 1, places[..., 2].round()
+    sampled = (F.grid_sample(own[None], grid, padding_mode="border", align_corners=False)[0] for own in maps)
+    return torch.stack([values * (numbers == number) for number, values in enumerate(sampled, 1)]).sum(0)

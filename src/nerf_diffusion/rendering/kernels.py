@@ -35,7 +35,8 @@ def _mixed(first: np.uint64, second: np.uint64, share: np.uint64) -> np.uint64:
 @compiled
 def _fixed_point(share: np.float32, count: int) -> np.uint64:
     """In 256ths of a texel from the first one's centre."""
-    return np.uint64(min(max(share * np.float32(256 * count) - np.float32(128), 0), np.float32(256 * count - 257)))
+    place = share * np.float32(256 * count) - np.float32(128)
+    return np.uint64(min(max(place, np.float32(0)), np.float32(256 * count - 257)))
 
 
 @compiled

@@ -7,9 +7,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.surface import Layer
-from nerf_diffusion.imaging.maps import sample_image, smoothstep
-from nerf_diffusion.rendering.raster import trace
+from nerf_diffusion.imaging.maps import blur, sample_image, smoothstep
+from nerf_diffusion.rendering.interpolation import interpolate_view
 
 _DEPTH_MAP_SIZE = 384
 
@@ -19,30 +20,43 @@ def facing(layer: Layer, camera: Camera) -> Tensor:
     return (layer.normals * F.normalize(camera.position - layer.points, dim=-1)).sum(-1)
 
 
-def unhidden(points: Tensor, solid: Layer, camera: Camera) -> Tensor:
-    """1 where points [rows, columns, 3] are in the square picture and not behind the solid, falling to 0."""
-    projected = camera.project(points)
-    depth = trace(solid.points, camera, _DEPTH_MAP_SIZE)[1]
-    depth = torch.where(depth > 0, depth, projected[..., 2].max())
-    behind = projected[..., 2] - sample_image(depth[None], projected)[0]
-    return smoothstep(behind, 0.012, 0.005) * smoothstep((projected[..., :2] - 0.5).abs().amax(-1), 0.5, 0.49)
+class Visibility:
+    """What one camera sees of some meshes.
 
-
-def lift(
-    layer: Layer, solid: Layer, cameras: Sequence[Camera], maps: Tensor, sharpness: float = 6.0, two_sided: bool = False
-) -> tuple[Tensor, Tensor]:
-    """Blend maps [view, channel, size, size] into a layer's texture, favouring the view that sees it most squarely.
-
-    Returns the values [channel, height, width] and how surely each texel was seen [1, height, width], from 0 to 1:
-    what `maps.fill` takes.
+    It depends on a point's position alone, so it is the same on both sides of a seam, and a crease or a nostril is
+    seen as well as the surface around it.
     """
-    texels = layer.per_texel(layer.points)
-    total, weights, seen = torch.zeros(()), torch.zeros(()), torch.zeros(())
-    for camera, values in zip(cameras, maps, strict=True):
-        square = facing(layer, camera)
-        square = square.abs() if two_sided else square.clamp_min(0)
-        visible = unhidden(layer.points, solid, camera) * smoothstep(square, 0.05, 0.3)
-        weight, visible = layer.per_texel(torch.stack([visible * square**sharpness, visible], dim=-1)).unbind(-1)
-        total = total + weight * sample_image(values, camera.project(texels))
-        weights, seen = weights + weight, torch.maximum(seen, visible)
-    return total / weights.clamp_min(1e-30), seen[None]
+
+    def __init__(self, meshes: Sequence[Mesh], camera: Camera) -> None:
+        cosines = [(mesh.normals * F.normalize(camera.position - mesh.vertices, dim=-1)).sum(-1) for mesh in meshes]
+        cosine, depth = interpolate_view(
+            meshes, [each.clamp_min(0)[:, None] for each in cosines], camera, _DEPTH_MAP_SIZE
+        )
+        self.camera = camera
+        self._maps = torch.stack([depth.where(depth > 0, depth.max()), blur(cosine[None, ..., 0], 1.5)[0]])
+
+    def at(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        """For points [rows, columns, 3]: 1 where they are in the picture and not hidden, and the cosine there."""
+        projected = self.camera.project(points)
+        depth, cosine = sample_image(self._maps, projected)
+        in_picture = smoothstep((projected[..., :2] - 0.5).abs().amax(-1), 0.5, 0.49)
+        return smoothstep(projected[..., 2] - depth, 0.012, 0.005) * in_picture, cosine
+
+
+class Lift:
+    """Blends views' maps at points [rows, columns, 3], favouring the view that sees each point most squarely."""
+
+    def __init__(self, points: Tensor, views: Sequence[Visibility], sharpness: int = 6) -> None:
+        unhidden, cosine = map(torch.stack, zip(*(view.at(points) for view in views), strict=True))
+        visible = unhidden * smoothstep(cosine, 0.05, 0.3)
+        weights = visible * cosine**sharpness
+        self.seen = visible.amax(0, keepdim=True)  # from 0 to 1, as `maps.fill` takes it
+        self._shares = weights / weights.sum(0).clamp_min(1e-30)
+        self._places = [view.camera.project(points) for view in views]
+
+    def __call__(self, maps: Tensor) -> Tensor:
+        """[view, channel, size, size] to [channel, rows, columns], which is 0 where no view sees."""
+        total = torch.zeros(maps.shape[1], *self.seen.shape[1:])
+        for values, places, share in zip(maps, self._places, self._shares, strict=True):
+            total.addcmul_(sample_image(values, places), share)
+        return total

@@ -11,8 +11,12 @@ from torch import Tensor
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.interpolation import interpolate
+from nerf_diffusion.geometry.mesh import grid_mesh
 from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.head import anatomy
+from nerf_diffusion.head.parts import Materials, Part, Person
+from nerf_diffusion.head.regions import cheeks, face_depth_mm, texture_size
+from nerf_diffusion.head.unwrapping import unwrap
 from nerf_diffusion.head.visor import HALF_LENGTH_M, visor_points
 from nerf_diffusion.imaging.channels import Channels, Stored
 from nerf_diffusion.imaging.maps import (
@@ -26,13 +30,12 @@ from nerf_diffusion.imaging.maps import (
     smoothstep,
 )
 from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.priors.compact.head import Head
-from nerf_diffusion.priors.compact.plate import Template
-from nerf_diffusion.priors.compact.shape import face_region
-from nerf_diffusion.rendering.raster import trace
+from nerf_diffusion.rendering.interpolation import interpolate_view, sample_view
 
 _FRONT_SIDE_M, _FRONT_SIZE = 0.24, 320
 _VISOR_REACH_M = 0.05
+_TEXEL_MM, _BLUR_TEXELS = 2.4, 0.9
+_BEHIND_M = -0.01
 _BROWN = torch.tensor([0.25, 0.19, 0.15])
 
 
@@ -106,49 +109,49 @@ def _front_depths(landmarks: Tensor) -> Tensor:
     return -torch.stack([signed_distance(lips), signed_distance(brows)]) * 1000 * _FRONT_SIDE_M / _FRONT_SIZE
 
 
-class TraitField:
-    """One head's traits, ready to be looked up along any camera's rays."""
+def _surface_maps(part: Part) -> Tensor:
+    """Tone, hair, skin and depth inside the hair, over a part's texture."""
+    size, made_of = texture_size(part, _TEXEL_MM), Materials.unpack(part.materials)
+    fine = texture_size(part, _TEXEL_MM / 2)
+    hair_depth = (-signed_distance(resize(made_of.hair, fine)[0] > 0.5)[None] * _TEXEL_MM / 2).clamp(-10, 10)
+    maps = [resize(each, size) for each in (part.texture[:3], made_of.hair, made_of.skin, hair_depth)]
+    return blur(torch.cat([log_colour(maps[0]), *maps[1:]]), _BLUR_TEXELS)
 
-    def __init__(self, head: Head, template: Template) -> None:
-        self.head, self.template = head, template
-        self.points = capsule.points(head.radius)
-        size = len(head.radius)
-        colour, hair = resize(head.texture, size), resize(head.hair, size)
-        face_depth = -1000 * face_region(head.landmarks, size)[None]
-        x, y, _ = self.points.permute(2, 0, 1)
-        cheeks = (1.001 - hair) * (face_depth > 12) * ((y + 0.012).abs() < 0.018)
-        on_show = hair**2 * (self.points[..., 2] > -0.01)
-        tone = log_colour(colour)
-        skin_tone = (tone * cheeks).sum((1, 2)) / cheeks.sum().clamp_min(1e-6)
+
+class TraitField:
+    """One person's traits, ready to be looked up along any camera's rays. `usual` is the average head's landmarks."""
+
+    def __init__(self, person: Person, usual: Tensor) -> None:
+        self.landmarks, self.usual = person.landmarks, usual
+        self.meshes, self.maps = [part.mesh for part in person.opaque], list(map(_surface_maps, person.opaque))
+        around = unwrap(person)
+        points, tone = capsule.points(around.radius), log_colour(around.colour)
+        face_depth = face_depth_mm(self.landmarks, points)
+        bare = (around.materials.skin + 1e-4) * cheeks(points, face_depth)
+        on_show = around.materials.hair**2 * (points[..., 2] > _BEHIND_M)
+        skin_tone = (tone * bare).sum((1, 2)) / bare.sum().clamp_min(1e-6)
         hair_tone = ((tone * on_show).sum((1, 2)) + 30 * log_colour(_BROWN)) / (on_show.sum() + 30)
         self.tones = torch.cat([hair_tone, skin_tone])
 
-        # Off the face, skin is whatever is warm in colour and surely bare, or has its hue and is not surely worn.
-        cloth = resize(head.cloth, size)
-        apart = tone - skin_tone[:, None, None]
-        alike = smoothstep((apart - apart.mean(0)).norm(dim=0), 0.26, 0.15) * smoothstep(apart.mean(0), -1.5, -1.0)
-        alike = torch.maximum(alike, smoothstep(cloth, 0.4, 0.1))
-        hued = (skin_tone[0] - skin_tone[2]).clamp_min(0.02)
-        alike = alike * smoothstep((tone[0] - tone[2]) / hued, 0.3, 0.55).maximum(smoothstep(hued, 0.08, 0.04))
-        neck = smoothstep(y, -0.13, -0.1) * smoothstep(y, 0.04, 0.02) * smoothstep(x.abs(), 0.06, 0.04) * 0.6
-        bare = smoothstep(cloth, 0.9, 0.5)
-        skin = (1 - hair) * torch.maximum(bare * torch.maximum(alike, neck), smoothstep(face_depth, -5, 2))
-        hair_depth = (-signed_distance(head.hair[0] > 0.5)[None] * 400 / head.hair.shape[-1]).clamp(-10, 10)
-        normal = Layer(self.points, head.texture).normals.permute(2, 0, 1)
-        relief = 1000 * (head.radius[None] - blur(head.radius[None], 8)) * smoothstep(face_depth, 10, 30)
-        soft = blur(torch.cat([tone, hair, skin, normal, relief, resize(hair_depth, size)]), 0.9)
-        self.maps = torch.cat([soft, face_depth.clamp(-40, 40), self.points.permute(2, 0, 1)])
-        self.front = _front_depths(head.landmarks)
+        normal = Layer(points, around.colour).normals.permute(2, 0, 1)
+        relief = 1000 * (around.radius[None] - blur(around.radius[None], 8)) * smoothstep(face_depth, 10, 30)
+        self.shape = blur(torch.cat([normal, relief]), _BLUR_TEXELS)
+        self.front = _front_depths(self.landmarks)
+        sheet = visor_points(self.landmarks, torch.cat([mesh.vertices for mesh in self.meshes]), _VISOR_REACH_M)
+        self.sheet, self.on_sheet = grid_mesh(sheet, (2, 2)), capsule.coordinates(*sheet.shape[:2]).flatten(0, 1)
 
     def seen_from(self, camera: Camera, size: int) -> tuple[Traits, Tensor]:
         """The traits, and z-depth [1, size, size]."""
-        where, depth = trace(self.points, camera, size)
-        alpha = (depth > 0).float()[None]
-        values = fill(sample_grid(self.maps, where), alpha)
-        tone, hair, skin, normal, relief, hair_depth, face_depth, position = values.split([3, 1, 1, 3, 1, 1, 1, 3])
+        on_surface, depth = sample_view(self.meshes, self.maps, camera, size)
+        alpha, points = (depth > 0).float()[None], camera.points(depth)
+        face_depth = face_depth_mm(self.landmarks, points).clamp(-40, 40)
+        # The outermost shape stands for the meshes' own, whose lids and nostrils are too fine for a latent pixel.
+        shape = sample_grid(self.shape, capsule.locate(points)[0])
+        values = fill(torch.cat([on_surface, shape, face_depth, points.permute(2, 0, 1)]), alpha)
+        tone, hair, skin, hair_depth, normal, relief, face_depth, position = values.split([3, 1, 1, 1, 3, 1, 1, 3])
         x, y, z = position
-        landmarks, keys = self.head.landmarks, anatomy.KEYPOINTS
-        slide = (self.template.landmarks - landmarks)[keys]
+        landmarks, keys = self.landmarks, anatomy.KEYPOINTS
+        slide = (self.usual - landmarks)[keys]
         place = position + interpolate(landmarks[keys], slide, position.permute(1, 2, 0), {0.025: 1.0}, 0.01).permute(
             2, 0, 1
         )
@@ -156,7 +159,7 @@ class TraitField:
         lips, brows = (sample_image(self.front, torch.stack([x, -y], -1) / _FRONT_SIDE_M + 0.5) - behind).split(1)
         gap_offset, gap_width = _gaps(1000 * landmarks, 1000 * x, 1000 * y).split(1)
 
-        crossing, reach = trace(visor_points(landmarks, self.head.radius, _VISOR_REACH_M), camera, size)
+        crossing, reach = interpolate_view([self.sheet], [self.on_sheet], camera, size)
         on_visor = (reach > 0).float()[None]
         visor = torch.stack([crossing[..., 0].abs() * HALF_LENGTH_M, -crossing[..., 1] * _VISOR_REACH_M]) * 1000
         hair_tone, skin_tone = self.tones[:, None, None].expand(-1, size, size).split(3)

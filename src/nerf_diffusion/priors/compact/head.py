@@ -3,14 +3,10 @@
 from dataclasses import dataclass, fields
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry import capsule
-from nerf_diffusion.geometry.surface import Layer, Surface
-from nerf_diffusion.head import anatomy
-from nerf_diffusion.head.visor import empty_visor
+from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.head.parts import Person
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.priors.compact.fringe import grow_fringe
 from nerf_diffusion.priors.compact.plate import Plate, Template
@@ -19,7 +15,6 @@ from nerf_diffusion.priors.compact.shape import fit_radius, mended_landmarks
 from nerf_diffusion.priors.compact.texture import paint
 
 _PICTURES = ("texture", "hair", "cloth", "fringe_texture")
-_LARGEST_SIDE = 4096
 
 
 @dataclass(frozen=True)
@@ -53,34 +48,9 @@ class Head:
         }
 
     def surface(self) -> Surface:
-        solid = Layer(capsule.points(self.radius), F.pad(self.texture, (0, 0, 0, 0, 0, 1), value=1))
-        return Surface(solid, Layer(self.fringe_points, self.fringe_texture), empty_visor(self.landmarks, self.radius))
+        return Person.from_code(self.code()).surface()
 
 
 def _with_cloth(code: Code) -> Code:
     """The mask of the clothes is optional. Where its chance is even, skin is told by its hue alone."""
     return {"cloth": torch.full((1, 2, 2), 127, dtype=torch.uint8), **code}
-
-
-def check_code(code: Code) -> None:
-    shapes = {
-        "radius": (None, None),
-        "texture": (3, None, None),
-        "hair": (1, None, None),
-        "cloth": (1, None, None),
-        "landmarks": (anatomy.POINTS, 3),
-        "fringe_points": (None, None, 3),
-        "fringe_texture": (4, None, None),
-    }
-    for name, shape in shapes.items():
-        tensor = _with_cloth(code).get(name, torch.empty(0))
-        sizes = zip(tensor.shape, shape, strict=False)
-        fits = tensor.ndim == len(shape) and all(
-            n == wanted if wanted else 2 <= n <= _LARGEST_SIDE for n, wanted in sizes
-        )
-        if name in _PICTURES:
-            sound = tensor.dtype == torch.uint8
-        else:
-            sound = tensor.dtype == torch.float32 and bool((tensor.abs() < 0.5).all())
-        if not (fits and sound):
-            raise UserError(f"The subject is damaged: its {name.replace('_', ' ')} is missing or malformed.")

@@ -7,18 +7,17 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera, CameraRange
 from nerf_diffusion.geometry.pose import DISTANCE_M
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.cells import CELL, cell_colour, to_cells
-from nerf_diffusion.imaging.maps import sample_grid
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.priors.compact import completion
 from nerf_diffusion.priors.compact.blending import blended
 from nerf_diffusion.priors.compact.features import FEATURE_CHANNELS, TraitField, features
-from nerf_diffusion.priors.compact.head import Head, check_code
+from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.people import PARTS, People
 from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.style import outline
@@ -49,6 +48,7 @@ class CompactPrior:
         self.template = Template(tensors["radius"], tensors["landmarks"], tensors["mirror"])
         self._style_mean, self._style_basis = tensors["style_mean"], tensors["style_basis"].float()
         self.style_size = len(self._style_basis)
+        self._latest: tuple[Code, Person] | None = None
 
     @cached_property
     def _people_folder(self) -> Path:
@@ -83,21 +83,22 @@ class CompactPrior:
         return blended(Head.from_code(first), Head.from_code(second), share).code()
 
     def check(self, code: Code) -> None:
-        check_code(code)
+        Person.check(code)
+
+    def person(self, code: Code) -> Person:
+        """The last one is kept, since an edit asks for their style, features, pictures and surface in turn."""
+        latest = self._latest
+        if not (latest and latest[0].keys() == code.keys() and all(code[name] is latest[0][name] for name in code)):
+            latest = self._latest = dict(code), Person.from_code(code)
+        return latest[1]
 
     def style(self, code: Code) -> Tensor:
-        return (self._style_basis @ (outline(Head.from_code(code)) - self._style_mean)).to(self.device)
-
-    def field(self, code: Code, points: Tensor) -> tuple[Tensor, Tensor]:
-        """Density [ray, sample] and colour [ray, sample, 3] of the solid head, for plain volume integration."""
-        where, distance = capsule.locate(points)
-        depth = sample_grid(code["radius"][None], where)[0] - distance
-        colour = sample_grid(code["texture"] / 255, where).permute(1, 2, 0)
-        return _DENSITY_PER_M * (depth / _SOFTNESS_M).sigmoid() * (points[..., 1] > capsule.BOTTOM_M), colour
+        return (self._style_basis @ (outline(self.person(code)) - self._style_mean)).to(self.device)
 
     def render(self, code: Code, cameras: Sequence[Camera], size: int) -> Render:
-        head = Head.from_code(code)
-        field, cells = TraitField(head, self.template), to_cells(pictures(head.surface(), cameras, CELL * size))
+        person = self.person(code)
+        field = TraitField(person, self.template.landmarks)
+        cells = to_cells(pictures(person.surface(), cameras, CELL * size))
         views = [field.seen_from(camera, size) for camera in cameras]
         stacked = torch.stack(
             [features(own, traits, self.geometry_only) for own, (traits, _) in zip(cells, views, strict=True)]
@@ -109,7 +110,7 @@ class CompactPrior:
         return pictures(self.surface(code), cameras, size).to(self.device)
 
     def surface(self, code: Code) -> Surface:
-        return Head.from_code(code).surface()
+        return self.person(code).surface()
 
     def landmarks(self, code: Code) -> Tensor:
         return code["landmarks"]

@@ -4,13 +4,15 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.head import anatomy
+from nerf_diffusion.head.parts import Person
+from nerf_diffusion.head.unwrapping import unwrap
 from nerf_diffusion.imaging.maps import resize
-from nerf_diffusion.priors.compact.head import Head
 
 _SIZE = 32
 
 
-def outline(head: Head) -> Tensor:
+def outline(person: Person) -> Tensor:
     """A vector in which colour, hair, bulk and the face's proportions all count."""
-    maps = [resize(head.texture, _SIZE), 0.4 * resize(head.hair, _SIZE), 12 * resize(head.radius[None], _SIZE)]
-    return torch.cat([torch.cat(maps).flatten(), 120 * head.landmarks[anatomy.KEYPOINTS].flatten()])
+    around = unwrap(person)
+    maps = torch.cat([around.colour, 0.4 * around.materials.hair, 12 * around.radius[None]])
+    return torch.cat([resize(maps, _SIZE).flatten(), 120 * person.landmarks[anatomy.KEYPOINTS].flatten()])

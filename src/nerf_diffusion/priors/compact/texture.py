@@ -25,7 +25,7 @@ from nerf_diffusion.priors.compact.mirroring import with_mirror
 from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M, Plate, Template
 from nerf_diffusion.priors.compact.quilting import borrowed_detail
 from nerf_diffusion.priors.compact.shape import face_region
-from nerf_diffusion.rendering.projection import facing, unhidden
+from nerf_diffusion.rendering.projection import Visibility, facing
 
 TEXTURE_SIZE = 768
 MASK_SIZE = 384
@@ -67,7 +67,9 @@ def observe(plate: Plate, solid: Layer, landmarks: Tensor) -> tuple[Tensor, Tens
     on_cheek = smoothstep(outside, 0.012, 0.004) * smoothstep(height, 0.035, 0.02)
     bare = 1 - blur(torch.lerp(covered, torch.minimum(covered, draped), on_cheek), 1)
     least = 0.03 + smoothstep(outside, -0.03, -0.015) * (0.11 + 0.11 * bare * smoothstep(height, -0.13, -0.11))
-    visible = unhidden(solid.points, solid, plate.camera) * smoothstep(square, least, 0.13 + 1.35 * least)
+    visible = Visibility([solid.mesh], plate.camera).at(solid.points)[0] * smoothstep(
+        square, least, 0.13 + 1.35 * least
+    )
     cheek_edge = (
         smoothstep(to_outline, -0.006, -0.003)
         * smoothstep(outside, 0.008, 0)

@@ -12,8 +12,8 @@ from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.imaging.maps import blur, fill, off_background, sample_image, smoothstep
-from nerf_diffusion.rendering.projection import facing, lift
-from nerf_diffusion.rendering.raster import trace
+from nerf_diffusion.rendering.interpolation import depth_map
+from nerf_diffusion.rendering.projection import Lift, Visibility, facing
 
 _GRID = (144, 192)
 _OUTLINE_SIZE = 256
@@ -68,14 +68,16 @@ def _closed(radius: Tensor) -> Tensor:
 def paint(points: Tensor, cameras: Sequence[Camera], pictures: Tensor) -> Layer:
     """Texture the points from pictures [view, 3, size, size], and continue the colours where none sees."""
     blank = Layer(points, torch.ones(4, *_TEXTURE))
-    outlines = (trace(points, camera, _OUTLINE_SIZE)[1][None] for camera in cameras)
-    colour, seen = lift(blank, blank, cameras, torch.stack(list(map(off_background, pictures, outlines))))
-    return Layer(points, torch.cat([fill(colour, seen), blank.texture[3:]]))
+    outlines = (depth_map([blank.mesh], camera, _OUTLINE_SIZE)[None] for camera in cameras)
+    lift = Lift(blank.per_texel(points), [Visibility([blank.mesh], camera) for camera in cameras])
+    colour = lift(torch.stack(list(map(off_background, pictures, outlines))))
+    return Layer(points, torch.cat([fill(colour, lift.seen), blank.texture[3:]]))
 
 
 def with_photo(layer: Layer, camera: Camera, photo: Tensor) -> Layer:
     """Lay a premultiplied photo [4, size, size] over the texture wherever it sees the surface squarely enough."""
-    seen_in_photo, seen = lift(layer, layer, [camera], photo[None])
+    lift = Lift(layer.per_texel(layer.points), [Visibility([layer.mesh], camera)])
+    seen_in_photo, seen = lift(photo[None]), lift.seen
     square = layer.per_texel(smoothstep(facing(layer, camera), 0.3, 0.6)[..., None])[..., 0]
     colour = layer.texture[:3] + seen * square * (seen_in_photo[:3] - seen_in_photo[3:] * layer.texture[:3])
     return Layer(layer.points, torch.cat([colour, layer.texture[3:]]))
