@@ -1,36 +1,34 @@
-"""Measure the built-in model's likeness and picture quality against the project's targets.
+"""Measure how the built-in model turns, how its seeds look and which forms of photo it takes. `gate.py` has likeness.
 
-    python benchmarks/likeness.py DATA --out out/likeness [--parts photos london seeds frechet forms]
+    python benchmarks/likeness.py DATA --out out/likeness [--parts turns seeds frechet forms]
 
 DATA holds `portraits/{train,test,london}` and `forms`. A distance is Euclidean, between dlib ResNet embeddings. What is
 measured on the real portraits alone is kept in the output folder and used again, so runs into one folder compare.
 """
 
 import argparse
-import json
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
+from bench import Bench, distance, spread
 from photo_forms import write_forms
 from PIL import Image
 from scipy.spatial.distance import cdist
 from tqdm import tqdm
 
-from nerf_diffusion import Head, Photo, Studio, UserError
+from nerf_diffusion import Photo
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.pose import similarity
 from nerf_diffusion.geometry.records import BACKDROP
 from nerf_diffusion.metrics.appearance import EYE_SPAN_PX, face_patch, sharpness
 from nerf_diffusion.metrics.frechet import dinov2, frechet_distance
-from nerf_diffusion.metrics.identity import Embedder, Sighting, mean_distance
+from nerf_diffusion.metrics.identity import Sighting, mean_distance
 from nerf_diffusion.perception.crop import Crop
 
-PARTS = ("photos", "london", "seeds", "frechet", "forms")
 HELD_OUT_EVERY = 8
 """A training portrait whose sorted index is a multiple of this is left out of the seeds' training."""
 
@@ -38,43 +36,13 @@ _CROP_M, _CROP_PX = 0.28, 224
 _LABELLER = Path(__file__).parents[1] / "recipes/labels/faces.py"
 
 
-def spread(values: list[float]) -> dict[str, float]:
-    """A face that was refused or not found is NaN, and is counted as failed."""
-    good = [value for value in values if not np.isnan(value)] or [np.nan]
-    summary = {"mean": np.mean(good), "least": min(good), "most": max(good)}
-    counts = {"count": len(values), "failed": int(np.isnan(values).sum())}
-    return {name: round(float(value), 3) for name, value in summary.items()} | counts
+class Likeness(Bench):
+    parts = ("turns", "seeds", "frechet", "forms")
 
-
-def distance(first: Sighting | None, second: Sighting | None) -> float:
-    if not (first and second and first.found and second.found):
-        return np.nan
-    return float(np.linalg.norm(first.embedding - second.embedding))
-
-
-class Bench:
     def __init__(self, arguments: argparse.Namespace) -> None:
-        self.arguments, self.data = arguments, arguments.data
-        self.studio, self.embedder = Studio(arguments.model), Embedder()
-        self.training = self.portraits("train", limited=False)
+        super().__init__(arguments)
+        self.training = self.portraits("train")
         self.held_out = self.training[::HELD_OUT_EVERY]
-
-    def portraits(self, folder: str, pattern: str = "*.jpg", limited: bool = True) -> list[Path]:
-        paths = sorted((self.data / "portraits" / folder).glob(pattern))
-        return paths[: self.arguments.limit] if limited else paths
-
-    def sight(self, picture: Path | Image.Image) -> Sighting:
-        return self.embedder.sight(np.asarray(Photo(picture).image.convert("RGB")))
-
-    def head(self, photo: Path) -> Head | None:
-        try:
-            return self.studio.edit(self.studio.from_photo(photo))
-        except UserError as error:
-            tqdm.write(str(error), sys.stderr)
-            return None
-
-    def view(self, head: Head | None, yaw: float = 0, pitch: float = 0) -> Sighting | None:
-        return head and self.sight(head.picture(yaw, pitch))
 
     def kept(self, name: str, measure: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         path = self.arguments.out / f"{name}.npz"
@@ -82,26 +50,18 @@ class Bench:
             np.savez(path, **measure())
         return dict(np.load(path))
 
-    def photos(self) -> dict:
-        """Targets: at 25 degrees mean <= 0.32 and most < 0.5; at 40 mean <= 0.38; turn 0.85 to 1.2 of that asked."""
+    def turns(self) -> dict:
+        """Target: the turn that landmarks show is 0.85 to 1.2 of that asked."""
         result = {}
         for name, paths in (("test", self.portraits("test")), ("london", self.portraits("london", "*_front.jpg"))):
-            distances, views = {0: {}, 25: {}, 40: {}}, {25: [], 40: []}
-            for path in tqdm(paths, name):
-                photo, head = self.sight(path), self.head(path)
-                for yaw in (0, -25, 25, -40, 40):
-                    picture = head and head.picture(yaw)
-                    distances[abs(yaw)][f"{path.stem} at {yaw}"] = distance(photo, picture and self.sight(picture))
-                    if yaw and picture:
-                        views[abs(yaw)].append(picture)
-            result[name] = {
-                **{f"distance_{yaw}": spread(list(each.values())) for yaw, each in distances.items()},
-                **{f"turn_{yaw}": spread(self.turns(pictures, 2 * yaw)) for yaw, pictures in views.items()},
-                "worst_25": sorted(distances[25], key=lambda key: -np.nan_to_num(distances[25][key], nan=9))[:4],
-            }
+            views = {25: [], 40: []}
+            for head in filter(None, map(self.head, tqdm(self.chosen(paths), name))):
+                for yaw, pictures in views.items():
+                    pictures += [head.picture(-yaw), head.picture(yaw)]
+            result[name] = {f"turn_{yaw}": spread(self.ratios(pictures, 2 * yaw)) for yaw, pictures in views.items()}
         return result | {"landmarks": "MediaPipe" if self.arguments.mediapipe else "the model's own reader"}
 
-    def turns(self, pictures: list[Image.Image], asked_deg: float) -> list[float]:
+    def ratios(self, pictures: list[Image.Image], asked_deg: float) -> list[float]:
         """The turn measured between each two pictures, over the turn asked."""
         faces = self.mediapipe_points(pictures) if self.arguments.mediapipe else map(self.own_points, pictures)
         ratios, faces = [], iter(faces)
@@ -131,25 +91,6 @@ class Bench:
             subprocess.run([self.arguments.mediapipe, _LABELLER, folder, hair_model, folder], check=True)
             labels = [Path(folder, f"{index}.npz") for index in range(len(pictures))]
             return [torch.from_numpy(np.load(path)["points"]) if path.exists() else None for path in labels]
-
-    def london(self) -> dict:
-        """Target: a front photo, turned as the real three-quarter photo is, lies within 0.40 of that photo."""
-        turned, fronts, real, yaws, reach = [], [], [], [], self.studio.model.prior.camera_range
-        limits = np.array([reach.yaw_deg, reach.pitch_deg])
-        for front in tqdm(self.portraits("london", "*_front.jpg"), "london"):
-            head, front_face = self.head(front), self.sight(front)
-            for side in sorted(front.parent.glob(front.name.replace("front", "*_3quarter"))):
-                side_head, side_face = self.head(side), self.sight(side)
-                real.append(distance(front_face, side_face))
-                if side_head is None:
-                    turned.append(np.nan)
-                    continue
-                fronts.append(distance(front_face, self.view(side_head, 0, 0)))
-                angles = side_head.subject.photo_camera.angles_deg
-                yaws.append(abs(angles[0]))
-                turned.append(distance(side_face, self.view(head, *np.clip(angles, -limits, limits).tolist())))
-        figures = {"turned_to_real": turned, "made_front_to_real": fronts, "real_front_to_real": real, "yaw_deg": yaws}
-        return {name: spread(values) for name, values in figures.items()}
 
     def seeds(self) -> dict:
         """Targets: every face found; people >= 0.75 apart; none a training portrait; sharpness 0.85 to 1.3."""
@@ -227,7 +168,7 @@ class Bench:
 
     def forms(self) -> dict:
         """Target: the front view from each form of a photo lies within 0.25 of the one from the clean photo."""
-        portraits, distances = self.portraits("test", "faker*.jpg", limited=False), {}
+        portraits, distances = self.portraits("test", "faker*.jpg"), {}
         for path, other in list(zip(portraits, reversed(portraits), strict=True))[::3][: self.arguments.limit]:
             clean = self.view(self.head(path))
             with tempfile.TemporaryDirectory() as folder:
@@ -245,22 +186,7 @@ def on_grey(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     return (colour * alpha[..., None] + 255 * BACKDROP * (1 - alpha[..., None])).round().astype(np.uint8)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, default=Path("out/likeness"))
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--model", default="compact")
-    parser.add_argument("--limit", type=int, help="at most this many photos or seeds in each part, for a quick look")
-    parser.add_argument("--mediapipe", help="the Python of the labelling environment, to measure turns independently")
-    arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    bench = Bench(arguments)
-    for part in arguments.parts:
-        text = json.dumps({part: getattr(bench, part)()}, indent=2, ensure_ascii=False, default=float)
-        (arguments.out / f"{part}.json").write_text(text + "\n", encoding="utf-8")
-        print(text, flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    parser = Likeness.parser(__doc__, "out/likeness")
+    parser.add_argument("--mediapipe", help="the Python of the labelling environment, to measure turns independently")
+    Likeness(parser.parse_args()).run()
