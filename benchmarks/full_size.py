@@ -16,7 +16,7 @@ from typing import Any
 import torch
 from random_weights import random_pipeline
 
-from nerf_diffusion.diffusion.base import Sitter, Steering
+from nerf_diffusion.diffusion.base import Identity, Steering
 from nerf_diffusion.diffusion.control import ControlDesign, IdentityControl
 from nerf_diffusion.diffusion.hardware import pick_device, pick_dtype, place
 from nerf_diffusion.diffusion.sampler import sample
@@ -111,8 +111,8 @@ class Bench:
         """Every step, through the full-size networks, on a latent small enough to afford that."""
         backbone, code, size = copy.copy(model.backbone), self.subject.code, self.options.error_latent
         backbone.latent_shape = (backbone.latent_shape[0], size, size)
-        sitter = Sitter(self.prior.style(code), lambda _: torch.empty(0))
-        guidance = self.control.guidance(backbone, sitter, Steering(PROMPT, backbone.guidance))
+        identity = Identity(self.prior.style(code), lambda _: torch.empty(0))
+        guidance = self.control.guidance(backbone, identity, Steering(PROMPT, backbone.guidance))
         hint = self.prior.render(code, [self.prior.camera(20, 0)], size).features
         return backbone.decode(
             sample(backbone, self.control, hint, guidance, steps=self.options.steps, reuse=reuse)

@@ -24,6 +24,12 @@ def compact():
 
 
 @pytest.fixture(scope="session")
+def seed_3(compact):
+    """A subject with hair."""
+    return compact.from_seed(3)
+
+
+@pytest.fixture(scope="session")
 def portrait(compact):
     """A picture of a face that is nobody's."""
     return compact.edit(compact.from_seed(1)).picture(size=640, background="#8a9bb0")
@@ -49,7 +55,7 @@ def red_faces(monkeypatch):
     """Every red disc in a photo counts as a face."""
     stand_in = SimpleNamespace(
         find_faces=stand_ins.find_red_discs,
-        subject_from=stand_ins.ball_at,
+        subject_from=None,
         fetch_encoder=lambda progress: None,
         projector_hashes=lambda model: {},
     )

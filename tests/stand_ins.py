@@ -15,6 +15,11 @@ from tests.fakes import RADIUS_M, FakePrior, fake_model
 
 
 class BallPrior(FakePrior):
+    photo_yaw_deg = 10
+
+    def from_photos(self, sightings, progress):
+        return ball_at(self, sightings, self.photo_yaw_deg), ["Several balls."] * (len(sightings) > 1)
+
     def landmarks(self, code):
         """The ball's front, its upper front, and a point toward the subject's left."""
         return RADIUS_M * torch.tensor([[0, 0, 1], [0, 0.6, 0.8], [0.28, 0, 0.96]])
@@ -42,11 +47,12 @@ def find_red_discs(photo):
     return sorted(boxes, key=lambda box: -box.width)
 
 
-def ball_at(model, photo, box, others=(), progress=None, yaw_deg=10):
-    """A subject whose photo camera sees the ball where the box is."""
+def ball_at(prior, sightings, yaw_deg):
+    """A subject whose photo camera sees the ball where the first box is. Its seed is the sum of the boxes' widths."""
+    photo, box = sightings[0]
     to_head = Camera.orbit(yaw_deg, 0, 1, 1).to_head
     camera = Camera(to_head, box.width / photo.width / (2 * RADIUS_M), (box.x / photo.width, box.y / photo.width))
-    return Subject(model.prior.family, model.prior.sample(round(box.width)), None, camera, photo.size)
+    return Subject(prior.family, prior.sample(round(sum(box.width for _, box in sightings))), None, camera, photo.size)
 
 
 def contents(folder):

@@ -111,7 +111,7 @@ def test_the_mesh_overlays_the_frames(result):
 def test_the_mesh_keeps_only_what_shows_of_see_through_layers(head):
     solid, lens = head.surface.solid, torch.zeros(4, 49, 65)
     lens[:, 20:28, 28:38] = 0.6
-    layered = Studio(head.studio.model).edit(head.subject)
+    layered = Studio(head.model).edit(head.subject)
     layered.surface = replace(head.surface, fringe=Layer(solid.points, lens * 0), visor=Layer(solid.points * 1.1, lens))
     meshes = trimesh.load(io.BytesIO(layered.glb()), "glb").geometry
     assert list(meshes) == ["head", "visor"] and meshes["visor"].visual.material.alphaMode == "BLEND"

@@ -1,6 +1,4 @@
 import json
-import sys
-from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +8,8 @@ from PIL import ExifTags, Image
 from nerf_diffusion import Output, Photo, Studio, UserError
 from nerf_diffusion.storage import write_tensors
 from tests.fakes import FakePrior, fake_model
-from tests.stand_ins import ball_at, contents, discs
+from tests.published import tiny_eg3d
+from tests.stand_ins import contents, discs
 
 pytestmark = pytest.mark.usefixtures("red_faces")
 
@@ -26,12 +25,12 @@ def test_the_largest_face_is_taken_and_the_user_told(studio, caplog):
 
 def test_a_face_is_chosen_by_number_or_by_crop():
     for choice in ({"face": 1}, {"crop": (-50, 170, 200, 330)}):
-        box, _, notes = Photo(TWO).choose(**choice)
+        box, notes = Photo(TWO).choose(**choice)
         assert (box.x, box.y, notes) == (120, 250, [])
 
 
 def test_a_crop_is_trusted_where_no_face_is_found():
-    box, _, notes = Photo(discs((600, 400))).choose(crop=(300, 100, 500, 340))
+    box, notes = Photo(discs((600, 400))).choose(crop=(300, 100, 500, 340))
     assert box.x == 400 and 200 < box.y < 250 and 100 < box.width < 150 and "No face was found in the crop" in notes[0]
 
 
@@ -55,6 +54,55 @@ def test_refusals(studio, photo, choice, message):
         studio.from_photo(photo, **choice)
 
 
+ONE = discs((300, 300), (150, 150, 160))
+
+
+def widths(studio, subject):
+    """The sum of the widths of the faces that a ball was made from."""
+    return next(seed for seed in range(700) if torch.equal(studio.from_seed(seed).code["style"], subject.code["style"]))
+
+
+def test_several_photos_all_count_and_the_first_gives_the_view(studio):
+    subject = studio.from_photo([ONE, TWO])
+    assert widths(studio, subject) == 161 + 201 and subject.photo_size == ONE.size
+    assert subject.notes[0].startswith("In photo 2: Found 2 faces") and subject.notes[1:] == ("Several balls.",)
+    assert subject.origin["other_photos"] == [{"face": None, "crop": None}]
+
+
+def test_a_choice_is_for_the_first_photo_or_there_is_one_for_each(studio):
+    small, large = (40, 170, 200, 330), (290, 40, 510, 260)
+    for choice, total in (
+        ({"face": 1}, 312),
+        ({"face": [1, 1]}, 222),
+        ({"crop": small}, 312),
+        ({"crop": large + small}, 312),
+    ):
+        assert widths(studio, studio.from_photo([TWO, TWO], **choice)) == total
+
+
+@pytest.mark.parametrize(
+    ("photos", "choice", "message"),
+    [
+        ([], {}, "from 1 to 6 photos"),
+        ([ONE] * 7, {}, "not 7"),
+        ([ONE, discs((99, 99))], {}, "No face was found in photo 2"),
+        ([ONE, 3], {}, "`photo` must be"),
+        ([ONE] * 3, {"face": [0, 0]}, "one for each photo"),
+        ([ONE] * 2, {"crop": [0, 0, 99, 99, 0]}, "four numbers"),
+    ],
+)
+def test_refusals_of_several_photos(studio, photos, choice, message):
+    with pytest.raises(UserError, match=message):
+        studio.from_photo(photos, **choice)
+
+
+def test_a_prior_says_when_it_takes_no_photos_or_only_one(tmp_path):
+    with pytest.raises(UserError, match="fake cannot read photos"):
+        Studio(fake_model()).from_photo(ONE)
+    with pytest.raises(UserError, match="reads one photo, not 2"):
+        Studio(prior=tiny_eg3d(tmp_path / "tiny.pkl")).from_photo([ONE, ONE])
+
+
 def test_a_hidden_face_does_not_count():
     alpha = Image.new("L", TWO.size, 255)
     alpha.paste(0, (280, 0, 600, 400))
@@ -63,7 +111,7 @@ def test_a_hidden_face_does_not_count():
 
 def test_small_and_turned_faces_get_a_warning(studio, monkeypatch):
     assert studio.from_photo(discs((300, 300), (150, 150, 160))).notes == ()
-    monkeypatch.setattr(sys.modules["nerf_diffusion.inversion.photo"], "subject_from", partial(ball_at, yaw_deg=-55))
+    monkeypatch.setattr(studio.model.prior, "photo_yaw_deg", -55)
     small, turned = studio.from_photo(discs((300, 300), (150, 150, 40))).notes
     assert "41 pixels" in small and "55 degrees" in turned
 

@@ -63,6 +63,25 @@ def test_photo_warnings_go_to_stderr(ball_command, red_faces, tmp_path):
         assert json.loads((tmp_path / name / "transforms.json").read_text())["photo_view"]["cx"] == pytest.approx(120)
 
 
+def test_several_photos_are_all_read_and_all_protected(ball_command, red_faces, tmp_path):
+    discs((600, 400), (120, 250, 110), (400, 150, 200)).save(tmp_path / "two.png")
+    result = ball_command("generate", "--photo=two.png", "--photo", "two.png", "--face=1", "--face=0", "--out=a", *TINY)
+    chosen = json.loads((tmp_path / "a/run.json").read_text())["subject"]
+    assert (result.err, chosen["photo"]["face"], chosen["other_photos"][0]["face"]) == (
+        "Warning: Several balls.\n",
+        1,
+        0,
+    )
+    again = ball_command("generate", "--photo=two.png", "--photo=a/photo_view.png", "--out=a", "--overwrite")
+    assert again.status == 1 and "photo_view.png" in again.err and "input" in again.err
+
+
+def test_an_orbit(command, seed_3, tmp_path):
+    seed_3.save(tmp_path / "subject")
+    assert command("generate", "--subject=subject", "--orbit", "--frames=3", "--size=32", "--out=a").status == 0
+    assert angles(tmp_path / "a") == [(0, 0), (120, 0), (-120, 0)]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -76,6 +95,10 @@ def test_photo_warnings_go_to_stderr(ball_command, red_faces, tmp_path):
         ("--seed=1 --yaw=0,nan", "finite"),
         ("--seed=1 --yaw=1,,2", "commas"),
         ("--seed=1 --yaw=0 --frames=2", "not both"),
+        ("--seed=1 --orbit", "--orbit needs a whole head"),
+        ("--seed=1 --orbit --swing=10", "takes no --yaw or --swing"),
+        ("--photo=blank.png " * 7, "from 1 to 6 photos"),
+        ("--photo=blank.png --photo=", "--photo needs a path"),
         ("--seed=1 --frames=0", "from 1 to 10000"),
         ("--seed=1 --size=100000", "from 16 to 4096"),
         ("--seed=1 --background=nope", "nope"),

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from nerf_diffusion.diffusion.base import Sitter, Steering
+from nerf_diffusion.diffusion.base import Identity, Steering
 from nerf_diffusion.diffusion.control import ControlDesign, IdentityControl
 from nerf_diffusion.diffusion.guidance import Branch
 from nerf_diffusion.diffusion.loss import denoising_loss
@@ -15,7 +15,7 @@ from tests.fakes import FakeBackbone, FakePrior, fake_control
 
 PRIOR = FakePrior()
 CODE = PRIOR.sample(0)
-SITTER = Sitter(PRIOR.style(CODE), None)
+IDENTITY = Identity(PRIOR.style(CODE), None)
 VIEWS = PRIOR.render(CODE, [PRIOR.camera(yaw, 0) for yaw in (-20, 20)], 16)
 
 
@@ -25,7 +25,7 @@ def backbone():
 
 
 def sampled(backbone, control, steering, hint=VIEWS.features, **options):
-    return sample(backbone, control, hint, control.guidance(backbone, SITTER, steering), **{"steps": 3} | options)
+    return sample(backbone, control, hint, control.guidance(backbone, IDENTITY, steering), **{"steps": 3} | options)
 
 
 def test_equations_2_and_3_agree_at_scale_1_and_nowhere_else(backbone):
@@ -58,14 +58,14 @@ def test_each_network_receives_the_tokens_that_the_paper_gives_it(design, satura
     words = [backbone.text(None), backbone.text("hat", 1.5), backbone.text(None), backbone.text("")]
     for context, expected, token in zip([*seen[1], *seen[0]], words, has_token, strict=True):
         if token:
-            rows = (control.adapter.weight @ SITTER.style + control.adapter.bias).view(-1, 16)
+            rows = (control.adapter.weight @ IDENTITY.style + control.adapter.bias).view(-1, 16)
             expected[-len(rows) :] = rows
         torch.testing.assert_close(context, expected)
 
 
 def test_guidance_extrapolates_from_the_unconditional_prediction(backbone):
     control = fake_control(backbone)
-    guidance = control.guidance(backbone, SITTER, Steering("hat", 4))
+    guidance = control.guidance(backbone, IDENTITY, Steering("hat", 4))
     noise, hint = first_noise(backbone, 0), VIEWS.features[:1]
     unconditional, conditional = (
         predict(backbone.unet, control, noise, torch.tensor(999), hint, branch)

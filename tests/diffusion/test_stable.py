@@ -16,13 +16,13 @@ from transformers import BertConfig, BertModel
 from benchmarks.random_weights import SCHEDULE
 from nerf_diffusion import Studio, seeds
 from nerf_diffusion.diffusion.any_prompt import ADAPTER_FILE, ADAPTER_FOLDER
-from nerf_diffusion.diffusion.base import Sitter, Steering
+from nerf_diffusion.diffusion.base import Identity, Steering
 from nerf_diffusion.diffusion.downloads import Fetched
 from nerf_diffusion.diffusion.sampler import first_noise, sample
 from nerf_diffusion.diffusion.stable import CAPTION, StableDiffusion, load_controlnet
 from nerf_diffusion.editing.baked import bake
 from nerf_diffusion.editing.paper import sample_views
-from nerf_diffusion.editing.sampling import Sitting
+from nerf_diffusion.editing.sampling import SubjectSampler
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.model import load_model
@@ -81,7 +81,7 @@ def test_with_the_token_off_sampling_matches_the_controlnet_pipeline(published, 
     backbone, hint = load(folder), torch.rand(1, 3, 32, 32, generator=seeds.generator("hint"))
     control = fake_control(backbone, token_slots=0)
     control.network = network
-    guidance = control.guidance(backbone, Sitter(None, None), Steering(scale=scale))
+    guidance = control.guidance(backbone, Identity(None, None), Steering(scale=scale))
     ours = backbone.decode(sample(backbone, control, hint, guidance, steps=5, noise_seed=3)).colour
     given = {"latents": first_noise(backbone, 3), "generator": seeds.generator("step noise", 3), "output_type": "pt"}
     theirs = stock(CAPTION, hint, num_inference_steps=5, guidance_scale=scale, **given).images
@@ -100,8 +100,8 @@ def test_sd15_matches_the_img2img_pipeline_with_its_adapter(published, sd15):
     network = load_controlnet(Fetched(published["controlnet"]))
     stock = StableDiffusionControlNetImg2ImgPipeline.from_pretrained(published["backbone"], controlnet=network)
     stock.load_ip_adapter(str(published["ip_adapter"]), ADAPTER_FOLDER, ADAPTER_FILE)
-    sitting = Sitting(sd15, subject.code, settings, partial(prior.image, subject.code))
-    face = sitting.face(32)[None]
+    sampler = SubjectSampler(sd15, subject.code, settings, partial(prior.image, subject.code))
+    face = sampler.face(32)[None]
 
     def theirs(adapter_scale):
         stock.set_ip_adapter_scale(adapter_scale)
@@ -109,7 +109,7 @@ def test_sd15_matches_the_img2img_pipeline_with_its_adapter(published, sd15):
             return stock(
                 f"{CAPTION}, a hat",
                 prior.image(subject.code, cameras, 32),
-                sitting.hint(cameras),
+                sampler.hint(cameras),
                 negative_prompt="blurry",
                 strength=0.6,
                 num_inference_steps=6,
@@ -137,8 +137,8 @@ def test_sd15_bakes_in_half_precision_with_or_without_its_adapter(published):
 
 
 def depth_hints(model, prior, code, cameras):
-    sitting = Sitting(replace(model, prior=prior), code, Settings("a hat"), None)
-    return sitting.hint(cameras)
+    sampler = SubjectSampler(replace(model, prior=prior), code, Settings("a hat"), None)
+    return sampler.hint(cameras)
 
 
 def test_the_depth_hint_is_inverse_depth_on_one_scale_with_a_true_outline(sd15):
@@ -153,7 +153,7 @@ def test_the_depth_hint_is_inverse_depth_on_one_scale_with_a_true_outline(sd15):
 def test_the_adapters_crop_holds_the_chin_of_a_published_prior(sd15):
     rows = (torch.arange(64.0)[:, None].expand(1, 3, 64, 64) + 0.5) / 64
     for prior in (sd15.prior, load_prior(BUNDLED / "stylenerf_narrow_headcfg.pkl")):
-        face = Sitting(replace(sd15, prior=prior), prior.sample(0), Settings(), lambda *_: rows).face(64)
+        face = SubjectSampler(replace(sd15, prior=prior), prior.sample(0), Settings(), lambda *_: rows).face(64)
         assert face.shape[1] == face.shape[2] and face.max() > 0.96 and face.min() < 0.15
 
 

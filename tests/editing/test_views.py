@@ -51,8 +51,8 @@ def test_tying_follows_the_squarest_view_and_spares_the_background():
 
 @pytest.mark.parametrize(("steps", "tied_steps"), [(4, 3), (10, 8)])
 def test_the_last_steps_are_left_untied(model, steps, tied_steps):
-    sitting, calls = sampling.Sitting(model, SUBJECT.code, Settings("hat"), None), []
-    given = (model.backbone, model.control, sitting.hint(CAMERAS), sitting.guidance())
+    sampler, calls = sampling.SubjectSampler(model, SUBJECT.code, Settings("hat"), None), []
+    given = (model.backbone, model.control, sampler.hint(CAMERAS), sampler.guidance())
     tied = sample(*given, steps=steps, tie=lambda clean: calls.append(1) or clean + 1)
     assert len(calls) == tied_steps
     assert not torch.allclose(tied, sample(*given, steps=steps), atol=1e-3)
@@ -62,7 +62,7 @@ def baked_by(monkeypatch, model, edit):
     """Bake with a backbone that always darkens, and that applies `edit(colour, height)` when prompted."""
     darker = VIEWS.colour - 0.1
     pictures = iter([edit(darker, VIEWS.features[:, 4:5]), darker])
-    monkeypatch.setattr(sampling.Sitting, "sample", lambda *_: Picture(next(pictures)))
+    monkeypatch.setattr(sampling.SubjectSampler, "sample", lambda *_: Picture(next(pictures)))
     camera = PRIOR.camera(15, 10)  # no anchor's
     truth = PRIOR.render(SUBJECT.code, [camera], 64)
     ours = torch.from_numpy(draw(bake(model, SUBJECT, Settings("hat")), camera, 64).rgba).permute(2, 0, 1) / 255

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
 
 from nerf_diffusion import UserError
-from nerf_diffusion.media.photo import decode_photo, open_photo
+from nerf_diffusion.media.decoding import decode_photo, open_photo
 
 DOWN, ACROSS = np.mgrid[:64, :96]
 CLEAN = np.uint8(np.stack([40 + 2 * ACROSS, 30 + 3 * DOWN, 200 - DOWN - ACROSS], -1))

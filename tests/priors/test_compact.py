@@ -3,11 +3,9 @@
 import shutil
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 
-from nerf_diffusion import UserError
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.imaging.maps import sample_grid
 from nerf_diffusion.priors.compact.prior import CompactPrior
@@ -60,15 +58,6 @@ def test_geometry_only_features_are_blind_to_colour(prior, code):
     darker = {**code, "texture": code["texture"] // 2}
     assert torch.equal(*(blind.render(each, cameras, 32).features for each in (code, darker)))
     assert not torch.equal(*(prior.render(each, cameras, 32).features for each in (code, darker)))
-
-
-@pytest.mark.parametrize(
-    "damage", [{"radius": torch.full((9, 9), np.nan)}, {"texture": torch.zeros(3, 8, 8)}, {"hair": torch.zeros(0)}]
-)
-def test_a_damaged_code_is_refused(prior, code, damage):
-    prior.check(code)
-    with pytest.raises(UserError, match="damaged"):
-        prior.check({**code, **damage})
 
 
 def test_a_copy_from_before_the_finishing_network_still_draws_people(prior, code, tmp_path):

@@ -10,6 +10,7 @@ import trimesh
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from tests.people import ball_person
 from tests.stand_ins import discs
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -175,6 +176,12 @@ def test_downloads_wait_for_the_edit_and_for_each_other(visit, studio, monkeypat
     assert files[0].path().read_bytes() == studio.edit(studio.from_seed(7), "glasses").glb()
 
 
+def test_a_tall_hat_is_framed_as_in_the_frames(visit, compact, monkeypatch):
+    code = ball_person(hat_m=0.12).code()
+    monkeypatch.setattr(compact.model.prior, "sample", lambda *_: code)
+    assert difference(shown(visit(compact)), compact.edit(compact.from_seed(7))) < 1
+
+
 def test_the_built_in_model_looks_as_it_does_in_the_frames(visit, compact):
     page = visit(compact)
     page.fill("#prompt", "pink hair, glasses")
@@ -183,4 +190,8 @@ def test_the_built_in_model_looks_as_it_does_in_the_frames(visit, compact):
     picture = shown(page)
     head = compact.edit(compact.from_seed(7), "pink hair, glasses")
     assert difference(picture, head, 35) < 2
+    for _ in range(2):
+        drag(page, "#view", (0.875, 0.5), (0.125, 0.5))
+    expect(page.locator("#angles")).to_have_text("yaw -115°, pitch 0°")
+    assert difference(shown(page), head, -115) < 2
     assert "visor" in trimesh.load(io.BytesIO(head.glb()), "glb").geometry

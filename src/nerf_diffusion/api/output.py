@@ -13,6 +13,7 @@ DEFAULT_BACKGROUND = "#cccccc"
 DEFAULT_FRAMES = 48
 DEFAULT_SWING_DEG = 30.0
 MAX_FRAMES = 10_000
+MAX_PHOTOS = 6
 MAX_SEED = 2**32 - 1
 MIN_SIZE, MAX_SIZE = 16, 4096
 
@@ -31,6 +32,8 @@ class Output:
     """Degrees that the camera is raised: one angle, or one for each yaw. Without it the loop nods a little."""
     swing: float | None = None
     """The loop's largest yaw (30, or the model's limit if that is less)."""
+    orbit: bool = False
+    """Make the loop one full turn, in place of the swing."""
     size: int = 512
     """Width and height in pixels, from 16 to 4096."""
     background: str = DEFAULT_BACKGROUND
@@ -53,6 +56,8 @@ class Output:
                 f"Give {option('yaw')} for chosen angles, or {option('frames')} and {option('swing')} for a loop, "
                 "but not both."
             )
+        if switch("orbit", self.orbit) and (yaws or self.swing is not None):
+            raise UserError(f"{option('orbit')} is a full turn, so it takes no {option('yaw')} or {option('swing')}.")
         if len(pitches) > 1 and len(pitches) != len(yaws):
             raise UserError(f"Give one {option('pitch')}, or one for each angle of {option('yaw')}.")
         if len(yaws) > MAX_FRAMES:
@@ -66,7 +71,7 @@ class Output:
             size=picture_size(self.size),
             background=text("background", self.background),
             fps=optional_number("fps", self.fps, 1, 120, whole=True),
-            **{name: switch(name, getattr(self, name)) for name in ("mesh", "gif", "webp", "depth")},
+            **{name: switch(name, getattr(self, name)) for name in ("orbit", "mesh", "gif", "webp", "depth")},
         )
         background_colour(self.background)
 
@@ -76,9 +81,15 @@ class Output:
         for name, asked, limit in (("Yaw", (*yaws, self.swing or 0), yaw_limit), ("Pitch", pitches, pitch_limit)):
             if abs(worst := max(asked, key=abs, default=0)) > limit:
                 raise UserError(f"{name} {worst:g} is outside this model's range of -{limit:g} to {limit:g} degrees.")
-        if not yaws:
+        count = self.frames or DEFAULT_FRAMES
+        if self.orbit:
+            if yaw_limit < 180:
+                raise UserError(
+                    f"{option('orbit')} needs a whole head: this model turns {yaw_limit:g} degrees at most."
+                )
+            yaws = tuple(math.remainder(360 * frame / count, 360) for frame in range(count))
+        elif not yaws:
             # A figure of eight that starts at the front, so that the way back shows new views.
-            count = self.frames or DEFAULT_FRAMES
             phases = [2 * math.pi * frame / count for frame in range(count)]
             swing = min(DEFAULT_SWING_DEG, yaw_limit) if self.swing is None else self.swing
             yaws = tuple(swing * math.sin(phase) for phase in phases)

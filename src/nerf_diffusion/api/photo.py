@@ -3,14 +3,16 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain, islice, repeat, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
 from nerf_diffusion import options
+from nerf_diffusion.api.output import MAX_PHOTOS
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.media.photo import normalise, open_photo
+from nerf_diffusion.media.decoding import normalise, open_photo
 from nerf_diffusion.options import option
 
 if TYPE_CHECKING:
@@ -56,18 +58,16 @@ class Photo:
 
         return find_faces(self.image)
 
-    def choose(
-        self, face: int | None = None, crop: Sequence[float] | None = None
-    ) -> tuple["FaceBox", list["FaceBox"], list[str]]:
-        """The face with this number or in this box (left, top, right, bottom), all others, and notes for the user."""
+    def choose(self, face: int | None = None, crop: Sequence[float] | None = None) -> tuple["FaceBox", list[str]]:
+        """The face with this number or in this box (left, top, right, bottom), and notes for the user."""
         if face is not None and crop is not None:
             raise UserError(f"Give {option('face')} or {option('crop')}, not both.")
-        box, nearby, notes = self._numbered(face) if crop is None else self._cropped(crop)
+        box, notes = self._numbered(face) if crop is None else self._cropped(crop)
         if box.width < SMALL_FACE_PX:
             notes.append(f"The face is small, {box.width:.0f} pixels wide, so it will look soft: use a closer photo.")
-        return box, [other for other in (*self.faces, *nearby) if not box.is_same(other)], notes
+        return box, notes
 
-    def _numbered(self, face: int | None) -> tuple["FaceBox", list["FaceBox"], list[str]]:
+    def _numbered(self, face: int | None) -> tuple["FaceBox", list[str]]:
         if not self.faces:
             raise UserError(
                 f"No face was found in {self.name}.",
@@ -78,10 +78,10 @@ class Photo:
             raise UserError(f"There is no face {face} in {self.name}. Faces count from 0, largest first: {choices}.")
         if face is None and len(self.faces) > 1:
             note = f"Found {len(self.faces)} faces and took the largest. {option('face')} chooses: {choices}."
-            return self.faces[0], [], [note]
-        return self.faces[face or 0], [], []
+            return self.faces[0], [note]
+        return self.faces[face or 0], []
 
-    def _cropped(self, crop: Sequence[float]) -> tuple["FaceBox", list["FaceBox"], list[str]]:
+    def _cropped(self, crop: Sequence[float]) -> tuple["FaceBox", list[str]]:
         left, top, right, bottom = self._within(crop)
 
         from nerf_diffusion.perception.face import FaceBox
@@ -97,8 +97,8 @@ class Photo:
         nearby = [box for box in found if not any(box.is_same(whole) for whole in self.faces)]
         guess = FaceBox((left + right) / 2, top + 0.55 * (bottom - top), _FACE_SHARE * min(right - left, bottom - top))
         if inside := [box for box in (*self.faces, *nearby) if left <= box.x <= right and top <= box.y <= bottom]:
-            return min(inside, key=lambda box: box.distance(guess) / box.width), nearby, []
-        return guess, nearby, ["No face was found in the crop, so it was taken as a box around the head."]
+            return min(inside, key=lambda box: box.distance(guess) / box.width), []
+        return guess, ["No face was found in the crop, so it was taken as a box around the head."]
 
     def _within(self, crop: Sequence[float]) -> tuple[int, int, int, int]:
         """The part of a box that lies on the photo."""
@@ -112,6 +112,30 @@ class Photo:
                 f"which is {width} x {height} when upright."
             )
         return round(left), round(top), round(right), round(bottom)
+
+
+PhotoSource = str | Path | Image.Image | Photo
+
+
+def open_photos(sources: PhotoSource | Sequence[PhotoSource]) -> list[Photo]:
+    """One photo or several."""
+    several: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
+    if not 1 <= len(several) <= MAX_PHOTOS:
+        raise UserError(f"Give from 1 to {MAX_PHOTOS} photos of one person, not {len(several)}.")
+    names = [f"photo {number}" for number in range(1, len(several) + 1)] if len(several) > 1 else ["the photo"]
+    return [each if isinstance(each, Photo) else Photo(each, name) for each, name in zip(several, names, strict=True)]
+
+
+def face_choices(count: int, face: object, crop: object) -> list[dict[str, Any]]:
+    """The arguments of `Photo.choose` for so many photos, from a face or a crop for the first or for each."""
+    faces = options.plain(face) if isinstance(options.plain(face), list | tuple) else [face]
+    sides = None if crop is None else list(options.numbers("crop", crop))
+    crops = [sides[start : start + 4] for start in range(0, len(sides), 4)] if sides and count > 1 else [sides]
+    for name, given in (("face", faces), ("crop", crops)):
+        if len(given) not in (1, count):
+            raise UserError(f"Give one {option(name)}, which is for the first photo, or one for each photo.")
+    pairs = islice(chain(zip_longest(faces, crops), repeat((None, None))), count)
+    return [{"face": options.optional_number("face", each, whole=True), "crop": box} for each, box in pairs]
 
 
 def pose_notes(yaw_deg: float, pitch_deg: float) -> list[str]:

@@ -1,71 +1,53 @@
-"""Fill the folder of a result, in memory that does not grow with the number of frames."""
+"""Write the files of a result, in memory that does not grow with the number of frames."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nerf_diffusion.api.output import DEFAULT_BACKGROUND, Output, background_colour
 from nerf_diffusion.api.provenance import software
+from nerf_diffusion.api.subject import Subject
 from nerf_diffusion.api.threads import in_order
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.records import Frame
+from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.media import pictures, video
-from nerf_diffusion.media.cameras import intrinsics, pose, save_landmarks, save_transforms
+from nerf_diffusion.media.cameras import intrinsics, pose
 from nerf_diffusion.media.folder import RUN_FILE, RUN_VERSION, file_hashes, files_in
-from nerf_diffusion.progress import silent
+from nerf_diffusion.progress import Progress
 from nerf_diffusion.rendering.raster import draw
 from nerf_diffusion.storage import write_json
-
-if TYPE_CHECKING:
-    from nerf_diffusion.api.head import Head
 
 _SHEET_VIEWS, _SHEET_COLUMNS, _SHEET_SIZE = 8, 4, 384
 _ANIMATION_FRAMES, _ANIMATION_SIZE = 96, 512
 _PHOTO_VIEW_SIZE = 1024
 
 
-def write_result(folder: Path, head: "Head", cameras: Sequence[Camera], output: Output) -> None:
-    """`folder` is empty, and `cameras` are those of `output`."""
-    studio, subject, settings = head.studio, head.subject, head.settings
-    if output.mesh:
-        (folder / "head.glb").write_bytes(head.glb())
-    files = [_frame_files(index, output.depth) for index in range(len(cameras))]
-    _write_views(folder, head, cameras, files, output)
-    save_transforms(folder / "transforms.json", cameras, output.size, files, _write_photo_view(folder, head, output))
-    if output.depth and (landmarks := studio.model.prior.landmarks(subject.code)) is not None:
-        save_landmarks(folder / "landmarks.json", landmarks, cameras, output.size)
-    subject.save(folder / "subject.safetensors")
-    model = studio.describe(settings.denoises)
-    model["parts"] |= {"projector": dict(subject.read_with)} if subject.read_with else {}
-    run = {
-        "software": software(),
-        "model": model,
-        "subject": dict(subject.origin),
-        "settings": asdict(settings),
-        "reading": head.reading,
-        "skipped": list(head.outcome.skipped),
-        "output": asdict(output),
-        "files": [*files_in(folder), RUN_FILE],
-        "sha256": file_hashes(folder, files_in(folder)),
-    }
-    write_json(folder / RUN_FILE, "run", RUN_VERSION, run)
+def write_run(folder: Path, facts: dict[str, object]) -> None:
+    """The last file of a result, which lists the others."""
+    files = {"files": [*files_in(folder), RUN_FILE], "sha256": file_hashes(folder, files_in(folder))}
+    write_json(folder / RUN_FILE, "run", RUN_VERSION, {"software": software(), **facts, **files})
 
 
-def _frame_files(index: int, depth: bool) -> dict[str, str]:
+def frame_files(index: int, depth: bool) -> dict[str, str]:
     folders = {"file_path": "images"} | ({"depth_file_path": "depth", "mask_path": "masks"} if depth else {})
     return {key: f"{name}/{index:04d}.png" for key, name in folders.items()}
 
 
-def _write_views(
-    folder: Path, head: "Head", cameras: Sequence[Camera], files: Sequence[dict[str, str]], output: Output
+def write_views(
+    folder: Path,
+    frames: Iterable[Frame],
+    cameras: Sequence[Camera],
+    files: Sequence[dict[str, str]],
+    output: Output,
+    real: bool,
+    progress: Progress,
 ) -> None:
     """Frames are drawn and saved on other threads while this one encodes the video."""
-    real, count, background = head.subject.real, len(cameras), background_colour(output.background)
+    count, background = len(cameras), background_colour(output.background)
     fps = output.fps or max(1, min(24, count // 2))
     for name in files[0].values():
         (folder / name).parent.mkdir()
@@ -80,15 +62,14 @@ def _write_views(
             pictures.save_picture(folder / names["mask_path"], (millimetres > 0) * np.uint8(255), real)
         return picture
 
-    on_sheet = _sheet_views(cameras)
+    on_sheet = _sheet_views(cameras, output.orbit)
     stride = math.ceil(count / _ANIMATION_FRAMES)
     sheet, animation = {}, []
-    progress = head.studio.progress if head.surface else silent  # sampling each view reports its own steps
     progress("Rendering", 0, count)
     with (
         video.mp4_writer(folder / "turntable.mp4", output.size, fps, real) as append,
         # Closing waits for the threads, which must not write into a folder that is being cleared away.
-        closing(in_order(save_frame, zip(head.render(cameras, output.size), files, strict=True), output.size)) as saved,
+        closing(in_order(save_frame, zip(frames, files, strict=True), output.size)) as saved,
     ):
         for index, picture in enumerate(saved):
             append(opaque := _opaque(picture))
@@ -111,10 +92,12 @@ def _opaque(picture: np.ndarray) -> np.ndarray:
     return pictures.over(picture, background_colour(DEFAULT_BACKGROUND)) if picture.shape[2] == 4 else picture
 
 
-def _sheet_views(cameras: Sequence[Camera]) -> list[int]:
+def _sheet_views(cameras: Sequence[Camera], orbit: bool) -> list[int]:
     """All of a few frames, or the ones nearest to evenly spaced yaws."""
     if len(cameras) <= _SHEET_VIEWS:
         return list(range(len(cameras)))
+    if orbit:
+        return [view * len(cameras) // _SHEET_VIEWS for view in range(_SHEET_VIEWS)]
     yaws = np.array([camera.angles_deg[0] for camera in cameras])
     chosen: list[int] = []
     for target in np.linspace(yaws.min(), yaws.max(), _SHEET_VIEWS):
@@ -122,13 +105,13 @@ def _sheet_views(cameras: Sequence[Camera]) -> list[int]:
     return sorted(chosen, key=yaws.__getitem__)
 
 
-def _write_photo_view(folder: Path, head: "Head", output: Output) -> dict[str, object]:
+def write_photo_view(folder: Path, subject: Subject, surface: Surface | None, output: Output) -> dict[str, object]:
     """The head where the photo shows it, in the photo's shape. Returns its entry for `transforms.json`."""
-    camera, shape = head.subject.photo_camera, head.subject.photo_size
-    if camera is None or shape is None or head.surface is None:
+    camera, shape = subject.photo_camera, subject.photo_size
+    if camera is None or shape is None or surface is None:
         return {}
     scale = min(1, max(output.size, _PHOTO_VIEW_SIZE) / max(shape))
     width, height = (max(1, round(side * scale)) for side in shape)
-    picture = pictures.over(draw(head.surface, camera, width, height).rgba, background_colour(output.background))
+    picture = pictures.over(draw(surface, camera, width, height).rgba, background_colour(output.background))
     pictures.save_picture(folder / "photo_view.png", picture, from_photo=True)
     return {"photo_view": {"file_path": "photo_view.png", **intrinsics(camera, width, height), **pose(camera)}}

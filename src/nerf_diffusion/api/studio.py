@@ -4,24 +4,25 @@ import copy
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
-
-from PIL import Image
 
 from nerf_diffusion import options
 from nerf_diffusion.api import provenance
 from nerf_diffusion.api.head import Head
 from nerf_diffusion.api.output import MAX_SEED
-from nerf_diffusion.api.photo import Photo, frame_notes, pose_notes
+from nerf_diffusion.api.photo import PhotoSource, face_choices, frame_notes, open_photos, pose_notes
 from nerf_diffusion.api.subject import Subject, read_subject
 from nerf_diffusion.diffusion.hardware import Precision
 from nerf_diffusion.editing.notes import ignored
 from nerf_diffusion.editing.sampling import settled
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.inversion.support import check_takes_photos
 from nerf_diffusion.model import Model, load_model
-from nerf_diffusion.options import number, numbers, option, optional_number
+from nerf_diffusion.options import number, option, optional_number
+from nerf_diffusion.priors.base import PhotoReader
 from nerf_diffusion.progress import Progress, silent
 
 _DENOISER_SOURCES = ("backbone", "controlnet", "ip_adapter")
@@ -68,30 +69,43 @@ class Studio:
         return Subject(prior.family, prior.sample(seed, truncation), seed, origin=origin)
 
     def from_photo(
-        self, photo: str | Path | Image.Image | Photo, face: int | None = None, crop: Sequence[float] | None = None
+        self,
+        photo: PhotoSource | Sequence[PhotoSource],
+        face: int | Sequence[int] | None = None,
+        crop: Sequence[float] | None = None,
     ) -> Subject:
-        """The person in a photo: the largest face, the one numbered `face`, or the one in the box `crop`."""
-        face, crop = optional_number("face", face, whole=True), None if crop is None else list(numbers("crop", crop))
-        photo = photo if isinstance(photo, Photo) else Photo(photo)
+        """The person in a photo, or in a list of them: the largest face, the one numbered `face`, or the one in `crop`.
+
+        The first photo gives the expression and the light. A single `face` or `crop` is for that one.
+        """
+        photos, prior = open_photos(photo), self.model.prior
+        choices = face_choices(len(photos), face, crop)
+        check_takes_photos(self.model, len(photos))
 
         from nerf_diffusion.inversion.photo import fetch_encoder, projector_hashes, subject_from
 
         fetch_encoder(self.progress)
-        self.progress("Reading the photo", 0, 2)
-        box, others, notes = photo.choose(face, crop)
-        self.progress("Reading the photo", 1, 2)
-        fitted = subject_from(self.model, photo.image, box, others, self.progress)
-        self.progress("Reading the photo", 2, 2)
-        if fitted.photo_camera is not None:
-            notes += pose_notes(*fitted.photo_camera.angles_deg) + frame_notes(fitted.photo_camera, photo.image.size)
+        stage, sightings, notes = "Reading the photo" + "s" * (len(photos) > 1), [], []
+        for done, (each, choice) in enumerate(zip(photos, choices, strict=True)):
+            self.progress(stage, done, len(photos) + 1)
+            box, own_notes = each.choose(**choice)
+            sightings.append((each.image, box))
+            notes += [f"In {each.name}: {note}" for note in own_notes] if len(photos) > 1 else own_notes
+        self.progress(stage, len(photos), len(photos) + 1)
+        read = prior.from_photos if isinstance(prior, PhotoReader) else partial(subject_from, self.model)
+        fitted, fit_notes = read(sightings, self.progress)
+        self.progress(stage, len(photos) + 1, len(photos) + 1)
+        notes += fit_notes
+        if (camera := fitted.photo_camera) is not None and len(photos) == 1:
+            notes += pose_notes(*camera.angles_deg) + frame_notes(camera, photos[0].image.size)
         for note in notes:
             _log.warning(note)
         return Subject(
             **vars(fitted),
-            origin={"photo": {"face": face, "crop": crop}},
+            origin={"photo": choices[0]} | ({"other_photos": choices[1:]} if choices[1:] else {}),
             real=True,
             notes=tuple(notes),
-            inputs=photo.files,
+            inputs=tuple(file for each in photos for file in each.files),
             read_with=projector_hashes(self.model),
         )
 
@@ -120,13 +134,20 @@ class Studio:
         self._check(subject)
         settings = settings or Settings()
         settings = settings if prompt is None else replace(settings, prompt=prompt)
-        complete = settled(self.model, settings)
+        settled(self.model, settings)
         for note in ignored(self.model, settings):
             _log.warning(note)
-        head = Head(self, subject, complete)
+        head = self.edit_quietly(subject, settings)
         for note in head.notes:
             _log.warning(note)
         return head
+
+    def edit_quietly(self, subject: Subject, settings: Settings) -> Head:
+        """`edit` with no warnings, for a job that gives them once."""
+        # Through a function, so that the head follows if `progress` is replaced.
+        return Head(
+            self.model, subject, settled(self.model, settings), lambda *step: self.progress(*step), self.describe
+        )
 
     def warn_of_idle_arguments(self, denoises: bool) -> None:
         """For a job that is all that the studio was opened for."""

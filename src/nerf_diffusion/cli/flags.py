@@ -43,6 +43,15 @@ def path(metavar: str) -> Parameter:
     return Parameter(converter=convert, metavar=metavar)
 
 
+def paths(metavar: str) -> Parameter:
+    """A `path` flag that may be repeated."""
+
+    def convert(_: Any, tokens: Sequence[Token]) -> tuple[Path, ...]:
+        return tuple(options.path(str(token.keyword).lstrip("-"), token.value) for token in tokens)
+
+    return Parameter(converter=convert, n_tokens=1, metavar=metavar, show_default=False)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelFlags:
     model: str = "compact"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from nerf_diffusion.api.output import MAX_SEED, Output, check_mesh
-from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers, path, print_reading
+from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers, path, paths, print_reading
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.media.folder import check_destination
@@ -20,15 +20,15 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Person:
+class PersonFlags:
     seed: int | None = None
     """Make a new person from this number."""
-    photo: Annotated[Path | None, path("FILE")] = None
-    """Take the person in this picture: JPEG, PNG, HEIC, AVIF, WebP or TIFF."""
+    photo: Annotated[tuple[Path, ...], paths("FILE")] = ()
+    """Take the person in this picture: JPEG, PNG, HEIC, AVIF, WebP or TIFF. Repeat it for up to 6 of one person."""
     subject: Annotated[Path | None, path("FILE")] = None
     """Reuse the subject.safetensors of an earlier result."""
-    face: int | None = None
-    """Which face of the photo, counted from 0, largest first."""
+    face: Annotated[tuple[int, ...], Parameter(metavar="N", show_default=False)] = ()
+    """Which face of the photo, counted from 0, largest first. Give one for the first photo, or one for each."""
     crop: Annotated[tuple[float, ...] | None, numbers("L,T,R,B")] = None
     """A box around the head in the upright photo's pixels, for a face that is not found."""
     truncation: float | None = None
@@ -41,9 +41,9 @@ class Person:
     """How much of the second person is in a blend, from 0 to 1 (0.5)."""
 
     def __post_init__(self) -> None:
-        if [self.seed, self.photo, self.subject].count(None) != 2:
+        if [self.seed, self.photo or None, self.subject].count(None) != 2:
             raise UserError("Give exactly one of --seed, --photo and --subject.")
-        if self.photo is None and (self.face, self.crop) != (None, None):
+        if not self.photo and (self.face or self.crop is not None):
             raise UserError("--face and --crop need --photo.")
         if self.truncation is not None and self.seed is None and self.blend_seed is None:
             raise UserError("--truncation needs --seed or --blend-seed.")
@@ -59,24 +59,23 @@ class Person:
     def inputs(self) -> list[Path]:
         """The files that the result must not replace. An unblended subject is written again as it is."""
         blended = (self.blend_seed, self.blend_subject) != (None, None)
-        return [file for file in (self.photo, self.blend_subject, self.subject if blended else None) if file]
+        return [file for file in (*self.photo, self.blend_subject, self.subject if blended else None) if file]
 
-    def open_photo(self) -> "Photo | None":
-        if self.photo is None:
-            return None
-        from nerf_diffusion.api.photo import Photo
+    def open_photos(self) -> list["Photo"]:
+        if not self.photo:
+            return []
+        from nerf_diffusion.api.photo import open_photos
 
-        return Photo(self.photo)
+        return open_photos(self.photo)
 
-    def make(self, studio: "Studio", photo: "Photo | None") -> "Subject":
+    def make(self, studio: "Studio", photos: list["Photo"]) -> "Subject":
         def stored_or_new(file: Path | None, seed: int | None) -> "Subject | None":
             if file is not None:
                 return studio.from_file(file)
             return None if seed is None else studio.from_seed(seed, self.truncation)
 
         other = stored_or_new(self.blend_subject, self.blend_seed)
-        subject = studio.from_photo(photo, self.face, self.crop) if photo else stored_or_new(self.subject, self.seed)
-        assert subject is not None
+        subject = stored_or_new(self.subject, self.seed) or studio.from_photo(photos, self.face or None, self.crop)
         return studio.blend(subject, other, 0.5 if self.share is None else self.share) if other else subject
 
 
@@ -90,7 +89,7 @@ def generate(
     *,
     out: Annotated[Path, path("DIR")],
     overwrite: Annotated[bool, Parameter(negative=())] = False,
-    person: Annotated[Person | None, flattened("Person")] = None,
+    person: Annotated[PersonFlags | None, flattened("Person")] = None,
     settings: Annotated[Settings | None, flattened("Edit")] = None,
     output: Annotated[OutputFlags | None, flattened("Views and files")] = None,
     model: Annotated[ModelFlags | None, flattened("Model")] = None,
@@ -108,23 +107,23 @@ def generate(
     overwrite
         Replace an earlier result in that folder. Other files there are kept.
     """
-    person, settings = person or Person(), settings or Settings()
+    person, settings = person or PersonFlags(), settings or Settings()
     output, model = output or OutputFlags(), model or ModelFlags()
     if output.mesh:
         check_mesh(settings.consistency)
     settings.check_prompted()
     model.check_prompt(settings.prompt)
     check_destination(out, overwrite, person.inputs)
-    photo = person.open_photo()
+    photos = person.open_photos()
 
-    from nerf_diffusion.api.head import cameras_for
+    from nerf_diffusion.api.framing import view_angles
     from nerf_diffusion.cli.terminal import reporting
 
     with reporting() as progress:
         studio = model.open(progress)
-        count = len(cameras_for(studio, output))
-        subject = person.make(studio, photo)
-        del photo  # it can be hundreds of megabytes
+        count = len(view_angles(studio.model.prior, settings, output))
+        subject = person.make(studio, photos)
+        del photos  # each can be hundreds of megabytes
         print_reading(studio, settings.prompt)
         studio.warn_of_idle_arguments(settings.denoises)
         studio.edit(subject, settings=settings).save(out, output, overwrite)

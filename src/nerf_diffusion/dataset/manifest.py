@@ -99,7 +99,10 @@ class Manifest:
             return
         now = _identity(self._recipe)
         if any(before[key] != now[key] for key in before.keys() & now.keys() - _FROM_SOFTWARE):
-            raise UserError(f"{self.folder} holds a dataset made with other weights: {_WAY_OUT}.")
+            raise UserError(
+                f"{self.folder} holds a dataset made with other weights, whose people would not match: "
+                "add to it with the release and the model that made it, or choose another folder."
+            )
         # Another release made it, which may not have hashed everything. Only the pictures can tell.
         finished = (seed for seed in people if (self.folder / folder_name(seed) / RUN_FILE).exists())
         witnesses = {prompt_of(earlier["settings"]["prompts"], seed): seed for seed in finished}

@@ -35,19 +35,13 @@ class _Maker:
     settings: Settings
 
     def head(self, seed: int) -> "Head":
-        from nerf_diffusion.api.head import Head
-        from nerf_diffusion.editing.sampling import settled
-
-        settings = settled(self.studio.model, _with_prompt(self.settings, prompt_of(self.dataset.prompts, seed)))
-        return Head(self.studio, self.studio.from_seed(seed, self.dataset.truncation), settings)
+        settings = _with_prompt(self.settings, prompt_of(self.dataset.prompts, seed))
+        return self.studio.edit_quietly(self.studio.from_seed(seed, self.dataset.truncation), settings)
 
     def write(self, seed: int, manifest: Manifest) -> None:
-        from nerf_diffusion.api.head import cameras_for
-        from nerf_diffusion.api.result import write_result
-
         head, output = self.head(seed), _output(self.dataset, seed)
         with ExitStack() as held, new_folder(self.folder / folder_name(seed)) as staged:
-            write_result(staged, head, cameras_for(self.studio, output), output)
+            head.write(staged, head.cameras(output), output)
             if head.outcome.skipped:
                 manifest.label(seed, prompt=head.outcome.prompt)
             if manifest.due:
@@ -58,10 +52,10 @@ class _Maker:
         import numpy as np
         from PIL import Image
 
-        from nerf_diffusion.api.head import cameras_for
         from nerf_diffusion.media.pictures import over
 
-        head, cameras = self.head(seed), cameras_for(self.studio, _output(self.dataset, seed))
+        head = self.head(seed)
+        cameras = head.cameras(_output(self.dataset, seed))
         for view in {0, len(cameras) - 1}:
             (frame,) = head.render([cameras[view]], self.dataset.size)
             with reading(path := self.folder / folder_name(seed) / f"images/{view:04d}.png"), Image.open(path) as file:
@@ -130,13 +124,14 @@ def _with_prompt(settings: Settings, prompt: str) -> Settings:
 
 def _completed(studio: "Studio", dataset: DatasetSettings, settings: Settings) -> DatasetSettings:
     """With every default filled in, and checked against the model before anything is written."""
+    from nerf_diffusion.api.framing import view_angles
     from nerf_diffusion.editing.notes import ignored
     from nerf_diffusion.editing.sampling import settled
 
-    limits = studio.model.prior.camera_range
+    limits = studio.model.prior.camera_range.learned
     yaws = dataset.yaw_range or (-limits.yaw_deg, limits.yaw_deg)
     pitches = dataset.pitch_range or (-limits.pitch_deg, limits.pitch_deg)
-    Output(yaw=yaws, pitch=pitches).angles(limits.yaw_deg, limits.pitch_deg)
+    view_angles(studio.model.prior, settings, Output(yaw=yaws, pitch=pitches))
     if dataset.mesh:
         check_mesh(settings.consistency)
     prompts = dataset.prompts or (settings.prompt,)

@@ -34,9 +34,9 @@ class DatasetSettings:
     shard: str | None = None
     """I/N: write only every Nth person, starting at I, which counts from 0. Under torchrun it is the rank."""
     yaw_range: Sequence[float] | None = None
-    """LOW,HIGH in degrees (the model's whole range)."""
+    """LOW,HIGH in degrees (-45,45 with the built-in prior, which goes to 180)."""
     pitch_range: Sequence[float] | None = None
-    """LOW,HIGH in degrees (the model's whole range)."""
+    """LOW,HIGH in degrees (-15,15 with the built-in prior, which goes to 30)."""
     camera_seed: int = 0
     """Another number gives other cameras."""
     prompts: Sequence[str] = ()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from nerf_diffusion.diffusion.base import Backbone, Sitter, Steering, Views
+from nerf_diffusion.diffusion.base import Backbone, Identity, Steering, Views
 from nerf_diffusion.diffusion.downloads import Download, Fetched, fetch
 from nerf_diffusion.diffusion.guidance import Branch, Guidance
 from nerf_diffusion.diffusion.hardware import Precision, pick_dtype, place
@@ -53,7 +53,7 @@ class DepthControl:
         distances = torch.stack([camera.position.norm() for camera in views.cameras])
         return depth_hint(views.depth(backbone.picture_size), distances)
 
-    def guidance(self, backbone: Backbone, sitter: Sitter, steering: Steering) -> Guidance:
+    def guidance(self, backbone: Backbone, identity: Identity, steering: Steering) -> Guidance:
         assert isinstance(backbone, StableDiffusion)
         if steering.saturated:
             raise UserError(f"{option('saturated')} needs a model with an identity token, and sd15 has none.")
@@ -61,16 +61,16 @@ class DepthControl:
             backbone.text(steering.edit, steering.weight)[None],
             backbone.context(steering.negative)[None],
         )
-        nobody, face = _face_embeds(backbone, sitter)
+        nobody, face = _face_embeds(backbone, identity)
         return Guidance(Branch(edited, edited, face), Branch(negative, negative, nobody), steering.scale)
 
 
 @torch.no_grad()
-def _face_embeds(backbone: StableDiffusion, sitter: Sitter) -> Sequence[Tensor | None]:
+def _face_embeds(backbone: StableDiffusion, identity: Identity) -> Sequence[Tensor | None]:
     """IP-Adapter's input for the unconditional branch and for the conditional one."""
     if backbone.unet.encoder_hid_proj is None:
         return None, None
-    face = sitter.face(backbone.picture_size).clamp(0, 1)
+    face = identity.face(backbone.picture_size).clamp(0, 1)
     pixels = (face * 255).round().byte().permute(1, 2, 0).cpu().numpy()
     return backbone.pipeline.prepare_ip_adapter_image_embeds(pixels, None, backbone.unet.device, 1, True)[0].chunk(2)
 

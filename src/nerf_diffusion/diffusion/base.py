@@ -51,7 +51,7 @@ class Backbone(Protocol):
 
 
 @dataclass(frozen=True)
-class Sitter:
+class Identity:
     """What a control may learn of the person. Each control asks for only what it needs."""
 
     style: Tensor  # the paper's w
@@ -89,5 +89,5 @@ class Control(Protocol):
     def hint(self, views: Views, backbone: Backbone) -> Tensor:
         """The network's condition for each camera."""
 
-    def guidance(self, backbone: Backbone, sitter: Sitter, steering: Steering) -> Guidance:
+    def guidance(self, backbone: Backbone, identity: Identity, steering: Steering) -> Guidance:
         """The branches that every view of this person shares."""

@@ -12,7 +12,7 @@ import torch
 from diffusers import ControlNetModel, UNet2DConditionModel
 from torch import Tensor, nn
 
-from nerf_diffusion.diffusion.base import Backbone, Sitter, Steering, Views
+from nerf_diffusion.diffusion.base import Backbone, Identity, Steering, Views
 from nerf_diffusion.diffusion.guidance import Branch, Guidance, baseline, equation_2, equation_3
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.options import option
@@ -108,7 +108,7 @@ class IdentityControl(nn.Module):
         """The paper's c: features composited at the latent's own resolution."""
         return views.render(backbone.latent_shape[-1]).features
 
-    def guidance(self, backbone: Backbone, sitter: Sitter, steering: Steering) -> Guidance:
+    def guidance(self, backbone: Backbone, identity: Identity, steering: Steering) -> Guidance:
         if steering.negative:
             raise UserError(
                 f"Only {option('model', 'sd15')} takes a negative prompt: this control learned against an empty one."
@@ -117,7 +117,7 @@ class IdentityControl(nn.Module):
         edited, caption, empty = text(steering.edit, steering.weight)[None], text("")[None], text(None)[None]
         if self.adapter is None:
             return baseline(edited, caption, empty, steering.scale)
-        with_token = partial(self.with_token, style=sitter.style[None])
+        with_token = partial(self.with_token, style=identity.style[None])
         equation = equation_2 if steering.saturated else equation_3
         edited = with_token(edited) if self.design.routing == "both" else edited
         return equation(edited, caption, empty, steering.scale, with_token)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from nerf_diffusion.editing.recolouring import recoloured
 from nerf_diffusion.editing.retouching import retouched
-from nerf_diffusion.editing.sampling import Sitting, over_backdrop
+from nerf_diffusion.editing.sampling import SubjectSampler, over_backdrop
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.editing.tying import DepthTie
 from nerf_diffusion.geometry.camera import Camera
@@ -39,20 +39,20 @@ def bake(model: Model, subject: Subject, settings: Settings, progress: Progress 
     def pictures(cameras: Sequence[Camera], size: int) -> Tensor:
         return torch.stack([over_backdrop(draw(surface, camera, size)) for camera in cameras])
 
-    cameras, sitting = anchors(model.prior), Sitting(model, subject.code, settings, pictures)
-    surface = sitting.surface
-    guidance = sitting.guidance()
-    hint, unedited = sitting.hint(cameras), sitting.unedited(cameras)
+    cameras, sampler = anchors(model.prior), SubjectSampler(model, subject.code, settings, pictures)
+    surface = sampler.surface
+    guidance = sampler.guidance()
+    hint, unedited = sampler.hint(cameras), sampler.unedited(cameras)
     depth = torch.stack([depth_map(surface.occluders, camera, unedited.shape[-1]) for camera in cameras])
     tie = DepthTie(cameras, depth[:, None].to(unedited), unedited, model.backbone.overlay_channels)
-    edited = sitting.sample(guidance, hint, lambda: unedited, progress, tie)
+    edited = sampler.sample(guidance, hint, lambda: unedited, progress, tie)
     if edited.retouch is not None:
         return retouched(surface, cameras, edited.retouch, model.prior.landmarks(subject.code))
 
     def report(stage: str, done: int, total: int) -> None:
         progress(f"{stage} without the edit", done, total)
 
-    plain = sitting.sample(sitting.guidance(edited=False), hint, lambda: unedited, report, tie)
+    plain = sampler.sample(sampler.guidance(edited=False), hint, lambda: unedited, report, tie)
     size = plain.colour.shape[-1]
     changes = zip(_change(edited.colour, plain.colour, pictures(cameras, size)), cameras, strict=True)
     on_head = [off_background(each, depth_map(surface.occluders, camera, size)[None]) for each, camera in changes]

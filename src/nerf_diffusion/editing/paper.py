@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.editing.sampling import Sitting
+from nerf_diffusion.editing.sampling import SubjectSampler
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.records import Frame, Picture
@@ -35,18 +35,18 @@ def sample_views(
     `noise_seeds` gives each view a noise of its own. A `batch` of views is faster, and changes them only by rounding.
     """
     settings = replace(settings, consistency="paper")
-    sitting = Sitting(model, subject.code, settings, partial(model.prior.image, subject.code))
-    guidance, starts = sitting.guidance(), range(0, len(cameras), batch)
+    sampler = SubjectSampler(model, subject.code, settings, partial(model.prior.image, subject.code))
+    guidance, starts = sampler.guidance(), range(0, len(cameras), batch)
 
     def report(index: int, stage: str, done: int, total: int) -> None:
         progress(stage, index * total + done, len(starts) * total)
 
     for index, start in enumerate(starts):
         some, seeds = cameras[start : start + batch], noise_seeds[start : start + batch]
-        unedited = partial(sitting.unedited, some)
-        picture = sitting.sample(guidance, sitting.hint(some), unedited, partial(report, index), noise_seeds=seeds)
+        unedited = partial(sampler.unedited, some)
+        picture = sampler.sample(guidance, sampler.hint(some), unedited, partial(report, index), noise_seeds=seeds)
         for view, camera in enumerate(some):
-            yield _finished(picture, view, draw(sitting.surface, camera, size), settings.keep_background)
+            yield _finished(picture, view, draw(sampler.surface, camera, size), settings.keep_background)
 
 
 def _finished(picture: Picture, view: int, head: Frame, keep_background: bool) -> Frame:

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 import torch
 from torch import Tensor
 
-from nerf_diffusion.diffusion.base import Sitter, Steering, Views
+from nerf_diffusion.diffusion.base import Identity, Steering, Views
 from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.diffusion.guidance import Guidance
 from nerf_diffusion.diffusion.sampler import finite, sample
@@ -55,7 +55,7 @@ def over_backdrop(frame: Frame) -> Tensor:
     return BACKDROP + rgba[3:] * (rgba[:3] - BACKDROP)
 
 
-class Sitting:
+class SubjectSampler:
     """One person before a model. `pictures` gives them unedited, for cameras and a size: [view, 3, size, size]."""
 
     def __init__(
@@ -63,7 +63,7 @@ class Sitting:
     ) -> None:
         self.model, self.settings, self.pictures = model, settled(model, settings), pictures
         self.code = code
-        self._sitter = Sitter(model.prior.style(code), cache(self.face))
+        self._identity = Identity(model.prior.style(code), cache(self.face))
 
     @cached_property
     def surface(self) -> Surface:
@@ -82,7 +82,7 @@ class Sitting:
         assert settings.guidance is not None
         edit, negative = (settings.prompt.strip(), settings.negative_prompt) if edited else ("", "")
         steering = Steering(edit, settings.guidance, settings.prompt_weight, negative, settings.saturated)
-        return self.model.control.guidance(self.model.backbone, self._sitter, steering)
+        return self.model.control.guidance(self.model.backbone, self._identity, steering)
 
     def hint(self, cameras: Sequence[Camera]) -> Tensor:
         def depth(size: int) -> Tensor:

@@ -7,8 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
-from nerf_diffusion.geometry.voxels import VoxelField
 from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.rendering.interpolation import sample_view
@@ -46,7 +46,7 @@ class Transfer:
         weights = weights * views.squareness
         counted = weights > 0
         self._maps = maps if size is None else F.interpolate(maps, size, mode="bicubic")
-        self._unseen = VoxelField(views.points[counted], maps.permute(0, 2, 3, 1)[counted], weights[counted])
+        self._unseen = Extrapolation(views.points[counted], maps.permute(0, 2, 3, 1)[counted], weights[counted])
 
     def __call__(self, points: Tensor, lift: Lift) -> Tensor:
         """Points [rows, columns, 3] and their lift to values [channel, rows, columns]."""

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.evaluation.methods import GREY
 from nerf_diffusion.evaluation.settings import GAPS
-from nerf_diffusion.media.photo import open_photo
+from nerf_diffusion.media.decoding import open_photo
 from nerf_diffusion.media.pictures import over
 from nerf_diffusion.storage import reading
 

@@ -72,7 +72,7 @@ def open_methods(settings: EvaluationSettings) -> dict[str, Method]:
         settings.controlnet,
         settings.ip_adapter,
     )
-    widest, limit = settings.yaws_deg[-1], model.prior.camera_range.yaw_deg
+    widest, limit = settings.yaws_deg[-1], model.prior.camera_range.learned.yaw_deg
     if widest > limit:
         raise UserError(
             f"{settings.views} views {settings.step_deg:g} degrees apart reach {widest:g} degrees, and this prior "

@@ -17,6 +17,15 @@ class CameraRange:
 
     yaw_deg: float
     pitch_deg: float
+    frontal: "CameraRange | None" = None  # a narrower range, for a prior whose sides and back are a guess
+
+    @property
+    def learned(self) -> "CameraRange":
+        """What networks are trained on, and datasets show unless more is asked for."""
+        return self.frontal or self
+
+    def holds(self, yaw_deg: float, pitch_deg: float) -> bool:
+        return abs(yaw_deg) <= self.yaw_deg and abs(pitch_deg) <= self.pitch_deg
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,9 @@ class Person:
         cls.check(code)
         code = upgraded(code) if is_version1(code) else code
         parts: dict[str, Any] = {name: Part.from_code(code, name) if f"{name}.uv" in code else None for name in PARTS}
-        return cls(**parts | {name: code.get(name) for name in ("landmarks", *COEFFICIENTS)})
+        return cls(
+            **parts, landmarks=code["landmarks"], identity=code.get("identity"), expression=code.get("expression")
+        )
 
     @staticmethod
     def check(code: Mapping[str, Tensor]) -> None:

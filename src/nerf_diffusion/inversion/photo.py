@@ -8,6 +8,7 @@ from nerf_diffusion.inversion.plates import cut_plate, plate_crop
 from nerf_diffusion.model import Model
 from nerf_diffusion.perception.download import ENCODER, fetch_encoder
 from nerf_diffusion.perception.face import FaceBox
+from nerf_diffusion.perception.finder import find_faces
 from nerf_diffusion.perception.neighbours import own_area
 from nerf_diffusion.perception.projector import WEIGHTS, load_projector
 from nerf_diffusion.perception.reader import read_face
@@ -18,9 +19,14 @@ from nerf_diffusion.storage import hash_files
 
 
 def subject_from(
-    model: Model, photo: Image.Image, box: FaceBox, others: Sequence[FaceBox] = (), progress: Progress = silent
-) -> Subject:
-    """Section 4.2. `photo` is upright RGBA, at its full size, and `others` are the faces to keep out."""
+    model: Model, sightings: Sequence[tuple[Image.Image, FaceBox]], progress: Progress = silent
+) -> tuple[Subject, list[str]]:
+    """Section 4.2. Each photo is upright RGBA, at its full size. The strings are notes for the user."""
+    photo, box = sightings[0]
+    return _from_one(model, photo, box, [each for each in find_faces(photo) if not box.is_same(each)], progress), []
+
+
+def _from_one(model: Model, photo: Image.Image, box: FaceBox, others: Sequence[FaceBox], progress: Progress) -> Subject:
     if (own := own_area(photo.size, box, others)) is not None:
         photo = _masked(photo, own)
     face, prior = read_face(photo, box), model.prior

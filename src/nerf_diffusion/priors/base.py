@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
+from PIL import Image
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera, CameraRange
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.perception.face import FaceBox
+from nerf_diffusion.progress import Progress
 
 Code = Mapping[str, Tensor]
 """All that a prior needs to show one person, on the CPU. Only that prior reads it; a subject file stores it whole."""
@@ -60,3 +63,13 @@ class Subject:
     seed: int | None = None
     photo_camera: Camera | None = None  # sees the head where the upright photo shows it
     photo_size: tuple[int, int] | None = None  # width and height in pixels
+
+
+@runtime_checkable
+class PhotoReader(Protocol):
+    """The optional part of a prior: from photos to a code."""
+
+    def from_photos(
+        self, sightings: Sequence[tuple[Image.Image, FaceBox]], progress: Progress
+    ) -> tuple[Subject, list[str]]:
+        """The person whose face is marked in each upright RGBA photo, and notes for the user."""

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nerf_diffusion.diffusion.base import Backbone, Sitter, Steering
+from nerf_diffusion.diffusion.base import Backbone, Identity, Steering
 from nerf_diffusion.diffusion.sampler import sample
 from nerf_diffusion.errors import RejectedError
 from nerf_diffusion.geometry.camera import Camera
@@ -19,15 +19,15 @@ _PEOPLE = 2
 
 
 def three_views(prior: Prior) -> list[Camera]:
-    return [prior.camera(share * prior.camera_range.yaw_deg, 0) for share in (-0.6, 0, 0.6)]
+    return [prior.camera(share * prior.camera_range.learned.yaw_deg, 0) for share in (-0.6, 0, 0.6)]
 
 
 @torch.no_grad()
 def sampled(trainer: Trainer, code: Code, cameras: list[Camera]) -> Tensor:
     """Views from pure noise with no prompt, as `generate --consistency paper` would give them."""
     prior, backbone, control = trainer.prior, trainer.backbone, trainer.control
-    sitter = Sitter(prior.style(code), lambda size: prior.image(code, [prior.camera(0, 0)], size)[0])
-    guidance = control.guidance(backbone, sitter, Steering(scale=backbone.guidance))
+    identity = Identity(prior.style(code), lambda size: prior.image(code, [prior.camera(0, 0)], size)[0])
+    guidance = control.guidance(backbone, identity, Steering(scale=backbone.guidance))
     hint = prior.render(code, cameras, backbone.latent_shape[-1]).features
     colour = backbone.decode(sample(backbone, control, hint, guidance, steps=backbone.steps, reuse=None)).colour
     return torch.stack([_screened(backbone, picture) for picture in colour])

@@ -58,7 +58,8 @@ class Samples:
         prior, backbone = self.prior, self.backbone
         code = prior.sample(int(torch.randint(*_SEEDS, (), generator=random)), self.settings.truncation)
         yaw, pitch = (torch.rand(2, generator=random) * 2 - 1).tolist()
-        cameras = [prior.camera(yaw * prior.camera_range.yaw_deg, pitch * prior.camera_range.pitch_deg)]
+        reach = prior.camera_range.learned
+        cameras = [prior.camera(yaw * reach.yaw_deg, pitch * reach.pitch_deg)]
         image = prior.image(code, cameras, backbone.picture_size).to(backbone.unet.device)
         features = prior.render(code, cameras, backbone.latent_shape[-1]).features
         return features.cpu(), prior.style(code)[None].cpu(), backbone.encode(Picture(image)).cpu()

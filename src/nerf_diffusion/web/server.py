@@ -69,7 +69,7 @@ def create_app(studio: Studio) -> Starlette:
         front = prior.camera(0, 0)
         return JSONResponse(
             {
-                "camera": {"toHead": front.to_head.tolist(), "focal": front.focal, "centre": front.centre},
+                "camera": {"toHead": front.to_head.tolist(), "centre": front.centre},
                 "range": {"yaw": prior.camera_range.yaw_deg, "pitch": prior.camera_range.pitch_deg},
                 "edits": [{"name": name, "group": edit.group} for name, edit in EDITS.items()],
                 "maxUploadBytes": MAX_UPLOAD_BYTES,

@@ -18,7 +18,7 @@ from nerf_diffusion.api.studio import Studio
 from nerf_diffusion.api.subject import Subject
 from nerf_diffusion.diffusion.compact.vocabulary import NAMES
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.media.photo import decode_photo
+from nerf_diffusion.media.decoding import decode_photo
 from nerf_diffusion.storage import writing
 from nerf_diffusion.web.jobs import Reply
 
@@ -98,7 +98,12 @@ class Tab:
         head = self._head
         if head is None or head.subject is not subject or head.settings.prompt != wish.prompt:
             head = self._head = studio.edit(subject, wish.prompt)
-        result = {"name": FILES[wish.file], "notes": [*subject.notes, *head.notes], "reading": _chips(head)}
+        result: dict[str, object] = {
+            "name": FILES[wish.file],
+            "notes": [*subject.notes, *head.notes],
+            "reading": _chips(head),
+        }
+        result |= {"focal": head.cameras(Output(yaw=0))[0].focal}
         if wish.file == "mesh":
             return result, head.glb()
         with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory(prefix="nerf-diffusion-") as temporary:

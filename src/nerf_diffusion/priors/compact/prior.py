@@ -36,7 +36,7 @@ class CompactPrior:
     licence = "Apache-2.0"
     family = "compact"
     feature_channels = FEATURE_CHANNELS
-    camera_range = CameraRange(yaw_deg=45, pitch_deg=15)
+    camera_range = CameraRange(yaw_deg=180, pitch_deg=30, frontal=CameraRange(yaw_deg=45, pitch_deg=15))
 
     def __init__(
         self, folder: Path = BUILT_IN, device: str | torch.device = "cpu", geometry_only: bool = False

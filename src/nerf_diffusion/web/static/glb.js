@@ -1,4 +1,4 @@
-// Reads the binary glTF that media/mesh.py writes: tightly packed, with one primitive and one texture for each mesh.
+// Reads the binary glTF that media/gltf.py writes: tightly packed, with one primitive and one texture for each mesh.
 
 /** Resolve to the layers in drawing order. */
 export async function readGlb(blob) {

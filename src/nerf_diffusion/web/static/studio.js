@@ -70,14 +70,14 @@ async function change(changes, label = "Making the head", first = () => {}) {
     await first(call, next);
     next.person ??= { seed: Number(page.seed.defaultValue) }; // the very first head was cancelled
     const make = async (prompt) => {
-      const { file, notes, reading } = await call("api/make", JSON.stringify({ ...next.person, prompt }));
-      return { notes, reading, layers: await readGlb(file) };
+      const { file, notes, reading, focal } = await call("api/make", JSON.stringify({ ...next.person, prompt }));
+      return { notes, reading, focal, layers: await readGlb(file) };
     };
     const before = next.person === state.person ? state.before : await make("");
     const { layers, ...told } = next.prompt ? await make(next.prompt) : before;
     signal.throwIfAborted();
     state = { ...next, ...told, before };
-    viewer?.show(before.layers, layers);
+    viewer?.show(before.layers, layers, before.focal);
     if (!viewer) showError(noViewer);
   });
   if (wanted !== next) return;

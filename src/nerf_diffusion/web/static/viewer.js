@@ -31,6 +31,7 @@ export class Viewer {
   yaw = 0;
   pitch = 0;
   #heads = { before: [], after: [] };
+  #focal = 1;
   #split = 0;
   #uploaded = new Map();
   #drawing = false;
@@ -61,8 +62,9 @@ export class Viewer {
     this.turnTo(0, 0);
   }
 
-  /** Show the layers `before` on the left of the split and `after` on its right. */
-  show(before, after) {
+  /** Show the layers `before` on the left of the split and `after` on its right, through the subject's own lens. */
+  show(before, after, focal) {
+    this.#focal = focal;
     this.#heads = { before, after };
     for (const [layer, { free }] of this.#uploaded) {
       if (before.includes(layer) || after.includes(layer)) continue;
@@ -79,14 +81,14 @@ export class Viewer {
   }
 
   turnTo(yaw, pitch) {
-    this.yaw = clamp(yaw, this.range.yaw);
+    this.yaw = this.range.yaw < 180 ? clamp(yaw, this.range.yaw) : yaw - 360 * Math.round(yaw / 360);
     this.pitch = clamp(pitch, this.range.pitch);
     this.onTurn(this.yaw, this.pitch);
     this.#redraw();
   }
 
   #prepare() {
-    const { gl, camera } = this;
+    const { gl } = this;
     const program = gl.createProgram();
     for (const [type, source] of [[gl.VERTEX_SHADER, VERTEX_SHADER], [gl.FRAGMENT_SHADER, FRAGMENT_SHADER]]) {
       const shader = gl.createShader(type);
@@ -96,7 +98,7 @@ export class Viewer {
     }
     gl.linkProgram(program);
     gl.useProgram(program);
-    gl.uniform3f(gl.getUniformLocation(program, "lens"), camera.focal, ...camera.centre);
+    this.lens = gl.getUniformLocation(program, "lens");
     this.toCamera = gl.getUniformLocation(program, "toCamera");
     gl.enable(gl.DEPTH_TEST);
     gl.enable(gl.SCISSOR_TEST);
@@ -152,6 +154,7 @@ export class Viewer {
 
     const front = new DOMMatrix([0, 1, 2, 3].flatMap((column) => this.camera.toHead.map((row) => row[column])));
     const toHead = new DOMMatrix().rotateAxisAngle(0, 1, 0, this.yaw).rotateAxisAngle(1, 0, 0, -this.pitch).multiply(front);
+    gl.uniform3f(this.lens, this.#focal, ...this.camera.centre);
     gl.uniformMatrix4fv(this.toCamera, false, toHead.inverse().toFloat32Array());
 
     const split = Math.round(this.#split * size);

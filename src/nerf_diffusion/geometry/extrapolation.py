@@ -1,0 +1,33 @@
+"""Continue values from some points to all of space."""
+
+import torch
+import torch.nn.functional as F
+from scipy.ndimage import distance_transform_edt, uniform_filter
+from torch import Tensor
+
+_VOXELS = 32
+_HALF_SIDE_M = 0.24
+
+
+class Extrapolation:
+    """Each place takes the values [point, channel] of the nearest points [point, 3], smoothed over a few centimetres.
+
+    With no weight [point] anywhere, it is zero.
+    """
+
+    def __init__(self, points: Tensor, values: Tensor, weights: Tensor) -> None:
+        x, y, z = ((points / _HALF_SIDE_M + 1) / 2 * _VOXELS).long().clamp(0, _VOXELS - 1).T
+        weighted = F.pad(values, (0, 1), value=1) * weights[:, None]
+        sums = weighted.new_zeros(_VOXELS**3, weighted.shape[1]).index_add_(
+            0, (z * _VOXELS + y) * _VOXELS + x, weighted
+        )
+        sums = sums.view(_VOXELS, _VOXELS, _VOXELS, -1)
+        # The sums are continued, not the means, so that a voxel which holds little counts for little in the smoothing.
+        nearest = distance_transform_edt(sums[..., -1] == 0, return_distances=False, return_indices=True)
+        smooth = torch.from_numpy(uniform_filter(sums.numpy()[tuple(nearest)], (3, 3, 3, 1), mode="nearest"))
+        self._grid = (smooth[..., :-1] / smooth[..., -1:].clamp_min(1e-12)).permute(3, 0, 1, 2)
+
+    def __call__(self, points: Tensor) -> Tensor:
+        """[point, 3] to [channel, point]."""
+        where = points[None, None, None] / _HALF_SIDE_M
+        return F.grid_sample(self._grid[None], where, padding_mode="border", align_corners=False)[0, :, 0, 0]
