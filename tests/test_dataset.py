@@ -100,14 +100,14 @@ def test_it_resumes_after_a_kill(ball_command, tmp_path, pytestconfig):
 
 
 def test_a_folder_never_mixes_two_recipes(studio, tmp_path):
-    studio.model.prior.people_hash = studio.model.prior.completion_hash = "first"
+    studio.model.prior.people_hash = studio.model.prior.head_hash = "first"
     write_dataset(studio, tmp_path, DatasetSettings(**SMALL, shard="0/3"))
     (tmp_path / "000007").mkdir()
     before = contents(tmp_path)
     for changes, message in (({"size": 48}, "`size` 32, not 48"), ({"identities": 9}, "000007 is not part")):
         with pytest.raises(UserError, match=message):
             write_dataset(studio, tmp_path, DatasetSettings(**SMALL | changes))
-    for retrained in ("people_hash", "completion_hash", "fingerprint"):
+    for retrained in ("people_hash", "head_hash", "fingerprint"):
         with pytest.MonkeyPatch.context() as patch, pytest.raises(UserError, match="other weights"):
             patch.setattr(studio.model.prior, retrained, "retrained")
             write_dataset(studio, tmp_path, DatasetSettings(**SMALL))

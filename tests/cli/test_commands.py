@@ -177,7 +177,7 @@ def test_the_reading_is_printed_and_kept(command, tmp_path):
     assert command("generate", "--seed=0", prompt, "--out=a", *TINY).out.startswith("Read as: navy hair, glasses\n")
     run = json.loads((tmp_path / "a/run.json").read_text())
     assert run["reading"] == ["navy hair", "glasses"] and len(run["software"]["code_hash"]) == 64
-    assert {"completion_hash", "people_hash"} < run["model"]["parts"]["prior"].keys()
+    assert {"head_hash", "people_hash"} < run["model"]["parts"]["prior"].keys()
     assert len(run["model"]["parts"]["control"]["fingerprint"]) == 64
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from nerf_diffusion.model import Model
 from nerf_diffusion.storage import hash_files
 
-_HASHES = ("fingerprint", "people_hash", "completion_hash", "options_hash", "text_hash", "adapter_hash")
+_HASHES = ("fingerprint", "people_hash", "head_hash", "options_hash", "text_hash", "adapter_hash")
 
 
 @cache

@@ -45,3 +45,17 @@ def grid_mesh(points: Tensor, texture_size: tuple[int, ...]) -> Mesh:
         for texels, count in zip(texture_size, (rows, columns), strict=True)
     )
     return Mesh(points.reshape(-1, 3), faces, torch.stack(torch.meshgrid(across, down, indexing="xy"), -1).view(-1, 2))
+
+
+def neighbour_mean(values: Tensor, faces: Tensor) -> Tensor:
+    """Each vertex's mean of `values` [vertex, channel] over the faces around it."""
+    means = F.pad(values[faces].mean(1), (0, 1), value=1).repeat_interleave(3, dim=0)
+    sums = means.new_zeros(len(values), means.shape[1]).index_add_(0, faces.flatten(), means)
+    return sums[:, :-1] / sums[:, -1:].clamp_min(1)
+
+
+def smoothed(vertices: Tensor, faces: Tensor, rounds: int = 2) -> Tensor:
+    """Taubin's smoothing, which does not shrink the mesh."""
+    for share in (1, -1) * rounds:
+        vertices = vertices.lerp(neighbour_mean(vertices, faces), share)
+    return vertices

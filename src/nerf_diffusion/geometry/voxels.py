@@ -1,33 +1,35 @@
-"""Continue values from some points to all of space."""
+"""Volumes [..., channel, z, y, x] over a box about the head, from below the shoulders to above a tall hat."""
+
+from functools import cache
 
 import torch
 import torch.nn.functional as F
-from scipy.ndimage import distance_transform_edt, uniform_filter
 from torch import Tensor
 
-_VOXELS = 32
-_HALF_SIDE_M = 0.24
+VOXEL_M = 0.008
+LOW_M, HIGH_M = (-0.252, -0.244, -0.236), (0.252, 0.26, 0.204)  # the centres of the corner voxels
+SHAPE = (56, 64, 64)
 
 
-class VoxelField:
-    """Each place takes the values [point, channel] of the nearest points [point, 3], smoothed over a few centimetres.
+@cache
+def voxel_centres(shape: tuple[int, ...] = SHAPE) -> Tensor:
+    """[z, y, x, 3]."""
+    axes = (torch.linspace(low, high, count) for low, high, count in zip(LOW_M[::-1], HIGH_M[::-1], shape, strict=True))
+    return torch.stack(torch.meshgrid(*axes, indexing="ij")[::-1], dim=-1)
 
-    With no weight [point] anywhere, it is zero.
-    """
 
-    def __init__(self, points: Tensor, values: Tensor, weights: Tensor) -> None:
-        x, y, z = ((points / _HALF_SIDE_M + 1) / 2 * _VOXELS).long().clamp(0, _VOXELS - 1).T
-        weighted = F.pad(values, (0, 1), value=1) * weights[:, None]
-        sums = weighted.new_zeros(_VOXELS**3, weighted.shape[1]).index_add_(
-            0, (z * _VOXELS + y) * _VOXELS + x, weighted
-        )
-        sums = sums.view(_VOXELS, _VOXELS, _VOXELS, -1)
-        # The sums are continued, not the means, so that a voxel which holds little counts for little in the smoothing.
-        nearest = distance_transform_edt(sums[..., -1] == 0, return_distances=False, return_indices=True)
-        smooth = torch.from_numpy(uniform_filter(sums.numpy()[tuple(nearest)], (3, 3, 3, 1), mode="nearest"))
-        self._grid = (smooth[..., :-1] / smooth[..., -1:].clamp_min(1e-12)).permute(3, 0, 1, 2)
+def box_coordinates(points: Tensor) -> Tensor:
+    """From 0 at the low corner to 1 at the high one."""
+    low = points.new_tensor(LOW_M)
+    return (points - low) / (points.new_tensor(HIGH_M) - low)
 
-    def __call__(self, points: Tensor) -> Tensor:
-        """[point, 3] to [channel, point]."""
-        where = points[None, None, None] / _HALF_SIDE_M
-        return F.grid_sample(self._grid[None], where, padding_mode="border", align_corners=False)[0, :, 0, 0]
+
+def sample_volumes(volumes: Tensor, points: Tensor) -> Tensor:
+    """Volumes [batch, channel, z, y, x] at points [batch, ..., 3]: [batch, channel, ...]."""
+    grid = (2 * box_coordinates(points) - 1).reshape(len(points), 1, 1, -1, 3)
+    found = F.grid_sample(volumes, grid, padding_mode="border", align_corners=True)
+    return found.view(*volumes.shape[:2], *points.shape[1:-1])
+
+
+def sample_volume(volume: Tensor, points: Tensor) -> Tensor:
+    return sample_volumes(volume[None], points[None])[0]

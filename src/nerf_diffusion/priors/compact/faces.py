@@ -9,7 +9,7 @@ from torch import Tensor
 from nerf_diffusion.imaging.maps import blur, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
 from nerf_diffusion.priors.compact.mouth import with_teeth
-from nerf_diffusion.priors.compact.warping import on_plate
+from nerf_diffusion.priors.compact.warping import on_portrait
 
 EYE_TONE = -0.5  # log colour
 _LOPSIDED = 0.3
@@ -31,7 +31,7 @@ class Faces:
         return brightness + torch.cat([hue, -hue.sum(1, keepdim=True)], dim=1)
 
     def face(self, code: Tensor, noise: Tensor, tone: Tensor) -> Tensor:
-        """Log colour over the whole plate. `noise` holds the code's own noise, and more that makes it lopsided."""
+        """Log colour over the whole portrait. `noise` holds the code's own noise, and more that makes it lopsided."""
         even, own, uneven = self._halves(torch.cat([code[None], noise]))
         # Beards and flushes are not Gaussian: a kind's mean has them, but as noise they are blotches.
         even = self.weights["usual_half"] + even - 0.6 * (1 - self.weights["features"]) * blur(own, 6)
@@ -46,7 +46,9 @@ class Faces:
         face = face + sum(gain * (brightness - blur(brightness, sigma)) for sigma, gain in _SHARPENING.items())
         # Dark skin shows its form by its shine.
         face = face + 0.6 * smoothstep(tone.mean(), -0.6, -1.2) * (brightness - blur(brightness, 14)).clamp(-0.2, 0.4)
-        return on_plate(face + torch.lerp(torch.tensor(EYE_TONE), tone[:, None, None], self.weights["toned"].float()))
+        return on_portrait(
+            face + torch.lerp(torch.tensor(EYE_TONE), tone[:, None, None], self.weights["toned"].float())
+        )
 
     def worn(self, face: Tensor, tone: Tensor, pinned: Tensor, moving: Tensor) -> Tensor:
         """A face's colour once it is moved onto its owner's landmarks, with teeth between the lips."""

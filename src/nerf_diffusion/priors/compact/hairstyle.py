@@ -24,7 +24,7 @@ _COLOURS = {
 
 @dataclass(frozen=True)
 class Hairstyle:
-    """The mean of several portraits' hair, as maps over the plate."""
+    """The mean of several portraits' hair, as maps over the portrait."""
 
     shape: Tensor  # millimetres inside the hair, then its flow
     shading: Tensor

@@ -7,22 +7,43 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, luminance, polygon, resize, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
 from nerf_diffusion.imaging.unet import UNet
+from nerf_diffusion.perception.observation import SIDE_M, Observation
 from nerf_diffusion.priors.compact.faces import Faces
 from nerf_diffusion.priors.compact.hairstyle import Hairstyle, hair_colour
-from nerf_diffusion.priors.compact.plate import Attire, Plate
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.surroundings import sketched, surroundings
 from nerf_diffusion.priors.compact.taming import at_ease, natural_skin_tone, with_calm_eyes
-from nerf_diffusion.priors.compact.warping import FRONT, pins, warp
+from nerf_diffusion.priors.compact.warping import FRONT, PORTRAIT_SIDE_M, pins, warp
+from nerf_diffusion.reconstruction.drawn import drawn_parts
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
 
 PARTS = ("mixture", "faces", "finishing")
+_COLOUR_SIZE, _MASK_SIZE = 900, 504
 _CRISPNESS = 0.45  # makes up for being resampled twice, into the texture and then into the picture
+
+
+def _observation(landmarks: Tensor, colour: Tensor, masks: Tensor) -> Observation:
+    """A portrait, with its matte, hair and cloth, in an observation's wider frame."""
+
+    def widened(maps: Tensor, size: int, padding: str) -> Tensor:
+        margin = round(size * (SIDE_M / PORTRAIT_SIDE_M - 1) / 2)
+        return F.pad(F.interpolate(maps[None], size, mode="bicubic").clamp(0, 1), (margin,) * 4, padding)[0]
+
+    camera = Camera(FRONT.to_head, FRONT.focal * PORTRAIT_SIDE_M / SIDE_M)
+    matte, hair, cloth = widened(masks, _MASK_SIZE, "replicate").split(1)
+    known, parts = (
+        widened(torch.ones_like(masks[:1]), _MASK_SIZE, "constant"),
+        drawn_parts(camera, landmarks, hair, cloth),
+    )
+    return Observation(
+        camera, landmarks, widened(colour, _COLOUR_SIZE, "replicate"), matte, known, parts, torch.zeros_like(known)
+    )
 
 
 class People:
@@ -34,7 +55,7 @@ class People:
         mixture, faces, network = (read_tensors(folder / f"{name}.safetensors", name, 1)[0] for name in PARTS)
         return cls(mixture, Faces(faces), finishing_network().loaded(network))
 
-    def plate(self, seed: int, truncation: float | None = None) -> Plate:
+    def observe(self, seed: int, truncation: float | None = None) -> Observation:
         draw = generator("people", seed)
         landmarks, tone, guides = self._sketch(draw, 1.0 if truncation is None else truncation)
         noise = torch.randn(1, 2, SKETCH_SIZE, SKETCH_SIZE, generator=draw)
@@ -45,10 +66,8 @@ class People:
         brightness = luminance(colour)
         colour = (colour + _CRISPNESS * (brightness - blur(brightness, 1))).clamp(0, 1)
         matte, hair = smoothstep(logits.sigmoid(), 0.05, 0.95).split(1)
-        attire = Attire(guides.cloth, *torch.zeros(3, *guides.cloth.shape))
-        return Plate(
-            FRONT, landmarks, colour, matte, (hair / matte.clamp_min(0.01)).clamp_max(1), torch.ones_like(matte), attire
-        )
+        hair, cloth = (hair / matte.clamp_min(0.01)).clamp_max(1), smoothstep(resize(guides.cloth, SKETCH_SIZE), 0, 1)
+        return _observation(landmarks, colour, torch.cat([matte, hair, cloth]))
 
     def _sketch(self, draw: torch.Generator, spread: float) -> tuple[Tensor, Tensor, Guides]:
         """Landmarks, log colour and guides."""

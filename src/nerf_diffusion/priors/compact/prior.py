@@ -1,10 +1,11 @@
-"""The built-in prior: a radiance field whose density rises at one closed surface."""
+"""The built-in prior: a head in parts, whose features are read off its surface."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import torch
+from PIL import Image
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera, CameraRange
@@ -13,20 +14,20 @@ from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.cells import CELL, cell_colour, to_cells
-from nerf_diffusion.priors.base import Code
-from nerf_diffusion.priors.compact import completion
-from nerf_diffusion.priors.compact.blending import blended
+from nerf_diffusion.perception.face import FaceBox
+from nerf_diffusion.priors.base import Code, Subject
 from nerf_diffusion.priors.compact.features import FEATURE_CHANNELS, TraitField, features
-from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.people import PARTS, People
-from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.style import outline
+from nerf_diffusion.progress import Progress
+from nerf_diffusion.reconstruction.blending import blended
+from nerf_diffusion.reconstruction.build import Reconstructor
+from nerf_diffusion.reconstruction.rendered import observe_person
 from nerf_diffusion.rendering.raster import pictures
 from nerf_diffusion.storage import hash_files, hash_tensors, read_tensors
 
 BUILT_IN = Path(__file__).parents[2] / "weights" / "prior"
 FOCAL = 2.85
-_DENSITY_PER_M, _SOFTNESS_M = 2e4, 1e-4
 
 
 class CompactPrior:
@@ -45,42 +46,52 @@ class CompactPrior:
         tensors = read_tensors(folder / "field.safetensors", "field", 1)[0]
         # A control sees the features and w, so the weights that draw new people can change without it.
         self.fingerprint = hash_tensors(tensors) + ("-geometry" if geometry_only else "")
-        self.template = Template(tensors["radius"], tensors["landmarks"], tensors["mirror"])
+        self.average_face = tensors["landmarks"]
         self._style_mean, self._style_basis = tensors["style_mean"], tensors["style_basis"].float()
         self.style_size = len(self._style_basis)
         self._latest: tuple[Code, Person] | None = None
 
     @cached_property
-    def _people_folder(self) -> Path:
-        # A copy from before people were finished by a network takes today's, which its control reads as well.
-        return self.folder if (self.folder / "finishing.safetensors").exists() else BUILT_IN
-
-    @cached_property
     def _people(self) -> People:
-        return People.load(self._people_folder)
+        return People.load(self.folder)
 
     @cached_property
     def people_hash(self) -> str:
         """Of the weights that decide whom a seed gives."""
-        return hash_files(self._people_folder / f"{name}.safetensors" for name in PARTS)
+        return hash_files(self.folder / f"{name}.safetensors" for name in PARTS)
 
     @cached_property
-    def completion_hash(self) -> str:
-        """Of the network that paints the sides of every new head."""
-        return hash_files([completion.WEIGHTS])
+    def reconstructor(self) -> Reconstructor:
+        return Reconstructor()
+
+    @property
+    def head_hash(self) -> str:
+        """Of the template and the network that every new head is built with."""
+        return self.reconstructor.fingerprint
 
     def camera(self, yaw_deg: float, pitch_deg: float) -> Camera:
         return Camera.orbit(yaw_deg, pitch_deg, DISTANCE_M, FOCAL)
 
-    def lift(self, plate: Plate) -> Code:
-        """The person whom a plate shows."""
-        return Head.from_plate(plate, self.template).code()
-
     def sample(self, seed: int, truncation: float | None = None) -> Code:
-        return self.lift(self._people.plate(seed, truncation))
+        return self.reconstructor.build(self._people.observe(seed, truncation)).code()
+
+    def from_photos(
+        self, sightings: Sequence[tuple[Image.Image, FaceBox]], progress: Progress
+    ) -> tuple[Subject, list[str]]:
+        from nerf_diffusion.reconstruction.photos import from_photos
+
+        person, camera, notes = from_photos(self.reconstructor, sightings)
+        return Subject(self.family, person.code(), photo_camera=camera, photo_size=sightings[0][0].size), notes
 
     def blend(self, first: Code, second: Code, share: float) -> Code:
-        return blended(Head.from_code(first), Head.from_code(second), share).code()
+        if share in (0, 1):
+            return second if share else first
+        one, other = (self._on_template(Person.from_code(code)) for code in (first, second))
+        return blended(one, other, share, self.reconstructor.template).code()
+
+    def _on_template(self, person: Person) -> Person:
+        """A version 1 head is fitted to its own picture."""
+        return self.reconstructor.build(observe_person(person)) if person.identity is None else person
 
     def check(self, code: Code) -> None:
         Person.check(code)
@@ -97,7 +108,7 @@ class CompactPrior:
 
     def render(self, code: Code, cameras: Sequence[Camera], size: int) -> Render:
         person = self.person(code)
-        field = TraitField(person, self.template.landmarks)
+        field = TraitField(person, self.average_face)
         cells = to_cells(pictures(person.surface(), cameras, CELL * size))
         views = [field.seen_from(camera, size) for camera in cameras]
         stacked = torch.stack(

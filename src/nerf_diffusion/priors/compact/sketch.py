@@ -17,7 +17,7 @@ GUIDE_SIZE = SKETCH_SIZE // GUIDE_SHRINK
 
 @dataclass(frozen=True)
 class Guides(Channels):
-    """Smooth maps [..., channel, rows, columns] over a plate. Depths are millimetres inside an outline."""
+    """Smooth maps [..., channel, rows, columns] over a portrait. Depths are millimetres inside an outline."""
 
     depth: Annotated[Tensor, Stored(1, 8)]
     hair_depth: Annotated[Tensor, Stored(1, 8)]

@@ -41,7 +41,7 @@ def surroundings(
     hair_tone: Tensor,
     draw: torch.Generator,
 ) -> Surroundings:
-    """`skin` is log colour and `lines` its log roughness, both over the whole plate."""
+    """`skin` is log colour and `lines` its log roughness, both over the whole portrait."""
     curlier, coarser, sidelight = torch.randn(3, generator=draw).clamp(-1.5, 1.5).tolist()
     x, y = grid_mm(LAYOUT_SIZE)
     face_depth = depth_mm(polygon(FRONT.project(average[anatomy.OVAL]), LAYOUT_SIZE))[None]

@@ -7,8 +7,7 @@ from torch import Tensor
 
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, polygon, smoothstep
-from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
-from nerf_diffusion.priors.compact.warping import FRONT
+from nerf_diffusion.priors.compact.warping import FRONT, PORTRAIT_SIDE_M
 
 _NARROWEST_EYE_M = 0.0078
 
@@ -32,7 +31,9 @@ def with_calm_eyes(face: Tensor, average: Tensor, skin_tone: Tensor) -> Tensor:
     eye = polygon(FRONT.project(average[anatomy.LEFT_EYE]), face.shape[-1])
     rows, columns = eye.nonzero().float().T
     places = torch.arange(len(eye))
-    from_pupil_mm = torch.hypot(places - columns.mean(), places[:, None] - rows.mean()) * 1000 * PLATE_SIDE_M / len(eye)
+    from_pupil_mm = (
+        torch.hypot(places - columns.mean(), places[:, None] - rows.mean()) * 1000 * PORTRAIT_SIDE_M / len(eye)
+    )
     opening = blur(eye.float()[None], 1)
     eyes, iris = (mask + mask.flip(-1) for mask in (opening, opening * smoothstep(from_pupil_mm, 6.5, 5)))
     face = torch.lerp(face, face.flip(-1), 0.35 * eyes)

@@ -10,23 +10,23 @@ from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.pose import DISTANCE_M
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import signed_distance
-from nerf_diffusion.priors.compact.plate import PLATE_SIDE_M
 
-FRONT = Camera.orbit(0, 0, DISTANCE_M, DISTANCE_M / PLATE_SIDE_M)
+PORTRAIT_SIDE_M = 0.42
+FRONT = Camera.orbit(0, 0, DISTANCE_M, DISTANCE_M / PORTRAIT_SIDE_M)
 SIZE, LAYOUT_SIZE = 768, 256  # for the face, and for all that is around it
 FACE_ROWS, FACE_COLUMNS = slice(168, 648), slice(192, 576)
 _BORDER = torch.tensor([[x, y] for x in (0, 0.5, 1) for y in (0, 0.5, 1) if (x, y) != (0.5, 0.5)])
 
 
-def on_plate(face: Tensor) -> Tensor:
-    """Maps of the face alone, continued over the whole plate."""
+def on_portrait(face: Tensor) -> Tensor:
+    """Maps of the face alone, continued over the whole portrait."""
     margins = (FACE_COLUMNS.start, SIZE - FACE_COLUMNS.stop, FACE_ROWS.start, SIZE - FACE_ROWS.stop)
     return F.pad(face, margins, "replicate")
 
 
 def grid_mm(size: int) -> tuple[Tensor, Tensor]:
-    """Each pixel's distance to the right of the plate's middle, and above it."""
-    places = ((torch.arange(size) + 0.5) / size - 0.5) * 1000 * PLATE_SIDE_M
+    """Each pixel's distance to the right of the portrait's middle, and above it."""
+    places = ((torch.arange(size) + 0.5) / size - 0.5) * 1000 * PORTRAIT_SIDE_M
     return places, -places[:, None]
 
 
@@ -37,13 +37,13 @@ def lumps(cells: int | tuple[int, int], draw: torch.Generator, size: int = LAYOU
 
 
 def depth_mm(inside: Tensor) -> Tensor:
-    """How far within a mask [size, size] over the plate each pixel lies."""
-    return -signed_distance(inside) * 1000 * PLATE_SIDE_M / len(inside)
+    """How far within a mask [size, size] over the portrait each pixel lies."""
+    return -signed_distance(inside) * 1000 * PORTRAIT_SIDE_M / len(inside)
 
 
 def place_mm(places: Tensor) -> Tensor:
-    """From (across, down) in the plate's widths [2, ...] to the distance from its middle line, and the height."""
-    return torch.stack([(places[0] - 0.5).abs(), 0.5 - places[1]]) * 1000 * PLATE_SIDE_M
+    """From (across, down) in the portrait's widths [2, ...] to the distance from its middle line, and the height."""
+    return torch.stack([(places[0] - 0.5).abs(), 0.5 - places[1]]) * 1000 * PORTRAIT_SIDE_M
 
 
 def pins(landmarks: Tensor, average: Tensor, camera: Camera = FRONT) -> Tensor:

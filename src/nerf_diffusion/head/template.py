@@ -1,0 +1,68 @@
+"""The skin that every head shares: one mesh, with linear bases for who it is and for their expression."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.storage import read_tensors
+
+WEIGHTS = Path(__file__).parents[1] / "weights" / "head"
+
+
+@dataclass(frozen=True)
+class Template:
+    neutral: Tensor  # [vertex, 3]
+    faces: Tensor
+    uv: Tensor
+    identities: Tensor  # [component, vertex, 3], for unit normal coefficients
+    expressions: Tensor  # [52, vertex, 3], for coefficients from 0 to 1
+    residuals: Tensor  # [mode, vertex]: smooth fields that move it along any axis, where the bases fall short
+    residual_spreads: Tensor  # [mode, 3]: the deviation of each along each axis
+    landmark_vertices: Tensor  # [468, 3], the corners of the face that each lies on
+    landmark_weights: Tensor
+    landmark_offsets: Tensor  # [468, 3]: the face's outline is labelled a little off the skin
+    mirror: Tensor  # each vertex's opposite number
+    ears: Tensor  # [vertex], from 0 to 1
+    inner: Tensor  # [vertex]: 1 for the eyeballs and the mouth's lining
+    shade: Tensor  # [vertex]: the share of an even light that reaches it
+    joints: Tensor  # [4, 3]: the neck, the head, and the right and left eyes
+    expression_names: tuple[str, ...]  # ARKit's
+
+    def mesh(self, vertices: Tensor) -> Mesh:
+        return Mesh(vertices, self.faces, self.uv)
+
+    def landmarks(self, vertices: Tensor) -> Tensor:
+        """[..., vertex, 3] to [..., 468, 3]."""
+        return (vertices[..., self.landmark_vertices, :] * self.landmark_weights[..., None]).sum(
+            -2
+        ) + self.landmark_offsets
+
+    @cached_property
+    def shape_size(self) -> int:
+        return len(self.identities) + self.residual_spreads.numel()
+
+    def shape_basis(self, vertices: Tensor) -> Tensor:
+        """What each of a person's unit normal coefficients adds to these vertices: [coefficient, vertex, 3]."""
+        residuals = self.residuals[:, None, vertices, None] * self.residual_spreads.diag_embed()[:, :, None]
+        return torch.cat([self.identities[:, vertices], residuals.flatten(0, 1)])
+
+    def vertices(self, shape: Tensor, expression: Tensor) -> Tensor:
+        identity, residual = shape[: len(self.identities)], shape[len(self.identities) :].view(-1, 3)
+        smooth = self.residuals.T @ (residual * self.residual_spreads)
+        return (
+            self.neutral
+            + smooth
+            + torch.tensordot(identity, self.identities, 1)
+            + torch.tensordot(expression, self.expressions, 1)
+        )
+
+
+@cache
+def load_template(folder: Path = WEIGHTS) -> Template:
+    tensors, content = read_tensors(folder / "template.safetensors", "head template", 1)
+    widened = {name: each.float() if each.is_floating_point() else each for name, each in tensors.items()}
+    return Template(**widened, expression_names=tuple(content["expression_names"]))

@@ -1,0 +1,73 @@
+"""Where the skin's outline and an observation's disagree."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.imaging.maps import blur, sample_image
+from nerf_diffusion.perception.observation import SIDE_M
+from nerf_diffusion.reconstruction.view import Masks, distance_m
+
+_MOST_POINTS = 160
+_BAND_M, _REACH_M = 0.003, 0.016  # along an outline and across it, within which a vertex may answer for a point
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Points on the edge of a region, in picture widths, and their outward normals."""
+
+    points: Tensor
+    normals: Tensor
+
+    @classmethod
+    def of(cls, distance: Tensor, counted: Tensor) -> "Outline":
+        """From a signed distance and a mask, [1, size, size] each."""
+        size = distance.shape[-1]
+        places = ((distance[0].abs() < SIDE_M / size) & (distance[0] < 0) & counted[0]).nonzero()
+        rows, columns = places[:: len(places) // _MOST_POINTS + 1].T
+        slopes = torch.stack(torch.gradient(blur(distance, 2)[0])[::-1], dim=-1)
+        normals = F.normalize(slopes[rows, columns], dim=-1)
+        return cls((torch.stack([columns, rows], dim=-1) + 0.5 + normals / 2) / size, normals)
+
+    def overshoots(self, projected: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """For each point, the outermost of these vertices beside it, and how far past it that is in metres.
+
+        Also returns the points' normals. Points with no vertex near are left out.
+        """
+        sideways = self.normals.flip(-1) * self.normals.new_tensor([1, -1])
+        across, along = (
+            (axis @ projected[:, :2].T - (axis * self.points).sum(-1, keepdim=True)) * SIDE_M
+            for axis in (self.normals, sideways)
+        )
+        past, vertices = across.masked_fill((along.abs() > _BAND_M) | (across > 2 * _REACH_M), -1).max(1)
+        near = past.abs() < _REACH_M
+        return vertices[near], past[near], self.normals[near]
+
+
+@dataclass(frozen=True)
+class Outlines:
+    """The skin must stay within the first, and reach the others."""
+
+    person: Outline
+    skin: Outline
+    ears: Outline
+
+    @classmethod
+    def of(cls, masks: Masks, jaw: Tensor) -> "Outlines":
+        """`jaw` is where the chin is seen. Only the head and the top of the neck count."""
+        size, parts = masks.matte.shape[-1], masks.parts
+        places = (torch.arange(size) + 0.5) / size
+        counted = (blur(masks.known, 2) > 0.99) & (places[:, None] < jaw[1] + 2 * _REACH_M / SIDE_M)
+        face = blur(parts.skin + parts.beard + parts.mask, 2) * masks.matte
+        return cls(
+            Outline.of(masks.outside_m, counted),
+            Outline.of(distance_m((parts.skin + parts.ears) * masks.matte), counted & (blur(parts.ears, 2) < 0.1)),
+            Outline.of(distance_m(parts.ears * masks.matte), counted & (face < 0.2)),
+        )
+
+
+def at(image: Tensor, projected: Tensor) -> Tensor:
+    """A map [channel, size, size] at points [point, 2 or more]: [channel, point]."""
+    return sample_image(image, projected[None])[:, 0]

@@ -1,0 +1,68 @@
+"""From the network's volumes to meshes of the hair and the bust, trimmed to what the first view shows."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import ndimage
+from skimage.measure import marching_cubes
+from torch import Tensor
+
+from nerf_diffusion.geometry.mesh import Mesh, smoothed
+from nerf_diffusion.geometry.voxels import HIGH_M, LOW_M, SHAPE, VOXEL_M, sample_volume, voxel_centres
+from nerf_diffusion.head.rig import body_share, posed
+from nerf_diffusion.imaging.maps import fill
+from nerf_diffusion.reconstruction.outlines import at
+from nerf_diffusion.reconstruction.view import WORK_SIZE, View, distance_m
+from nerf_diffusion.reconstruction.volume_network import MATERIALS, REACH_M
+from nerf_diffusion.reconstruction.volumes import Volumes
+from nerf_diffusion.rendering.interpolation import interpolate_view
+
+_HAIR_SHAPE = tuple(count * 3 // 2 for count in SHAPE)
+_SLACK_M = 0.002  # the volumes grow by this much, and are then trimmed
+_STUBBLE_M = 0.008  # a beard that is thinner is only colour on the skin
+_LEAST_M3 = 3e-5
+
+
+class _Trimmer:
+    """Nothing may stand over the background, nor in front of bare skin."""
+
+    def __init__(self, view: View, skin: Mesh, shares: Tensor) -> None:
+        self.view, masks = view, view.masks
+        share, depth = interpolate_view([view.pose(skin, shares)], [shares], view.camera, WORK_SIZE)
+        bare = masks.materials[:1] * masks.matte * masks.known * (depth > 0) * (share[..., 0] < 0.9)
+        self.maps = torch.cat([masks.outside_m, -distance_m(bare), fill(depth[None], (depth[None] > 0).float())])
+
+    def __call__(self, distances: Tensor) -> Tensor:
+        near = distances < REACH_M / 2
+        projected = self.view.camera.project(posed(voxel_centres(tuple(distances.shape))[near], self.view.body_turn))
+        outside, on_skin, skin_depth = at(self.maps, projected)
+        before_skin = on_skin.minimum(skin_depth + VOXEL_M - projected[:, 2])
+        return distances.masked_scatter(near, (distances[near] - _SLACK_M).maximum(outside).maximum(before_skin))
+
+
+def _surface(distances: Tensor, skull_m: Tensor) -> tuple[Tensor, Tensor] | None:
+    """Vertices and faces, without specks and without what lies inside the head."""
+    low, step = (
+        torch.tensor(LOW_M),
+        (torch.tensor(HIGH_M) - torch.tensor(LOW_M)) / (torch.tensor(distances.shape[::-1]) - 1),
+    )
+    pieces = ndimage.label(distances < 0)[0]
+    specks = np.bincount(pieces.ravel()) * float(step.prod()) < _LEAST_M3
+    closed = F.pad(distances.where(torch.from_numpy(~specks[pieces]), distances.abs()), (1,) * 6, value=REACH_M)
+    if closed.min() >= 0:
+        return None
+    places, faces = (torch.from_numpy(each.copy()) for each in marching_cubes(closed.numpy(), 0)[:2])
+    vertices = smoothed(low + (places.flip(1) - 1) * step, faces)
+    buried = (sample_volume(skull_m, vertices)[0] < -VOXEL_M) & (body_share(vertices)[:, 0] < 0.9)
+    faces = faces[~buried[faces].all(1)].flip(1)
+    return (vertices, faces) if len(faces) else None
+
+
+def shells(volumes: Volumes, view: View, skin: Mesh, shares: Tensor) -> list[tuple[Tensor, Tensor] | None]:
+    """The hair's vertices and faces, and the bust's. `shares` are the skin's weights on the body."""
+    beard = volumes.logits.softmax(0)[MATERIALS.index("beard")]
+    # The network was not asked what lies deep in the head.
+    hair = (volumes.hair_m + _STUBBLE_M * beard).maximum(-volumes.skull_m - REACH_M)
+    finer = F.interpolate(hair[None], _HAIR_SHAPE, mode="trilinear", align_corners=True)[0]
+    trim = _Trimmer(view, skin, shares)
+    return [_surface(trim(each[0]), volumes.skull_m) for each in (finer, volumes.bust_m)]

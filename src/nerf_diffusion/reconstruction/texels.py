@@ -1,0 +1,97 @@
+"""A part's texture before it has colour: where each texel is, and how well each view sees it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.imaging.maps import blur, resize, sample_image, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.reconstruction.view import WORK_SIZE, View
+from nerf_diffusion.rendering.interpolation import depth_map, interpolate_texture
+
+COARSE = 3
+"""Whatever is smooth is worked out for one texel in this many, each way."""
+_MARGIN_M = 0.003  # by which a fitted edge may miss the photo's
+_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
+
+
+def spread_over(mesh: Mesh, values: Tensor, size: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """Values [vertex, channel] as maps that reach two texels past each chart, and the mask of the charts."""
+    floor = values.amin(0)
+    found, used = interpolate_texture(mesh, values - floor, size)
+    grown = torch.from_numpy(cv2.dilate(found.numpy(), _NEIGHBOURS)).view_as(found)
+    return found.where(used[..., None], grown).add_(floor).permute(2, 0, 1), used[None].float()
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """One opaque part. Maps are [channel, rows, columns], and coarse."""
+
+    mesh: Mesh
+    size: tuple[int, int]  # of its texture
+    points: Tensor
+    shade: Tensor  # the log of the share of the light that reaches it
+    ears: Tensor
+    inner: Tensor  # the eyeballs and the mouth's lining
+    used: Tensor
+
+    @classmethod
+    def of(cls, mesh: Mesh, size: tuple[int, int], traits: Tensor, coarse: int = COARSE) -> "Canvas":
+        """`traits` [vertex, 3] are the shade, the ears and the inner pieces."""
+        maps, used = spread_over(mesh, torch.cat([mesh.vertices, traits], dim=1), [side // coarse for side in size])
+        return cls(mesh, size, *maps.contiguous().split([3, 1, 1, 1]), used)
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """What one view shows of a canvas. All but `colour` are coarse."""
+
+    colour: Tensor
+    tone: Tensor  # log colour
+    places: Tensor  # in the picture
+    facing: Tensor
+    shown: Tensor  # 1 where it is neither hidden nor outside the person
+    materials: Tensor
+    ears: Tensor
+    cover: Tensor
+
+    def mirrored(self) -> "Glimpse":
+        """For a texture whose layout is symmetric."""
+        return Glimpse(**{name: maps.flip(-1) for name, maps in vars(self).items()})
+
+
+class Sight:
+    """One view of the whole posed person."""
+
+    def __init__(self, view: View, meshes: Sequence[Mesh]) -> None:
+        self.view, masks = view, view.masks
+        self.depth = depth_map(meshes, view.camera, WORK_SIZE)[None]
+        nearest = cv2.erode(self.depth.where(self.depth > 0, self.depth.max())[0].numpy(), _NEIGHBOURS)
+        self.person = smoothstep(blur(masks.matte * masks.known, 1), 0.55, 0.95)
+        self.tone = log_colour(resize(view.observation.colour, WORK_SIZE))
+        extras = [masks.materials, masks.parts.ears, masks.parts.mask]
+        self._maps = torch.cat([torch.from_numpy(nearest)[None], self.person, self.tone, *extras])
+
+    def glimpse(self, canvas: Canvas, posed: Mesh) -> Glimpse:
+        projected = self.view.camera.project(posed.vertices)
+        coarse = spread_over(posed, torch.cat([projected, self.view.facing(posed)], dim=1), canvas.used.shape[1:])[0]
+        places, depth, facing = coarse.split([2, 1, 1])
+        nearest, person, tone, materials, ears, cover = sample_image(
+            self._maps, places.permute(1, 2, 0), "zeros"
+        ).split([1, 1, 3, 5, 1, 1])
+        facing = facing.lerp(torch.ones(()), canvas.inner / 2)
+        tolerance = _MARGIN_M * (1 + 1 / facing.clamp_min(0.2) + 2 * canvas.inner)
+        shown = person * smoothstep(depth - nearest, 1.5 * tolerance, tolerance) * (facing > 0)
+        fine = spread_over(posed, projected[:, :2], canvas.size)[0].permute(1, 2, 0)
+        return Glimpse(
+            sample_image(self.view.observation.colour, fine), tone, places, facing, shown, materials, ears, cover
+        )
+
+
+def enlarged(maps: Tensor, size: Sequence[int]) -> Tensor:
+    return F.interpolate(maps[None], size, mode="bilinear")[0]

@@ -1,0 +1,146 @@
+"""Colour the opaque parts: from the views that see each place, then from the mirror image, then by its material."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.geometry.voxels import sample_volume
+from nerf_diffusion.head.parts import Materials, Part
+from nerf_diffusion.imaging.maps import blur, masked_blur, smoothstep
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL
+from nerf_diffusion.reconstruction.palette import Palette
+from nerf_diffusion.reconstruction.quilting import Quilter, quilt_places
+from nerf_diffusion.reconstruction.texels import Canvas, Glimpse, enlarged, spread_over
+from nerf_diffusion.reconstruction.volume_network import MATERIALS
+
+# How squarely each material must face a view: for it to count at all, and in full.
+_FACING = ((0.12, 0.38), (0.15, 0.42), (0.25, 0.6), (0.15, 0.45), (0.15, 0.45))
+_LATER_PHOTOS, _MIRROR = 0.7, 0.25  # how much each counts beside the first photo
+_SHADOW_TINT = (0.8, 1.1, 1.15)  # light that has bounced off skin is red
+_LEAST_TEXELS = 60  # of a material, for it to be quilted from
+_NEVER = -20
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A part with all that its views show of it."""
+
+    canvas: Canvas
+    glimpses: Sequence[Glimpse]
+    made_of: Sequence[str]  # the materials that it can have
+    symmetric: bool = False
+
+    @property
+    def allowed(self) -> Tensor:
+        return torch.tensor([name in self.made_of for name in MATERIALS])[:, None, None]
+
+    def trust(self, glimpse: Glimpse) -> Tensor:
+        """How far a view's colour can be kept. An ear that the fit has missed must not land on the cheek."""
+        low, high = torch.einsum("mk,mhw->khw", torch.tensor(_FACING), glimpse.materials).split(1)
+        belongs = (glimpse.materials * self.allowed).sum(0, keepdim=True) - glimpse.ears * (1 - self.canvas.ears)
+        return glimpse.shown * smoothstep(glimpse.facing, low, high + 1e-6) * smoothstep(belongs, 0.4, 0.9)
+
+
+@dataclass(frozen=True)
+class _Fused:
+    colour: Tensor  # at the texture's size
+    tone: Tensor
+    trust: Tensor
+    materials: Tensor
+    cover: Tensor
+
+
+def _fused(draft: Draft) -> _Fused:
+    """Each place takes the view that sees it most squarely, in the light of the first."""
+    first, *later = draft.glimpses
+    sources = [(first, 1), *((each, _LATER_PHOTOS * (1 - draft.canvas.inner / 2)) for each in later)]
+    sources += [(first.mirrored(), _MIRROR)] * draft.symmetric
+    trusts = torch.stack([draft.trust(glimpse) for glimpse, _ in sources])
+    merits = torch.stack([weight * glimpse.facing.square() for glimpse, weight in sources])
+    shares = F.normalize((trusts * merits) ** 3, p=1, dim=0, eps=1e-30)
+    shares[0] = 1 - shares[1:].sum(0)
+    colour, tone = first.colour, first.tone
+    for (glimpse, _), trust, share in zip(sources[1:], trusts[1:], shares[1:], strict=True):
+        alike = trust * trusts[0] * (glimpse.materials * first.materials).sum(0) * draft.canvas.used
+        gain = masked_blur(first.tone - glimpse.tone, alike, 8) * (alike.sum() > _LEAST_TEXELS)
+        tone = tone + share * (glimpse.tone + gain - first.tone)
+        scale, weight = enlarged(torch.cat([gain.exp(), share]), draft.canvas.size).split([3, 1])
+        colour = colour + weight * ((glimpse.colour + BLACK_LEVEL) * scale - BLACK_LEVEL - first.colour)
+    labels = (torch.stack([torch.cat([each.materials, each.cover]) for each, _ in sources]) * shares).sum(0)
+    return _Fused(colour, tone, trusts.amax(0), *labels.split([len(MATERIALS), 1]))
+
+
+def _shade(canvas: Canvas, materials: Tensor) -> Tensor:
+    return canvas.shade * (1 + materials[:1] * (torch.tensor(_SHADOW_TINT)[:, None, None] - 1))
+
+
+def _palette(drafts: Sequence[Draft], fused: Sequence[_Fused]) -> Palette:
+    rows = []
+    for draft, seen in zip(drafts, fused, strict=True):
+        canvas = draft.canvas
+        weight = seen.trust * canvas.used * (1 - canvas.inner) * (1 - seen.cover)
+        maps = torch.cat([canvas.points, seen.tone - _shade(canvas, seen.materials), weight * seen.materials**4])
+        rows.append(maps.flatten(1)[:, weight.flatten() > 0])
+    points, tones, weights = torch.cat(rows, dim=1).split([3, 3, len(MATERIALS)])
+    return Palette(points.T, tones, weights)
+
+
+def _materials(draft: Draft, seen: _Fused, logits: Tensor, palette: Palette) -> Tensor:
+    """As seen, or else as the volume network expects, among those that this person is seen to have."""
+    canvas = draft.canvas
+    possible = draft.allowed & (
+        (palette.amounts > _LEAST_TEXELS)[:, None, None] | (torch.arange(len(MATERIALS)) > 3)[:, None, None]
+    )
+    guess = sample_volume(logits, canvas.points.permute(1, 2, 0)) + _NEVER * ~possible
+    guess[0] -= _NEVER * (canvas.inner + canvas.ears * (draft.glimpses[0].ears.sum() > _LEAST_TEXELS))[0]
+    return guess.softmax(0).lerp(seen.materials, seen.trust)
+
+
+def _quilts(quilter: Quilter, drafts: Sequence[Draft], fused: Sequence[_Fused], materials: Sequence[Tensor]) -> Tensor:
+    """[3, material, rows, columns], or a single texel of nothing if no material shows enough."""
+    columns = []
+    for draft, seen, own in zip(drafts, fused, materials, strict=True):
+        first, canvas = draft.glimpses[0], draft.canvas
+        source = (draft.trust(first) * (1 - canvas.inner - canvas.ears - first.cover) * first.materials) > 0.9
+        wanted = (seen.trust < 0.9) & (own == own.amax(0))
+        columns.append(
+            torch.cat([canvas.points, first.places, source, wanted]).flatten(1)[:, canvas.used.flatten() > 0]
+        )
+    points, places, sources, wanted = torch.cat(columns, dim=1).T.split([3, 2, len(MATERIALS), len(MATERIALS)], dim=1)
+    made = {
+        material: quilter.quilt(material, points[source], places[source], points[needed])
+        for material, (source, needed) in enumerate(zip(sources.T > 0, wanted.T > 0, strict=True))
+        if source.sum() > _LEAST_TEXELS and needed.any()
+    }
+    nothing = torch.zeros_like(next(iter(made.values()), torch.zeros(3, 1, 1)))
+    return torch.stack([made.get(material, nothing) for material in range(len(MATERIALS))], dim=1)
+
+
+def _painted(draft: Draft, seen: _Fused, materials: Tensor, palette: Palette, quilts: Tensor, crown_m: float) -> Part:
+    canvas = draft.canvas
+    tone = palette.at(canvas.points.permute(1, 2, 0), materials) + _shade(canvas, materials)
+    # Beside what is seen, the guess is brought to it.
+    near = blur(torch.cat([seen.tone - tone, torch.ones_like(seen.trust)]) * seen.trust * canvas.used, 2)
+    tone = tone + near[:3] / (near[3:] + 0.1)
+    tone, trust = enlarged(torch.cat([tone, seen.trust]), canvas.size).split([3, 1])
+
+    places = quilt_places(spread_over(canvas.mesh, canvas.mesh.vertices, canvas.size)[0], crown_m)
+    places[..., 1] += F.interpolate(materials.argmax(0).float()[None, None], canvas.size)[0, 0]
+    grid = places * places.new_tensor([2, 2 / len(MATERIALS)]) - 1
+    detail = F.grid_sample(quilts.flatten(1, 2)[None], grid[None], padding_mode="border", align_corners=False)[0]
+    colour = detail.add_(tone).exp_().sub_(BLACK_LEVEL).lerp_(seen.colour, trust).clamp_(0, 1)
+    _, _, hair, headwear, clothes = materials.split(1)
+    kinds = Materials(hair, headwear + clothes, seen.cover * seen.trust)
+    return Part(canvas.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), kinds.pack())
+
+
+def paint(drafts: Sequence[Draft], logits: Tensor, quilter: Quilter) -> list[Part]:
+    """`logits` is the volume of the materials."""
+    fused = [_fused(draft) for draft in drafts]
+    palette = _palette(drafts, fused)
+    materials = [_materials(draft, seen, logits, palette) for draft, seen in zip(drafts, fused, strict=True)]
+    quilts = _quilts(quilter, drafts, fused, materials)
+    return [_painted(*each, palette, quilts, quilter.crown_m) for each in zip(drafts, fused, materials, strict=True)]

@@ -1,0 +1,60 @@
+"""An observation once it is known how the person stood in it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.head.rig import body_share, posed
+from nerf_diffusion.imaging.maps import resize, signed_distance
+from nerf_diffusion.perception.observation import SIDE_M, Observation, Parts
+
+WORK_SIZE = 448
+
+
+class Masks:
+    """An observation's masks at one working size, and the distances to their outlines."""
+
+    def __init__(self, observation: Observation) -> None:
+        self.matte, self.known = (resize(each, WORK_SIZE) for each in (observation.matte, observation.known))
+        self.parts = Parts(**{name: resize(each, WORK_SIZE) for name, each in vars(observation.parts).items()})
+
+    @cached_property
+    def materials(self) -> Tensor:
+        """In the order of the volume network's: [5, size, size]."""
+        parts = self.parts
+        return torch.cat([parts.skin + parts.ears + parts.mask, parts.beard, parts.hair, parts.headwear, parts.clothes])
+
+    @cached_property
+    def outside_m(self) -> Tensor:
+        """How far each place is from where the person may be: [1, size, size], negative within."""
+        return distance_m(torch.maximum(self.matte, 1 - self.known))
+
+
+def distance_m(mask: Tensor) -> Tensor:
+    return signed_distance(mask[0] > 0.5)[None] * SIDE_M / mask.shape[-1]
+
+
+@dataclass(frozen=True)
+class View:
+    observation: Observation
+    masks: Masks
+    camera: Camera
+    body_turn: Tensor  # [3]
+    expression: Tensor
+
+    def pose(self, mesh: Mesh, share: Tensor | None = None) -> Mesh:
+        """An upright mesh as it stood for this view."""
+        return Mesh(posed(mesh.vertices, self.body_turn, share), mesh.faces, mesh.uv)
+
+    def upright(self, points: Tensor) -> Tensor:
+        """Nearly the inverse of `pose`."""
+        return posed(points, -self.body_turn, body_share(posed(points, -self.body_turn / 2)))
+
+    def facing(self, mesh: Mesh) -> Tensor:
+        """For a posed mesh, the cosine between each normal and its line of sight: [vertex, 1]."""
+        return (mesh.normals * F.normalize(self.camera.position - mesh.vertices, dim=-1)).sum(-1, keepdim=True)
