@@ -11,6 +11,7 @@ from nerf_diffusion.diffusion.compact.vocabulary import EDITS
 from nerf_diffusion.editing.baked import bake
 from nerf_diffusion.editing.sampling import SubjectSampler
 from nerf_diffusion.editing.settings import MOST_GUIDANCE, Settings
+from nerf_diffusion.imaging.cells import CELL_CHANNELS
 from nerf_diffusion.rendering.raster import draw
 
 SIZE = 512
@@ -90,7 +91,7 @@ def test_every_edit_is_its_own(compact, person):
     hint = prior.render(person.subject.code, [prior.camera(0, 0)], 64).features
     for prompt in ("A photo of a person", *EDITS):
         sampler = SubjectSampler(compact.model, person.subject.code, Settings(prompt=prompt, steps=1), None)
-        fields.append(sampler.sample(sampler.guidance(), hint, None, lambda *_: None).retouch[0, :, 8:-8, 12:-12])
+        fields.append(sampler.denoise(sampler.guidance(), hint, None, lambda *_: None)[0, CELL_CHANNELS:, 8:-8, 12:-12])
     apart = torch.stack([(torch.stack(fields) - each).abs().flatten(1).amax(1) for each in fields])
     assert (apart + torch.eye(len(fields))).min() > 0.15
 

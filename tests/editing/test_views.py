@@ -62,7 +62,7 @@ def baked_by(monkeypatch, model, edit):
     """Bake with a backbone that always darkens, and that applies `edit(colour, height)` when prompted."""
     darker = VIEWS.colour - 0.1
     pictures = iter([edit(darker, VIEWS.features[:, 4:5]), darker])
-    monkeypatch.setattr(sampling.SubjectSampler, "sample", lambda *_: Picture(next(pictures)))
+    monkeypatch.setattr(sampling.SubjectSampler, "decode", lambda *_: Picture(next(pictures)))
     camera = PRIOR.camera(15, 10)  # no anchor's
     truth = PRIOR.render(SUBJECT.code, [camera], 64)
     ours = torch.from_numpy(draw(bake(model, SUBJECT, Settings("hat")), camera, 64).rgba).permute(2, 0, 1) / 255
@@ -80,15 +80,6 @@ def test_the_old_face_does_not_show_through_an_edit_that_replaces_it(monkeypatch
     green = torch.tensor([0.0, 1.0, 0.0]).view(3, 1, 1)
     ours, _, top, _ = baked_by(monkeypatch, model, lambda colour, height: torch.where(height > 0, green, colour))
     assert (ours - green)[:, top].abs().mean() < 0.02
-
-
-def test_a_latent_that_keeps_its_edit_apart_is_sampled_once(monkeypatch):
-    backbone, stages = FakeBackbone(), set()
-    backbone.decode = lambda latents: Picture(latents, retouch=latents[:, :2])
-    monkeypatch.setattr("nerf_diffusion.editing.baked.retouched", lambda _, views, maps, __: (len(views), maps.shape))
-    baked = bake(fake_model(backbone=backbone), SUBJECT, Settings("hat"), lambda stage, *_: stages.add(stage))
-    assert baked == (3, (3, 2, 16, 16))
-    assert stages == {"Denoising"}
 
 
 def test_with_no_prompt_nothing_is_denoised_and_diffusers_is_not_imported():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.volume import contributions, integrate, quantiles
+from nerf_diffusion.geometry.volume import composite, contributions, midpoints, quantiles
 
 
 @settings(derandomize=True, deadline=None, max_examples=10)
@@ -16,12 +16,11 @@ from nerf_diffusion.geometry.volume import contributions, integrate, quantiles
 def test_a_ball_of_fog_follows_beers_law(yaw, pitch, density):
     camera, radius = Camera.orbit(yaw, pitch, 1.0, 4.0), 0.1
 
-    def fog(points):
-        return density * (points.norm(dim=-1) < radius), torch.full_like(points, 0.7)
-
-    rays = camera.rays(8)
-    colour, depth, alpha = integrate(fog, camera.position, rays, 0.85, 1.15, 1024)
-    length = rays.norm(dim=-1)
+    rays, depths = camera.rays(8), midpoints(torch.linspace(0.85, 1.15, 1025))
+    length, inside = rays.norm(dim=-1), (camera.position + rays[..., None, :] * depths[:, None]).norm(dim=-1) < radius
+    shares = contributions(density * inside * length[..., None] * 0.3 / 1024)
+    colour, alpha = composite(shares, torch.full((8, 8, 1024, 3), 0.7)), shares.sum(-1)
+    depth = shares @ depths / alpha
     nearest = -(rays @ camera.position) / length
     half = (radius**2 - 1 + nearest**2).clamp_min(0).sqrt()
     torch.testing.assert_close(alpha, 1 - torch.exp(-2 * density * half), atol=0.01, rtol=0)

@@ -10,11 +10,11 @@ from typing import Any
 from PIL import Image
 
 from nerf_diffusion import options
-from nerf_diffusion.api.framing import fitting_zoom, view_angles, zoomed
 from nerf_diffusion.api.output import DEFAULT_BACKGROUND, Output, background_colour, check_mesh
 from nerf_diffusion.api.result import frame_files, write_photo_view, write_run, write_views
 from nerf_diffusion.api.subject import Subject
 from nerf_diffusion.api.threads import in_order
+from nerf_diffusion.api.viewpoints import fitting_zoom, view_angles, zoomed
 from nerf_diffusion.editing.baked import bake
 from nerf_diffusion.editing.notes import outcome
 from nerf_diffusion.editing.paper import sample_views

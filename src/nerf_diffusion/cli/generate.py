@@ -116,7 +116,7 @@ def generate(
     check_destination(out, overwrite, person.inputs)
     photos = person.open_photos()
 
-    from nerf_diffusion.api.framing import view_angles
+    from nerf_diffusion.api.viewpoints import view_angles
     from nerf_diffusion.cli.terminal import reporting
 
     with reporting() as progress:

@@ -124,7 +124,7 @@ def _with_prompt(settings: Settings, prompt: str) -> Settings:
 
 def _completed(studio: "Studio", dataset: DatasetSettings, settings: Settings) -> DatasetSettings:
     """With every default filled in, and checked against the model before anything is written."""
-    from nerf_diffusion.api.framing import view_angles
+    from nerf_diffusion.api.viewpoints import view_angles
     from nerf_diffusion.editing.notes import ignored
     from nerf_diffusion.editing.sampling import settled
 

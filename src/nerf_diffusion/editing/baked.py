@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from nerf_diffusion.diffusion.sampler import finite
 from nerf_diffusion.editing.recolouring import recoloured
 from nerf_diffusion.editing.retouching import retouched
 from nerf_diffusion.editing.sampling import SubjectSampler, over_backdrop
@@ -12,6 +13,7 @@ from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.editing.tying import DepthTie
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.imaging.cells import CELL_CHANNELS
 from nerf_diffusion.imaging.maps import blur, off_background, smoothstep
 from nerf_diffusion.model import Model
 from nerf_diffusion.priors.base import Prior, Subject
@@ -45,14 +47,16 @@ def bake(model: Model, subject: Subject, settings: Settings, progress: Progress 
     hint, unedited = sampler.hint(cameras), sampler.unedited(cameras)
     depth = torch.stack([depth_map(surface.occluders, camera, unedited.shape[-1]) for camera in cameras])
     tie = DepthTie(cameras, depth[:, None].to(unedited), unedited, model.backbone.overlay_channels)
-    edited = sampler.sample(guidance, hint, lambda: unedited, progress, tie)
-    if edited.retouch is not None:
-        return retouched(surface, cameras, edited.retouch, model.prior.landmarks(subject.code))
+    latents = sampler.denoise(guidance, hint, lambda: unedited, progress, tie)
+    if model.lists_edits:  # its latent keeps the edit apart from the person
+        fields = finite(latents[:, CELL_CHANNELS:]).float().cpu()
+        return retouched(surface, cameras, fields, model.prior.landmarks(subject.code))
 
     def report(stage: str, done: int, total: int) -> None:
         progress(f"{stage} without the edit", done, total)
 
-    plain = sampler.sample(sampler.guidance(edited=False), hint, lambda: unedited, report, tie)
+    edited = sampler.decode(latents)
+    plain = sampler.decode(sampler.denoise(sampler.guidance(edited=False), hint, lambda: unedited, report, tie))
     size = plain.colour.shape[-1]
     changes = zip(_change(edited.colour, plain.colour, pictures(cameras, size)), cameras, strict=True)
     on_head = [off_background(each, depth_map(surface.occluders, camera, size)[None]) for each, camera in changes]

@@ -44,7 +44,8 @@ def sample_views(
     for index, start in enumerate(starts):
         some, seeds = cameras[start : start + batch], noise_seeds[start : start + batch]
         unedited = partial(sampler.unedited, some)
-        picture = sampler.sample(guidance, sampler.hint(some), unedited, partial(report, index), noise_seeds=seeds)
+        latents = sampler.denoise(guidance, sampler.hint(some), unedited, partial(report, index), noise_seeds=seeds)
+        picture = sampler.decode(latents)
         for view, camera in enumerate(some):
             yield _finished(picture, view, draw(sampler.surface, camera, size), settings.keep_background)
 

@@ -56,7 +56,7 @@ def over_backdrop(frame: Frame) -> Tensor:
 
 
 class SubjectSampler:
-    """One person before a model. `pictures` gives them unedited, for cameras and a size: [view, 3, size, size]."""
+    """Samples one person. `pictures` gives them unedited, for cameras and a size: [view, 3, size, size]."""
 
     def __init__(
         self, model: Model, code: Code, settings: Settings, pictures: Callable[[Sequence[Camera], int], Tensor]
@@ -98,7 +98,7 @@ class SubjectSampler:
         backbone = self.model.backbone
         return backbone.encode(Picture(self.pictures(cameras, backbone.picture_size).to(backbone.unet.device)))
 
-    def sample(
+    def denoise(
         self,
         guidance: Guidance,
         hint: Tensor,
@@ -106,8 +106,8 @@ class SubjectSampler:
         progress: Progress,
         tie: Callable[[Tensor], Tensor] | None = None,
         noise_seeds: Sequence[int] | None = None,
-    ) -> Picture:
-        """Denoise, decode and screen. The result is on the CPU, where surfaces live."""
+    ) -> Tensor:
+        """The latents of the views that `hint` describes."""
         backbone, settings = self.model.backbone, self.settings
         assert settings.steps is not None
         latents = sample(
@@ -124,8 +124,10 @@ class SubjectSampler:
             most_scale=backbone.edit_control_scale if settings.prompt.strip() else 1.0,
             progress=progress,
         )
-        if self.model.knows_hair:
-            latents = shaded(latents, hint, read(settings.prompt))
-        picture = backbone.decode(latents)
-        backbone.screen(finite(picture.colour))
+        return shaded(latents, hint, read(settings.prompt)) if self.model.knows_hair else latents
+
+    def decode(self, latents: Tensor) -> Picture:
+        """The screened pictures, on the CPU, where surfaces live."""
+        picture = self.model.backbone.decode(latents)
+        self.model.backbone.screen(finite(picture.colour))
         return Picture(**{name: maps.cpu() for name, maps in vars(picture).items() if maps is not None})

@@ -28,7 +28,7 @@ class Picture:
     """What a backbone's latent holds. Only colour is required, and each map may have a size of its own."""
 
     colour: Tensor
-    retouch: Tensor | None = None  # the edit alone, as the fields of `geometry.retouch`, if the latent keeps it apart
+    retouch: Tensor | None = None  # the edit alone, as the fields of `imaging.retouch`, if the latent keeps it apart
     overlay: Tensor | None = None  # straight RGBA in front of the colour, such as glasses
 
 

@@ -1,15 +1,9 @@
 """Volume rendering: compositing samples along rays. Samples run along the last axis, from near to far."""
 
-from collections.abc import Callable
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-Field = Callable[[Tensor], tuple[Tensor, Tensor]]
-"""Points [..., 3] to density per unit length [...] and values [..., channel]."""
-
-_POINTS_AT_ONCE = 1 << 18
 _LEAST_MASS = 1e-5
 
 
@@ -43,23 +37,3 @@ def quantiles(edges: Tensor, mass: Tensor, count: int, right: bool = False) -> T
     span = cumulative.gather(-1, above) - start
     share = (wanted - start) / torch.where(span < _LEAST_MASS, 1, span)
     return torch.lerp(edges.gather(-1, below), edges.gather(-1, above), share)
-
-
-def integrate(
-    field: Field, origins: Tensor, directions: Tensor, near: float, far: float, samples: int
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Plain integration by the midpoint rule along `origins + depth * directions`, [..., 3] each or broadcastable.
-
-    Returns premultiplied values [..., channel], the mean depth of what was met [...] and alpha [...]. With
-    `Camera.position` and `Camera.rays`, depth is z-depth.
-    """
-    origins, directions = torch.broadcast_tensors(origins, directions)
-    depths = midpoints(torch.linspace(near, far, samples + 1)).to(directions)
-    parts = []
-    for rays in torch.cat([origins, directions], -1).reshape(-1, 1, 6).split(max(1, _POINTS_AT_ONCE // samples)):
-        density, values = field(rays[..., :3] + rays[..., 3:] * depths[:, None])
-        shares = contributions(density * rays[..., 3:].norm(dim=-1) * (far - near) / samples)
-        alpha = shares.sum(-1)
-        parts.append((composite(shares, values), shares @ depths / alpha.clamp_min(1e-10), alpha))
-    values, depth, alpha = (torch.cat(part).unflatten(0, directions.shape[:-1]) for part in zip(*parts, strict=True))
-    return values, depth, alpha

@@ -14,7 +14,7 @@ LEAST_HAIR_M2 = 0.002
 _OUTLINE_SIZE, _CAPSULE_SPAN_MM = 193, 400
 _CHEEKS_M = (-0.03, 0.006)
 _BEFORE_FACE_M, _FACE_REACH_M = torch.tensor([0, 0, 0.15]), 0.03
-_MOST_TEXELS = 1024**2
+_SAMPLED_FACES, _MOST_TEXELS = 8192, 1024**2
 
 
 def face_depth_mm(landmarks: Tensor, points: Tensor) -> Tensor:
@@ -30,7 +30,8 @@ def cheeks(points: Tensor, face_depth: Tensor) -> Tensor:
 
 def texel_mm(part: TexturedMesh) -> float:
     """The side of a texel where the part is nearest to the face."""
-    corners, uv = (values[part.shown_faces] for values in (part.mesh.vertices, part.mesh.uv))
+    some = part.shown_faces[:: len(part.shown_faces) // _SAMPLED_FACES + 1]
+    corners, uv = (values[some] for values in (part.mesh.vertices, part.mesh.uv))
     areas_m2, shares = torch.linalg.cross(*corners.diff(dim=1).unbind(1)).norm(dim=-1), uv.diff(dim=1).det().abs()
     weights = (-(corners.mean(1) - _BEFORE_FACE_M).norm(dim=-1) / _FACE_REACH_M).softmax(0)
     return 1000 * float((weights @ areas_m2 + 1e-12) / (weights @ shares * part.texture[0].numel() + 1e-9)) ** 0.5
