@@ -13,11 +13,9 @@ from benchmarks.edit_signs import SIGNS, View
 from nerf_diffusion import Photo, Settings, Studio, Subject
 from nerf_diffusion.editing.paper import sample_views
 from nerf_diffusion.head import anatomy
-from nerf_diffusion.imaging.maps import polygon, sample_image
-from nerf_diffusion.inversion.plates import cut_plate, plate_crop
+from nerf_diffusion.imaging.maps import polygon, resize, sample_image
 from nerf_diffusion.media.pictures import over, save_picture
-from nerf_diffusion.perception.projector import load_projector
-from nerf_diffusion.perception.reader import read_face
+from nerf_diffusion.perception.observe import observe
 
 MINIATURE = Path(__file__).parents[1] / "miniature"
 YAWS_DEG = (-20, 0, 20)
@@ -58,23 +56,23 @@ def photo_errors(studio: Studio, photo: Photo) -> dict[str, float]:
 
     `average` is what the prior's average person, seen from the front, would score.
     """
-    face, prior, subject = read_face(photo.image, photo.faces[0]), studio.model.prior, studio.from_photo(photo, face=0)
-    crop = plate_crop(photo.image, face)
-    plate = cut_plate(photo.image, face, *load_projector().regions(photo.image, crop), size=_SIZE * 2)
+    prior, subject = studio.model.prior, studio.from_photo(photo, face=0)
+    seen, crop = observe(photo.image, photo.faces[0])
+    colour, hair, matte, known = (resize(m, _SIZE * 2) for m in (seen.colour, seen.parts.hair, seen.matte, seen.known))
     own = prior.camera(*subject.photo_camera.angles_deg)
-    # Where each of the prior's pixels lies on the plate.
+    # Where each of the prior's pixels lies in the observation.
     places = crop.camera(subject.photo_camera, photo.image.width).project(
         own.points(torch.full((_SIZE,) * 2, own.position.norm()))
     )
-    flat = plate.camera.project(face.landmarks)
+    flat = seen.camera.project(seen.landmarks)
     cheeks = sum(polygon(flat[loop], _SIZE * 2) for loop in (anatomy.LEFT_CHEEK, anatomy.RIGHT_CHEEK))[None] * (
-        1 - plate.hair
+        1 - hair
     )
-    maps = sample_image(torch.cat([plate.colour, cheeks, plate.hair * plate.matte * plate.framed]), places, "zeros")
+    maps = sample_image(torch.cat([colour, cheeks, hair * matte * known]), places, "zeros")
 
     errors = {}
     for label, code, angles in (("", subject.code, own.angles_deg), (", average", prior.sample(0, 0), (0, 0))):
-        errors["pose" + label] = float(np.hypot(*np.subtract(angles, face.camera.angles_deg)))
+        errors["pose" + label] = float(np.hypot(*np.subtract(angles, seen.camera.angles_deg)))
         picture = prior.image(code, [own], _SIZE)[0]
         for name, mask in zip(("skin", "hair"), maps[3:] > 0.9, strict=True):
             if mask.sum() > 50:

@@ -6,30 +6,33 @@ from pathlib import Path
 import cyclopts
 
 import nerf_diffusion
-from recipes import heads, template
 from recipes.edits import train as edits
+from recipes.edits import views
 from recipes.fitting import run_stages
+from recipes.head import solids, template, volumes
+from recipes.labels import examples, frames, probe
 from recipes.labels.run import label
 from recipes.people import aligned, faces, finishing, mixture, sketches
-from recipes.projector import train as projector
-from recipes.sides import examples as sides
-from recipes.sides import train as completion
+from recipes.perception import train as perception
 from recipes.workshop import Workshop
 
 STAGES: dict[str, Callable[[Workshop], None]] = {
     "labels": label,
+    "features": frames.encode,
+    "hints": probe.gather_hints,
+    "examples": examples.write_examples,
+    "perception": perception.train,
     "template": template.build,
-    "scenes": projector.encode,
-    "projector": projector.train,
-    "sides": sides.prepare,
-    "completion": completion.train,
-    "views": heads.render,
-    "field": heads.publish_field,
+    "solids": solids.voxelise,
+    "volumes": volumes.train,
+    # From here on, portraits are read by the perception that was just written.
     "aligned": aligned.align,
     "faces": faces.publish,
     "mixture": mixture.publish,
     "sketches": sketches.sketch,
     "finishing": finishing.train,
+    "views": views.render,
+    "field": views.publish_field,
     "edits": edits.train,
     "backbone": edits.publish,
 }
@@ -48,7 +51,7 @@ def rebuild(
     Args:
         shared: The folder with portraits/, heads/ and models/.
         build: Where labels, features and checkpoints are kept: about 14 GB.
-        weights: Where the finished weights go.
+        weights: Where the finished weights go. Later stages read photos with the package's own, wherever this is.
         device: Where the networks train, such as cpu or cuda.
         bfloat16: Turn it off on a processor without it, where it is slower than float32.
     """

@@ -1,5 +1,7 @@
 """Teach a network to make photographs: by a frozen ResNet's features, and by small discriminators that read them."""
 
+from collections.abc import Iterable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -24,7 +26,7 @@ class Features(nn.Module):
                 layer.convolution = fuse_conv_bn_eval(layer.convolution, layer.normalization)
                 layer.normalization = nn.Identity()
         self.stem, self.stages = resnet.embedder, resnet.encoder.stages[: len(_WIDTHS)]
-        self.requires_grad_(False).to(examples.device, dtype, memory_format=torch.channels_last)
+        self.requires_grad_(False).to(examples.device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.dtype, self.scales = dtype, [1.0] * len(_WIDTHS)
         deviations = [level.float().std((0, 2, 3), keepdim=True) for level in self(examples)]
         self.scales = [(1 / each.clamp_min(0.5 * each.mean())).to(dtype) for each in deviations]
@@ -68,7 +70,7 @@ class Critic(nn.Module):
         self.judges = nn.ModuleList(
             [_Judge(3, guides, 16, 32, 48), _Judge(64, guides, 64), _Judge(128, guides, 96), _Judge(256, guides, 96)]
         )
-        self.to(memory_format=torch.channels_last)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, levels: list[Tensor], guides: Tensor) -> list[Tensor]:
         return [judge(level, guides) for judge, level in zip(self.judges, levels, strict=True)]
@@ -88,10 +90,10 @@ class Critic(nn.Module):
         # One pass serves both players: the critic's gradient is turned into the maker's at the critic's input.
         detached = [level.detach().requires_grad_() for level in ours]
         fakes, reals = self(detached, guides), self(theirs, guides)
-        fooling = sum((F.softplus(-fake) * _fitted(weight, fake)[:, 0]).mean() for fake in fakes)
+        fooling = _total((F.softplus(-fake) * _fitted(weight, fake)[:, 0]).mean() for fake in fakes)
         pushes = torch.autograd.grad(fooling, detached, retain_graph=True)
-        pushed = sum((push * level).float().sum() for push, level in zip(pushes, ours, strict=True))
-        judging = sum(
+        pushed = _total((push * level).float().sum() for push, level in zip(pushes, ours, strict=True))
+        judging = _total(
             ((F.softplus(fake) + F.softplus(-real)) * _fitted(weight, fake)[:, 0]).mean()
             for fake, real in zip(fakes, reals, strict=True)
         )
@@ -103,5 +105,9 @@ class Critic(nn.Module):
         }
 
 
+def _total(terms: Iterable[Tensor]) -> Tensor:
+    return torch.stack(list(terms)).sum()
+
+
 def _fitted(weight: Tensor, like: Tensor) -> Tensor:
-    return F.adaptive_avg_pool2d(weight, like.shape[-2:])
+    return F.adaptive_avg_pool2d(weight, (like.shape[-2], like.shape[-1]))

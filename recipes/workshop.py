@@ -10,8 +10,6 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from nerf_diffusion.storage import read_tensors
-
 HELD_OUT_EVERY = 8
 """Portraits whose sorted index divides by this never shape the seeds, so seeds can be measured against them."""
 
@@ -54,11 +52,6 @@ class Workshop:
             if labels.exists():
                 found.append(Portrait(path, labels, row, index % HELD_OUT_EVERY == 0))
         return found
-
-    @cached_property
-    def average_face(self) -> Tensor:
-        """The portraits' mean landmarks in the head frame: [468, 3]."""
-        return read_tensors(self.build / "template.safetensors", "template", 1)[0]["landmarks"]
 
     @property
     def dtype(self) -> torch.dtype:

@@ -53,14 +53,10 @@ def studio():
 @pytest.fixture
 def red_faces(monkeypatch):
     """Every red disc in a photo counts as a face."""
-    stand_in = SimpleNamespace(
-        find_faces=stand_ins.find_red_discs,
-        subject_from=None,
-        fetch_encoder=lambda progress: None,
-        projector_hashes=lambda model: {},
-    )
-    for name in ("perception.finder", "inversion.photo"):
-        monkeypatch.setitem(sys.modules, f"nerf_diffusion.{name}", stand_in)
+    finder = SimpleNamespace(find_faces=stand_ins.find_red_discs)
+    monkeypatch.setitem(sys.modules, "nerf_diffusion.perception.finder", finder)
+    monkeypatch.setattr("nerf_diffusion.perception.download.fetch_encoder", lambda progress: None)
+    monkeypatch.setattr("nerf_diffusion.api.provenance.reader_hashes", lambda model: {})
 
 
 @pytest.fixture

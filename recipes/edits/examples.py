@@ -75,7 +75,7 @@ def _importance(retouch: Tensor, traits: Traits) -> Tensor:
 def draw_batch(views: dict[str, Tensor], draw: random.Random, count: int, stride: int) -> Batch:
     """Painters work ray by ray, so every `stride`th ray of a view is a smaller example of the same task."""
     people = [draw.randrange(len(views["cells"])) for _ in range(count)]
-    picks = [
+    picks: list[tuple[int | slice, ...]] = [
         (person, draw.randrange(4), slice(None), *(slice(draw.randrange(stride), None, stride) for _ in "yx"))
         for person in people
     ]

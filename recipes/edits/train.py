@@ -1,6 +1,7 @@
 """Train the UNet, its words and its control together. Some samples go without the control, so the UNet works alone."""
 
 import random
+from typing import Any
 
 import torch
 from diffusers import UNet2DConditionModel
@@ -15,13 +16,13 @@ from nerf_diffusion.imaging.cells import CELL_CHANNELS
 from nerf_diffusion.priors.compact.features import FEATURE_CHANNELS
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.seeds import generator
-from recipes import heads
 from recipes.edits.examples import draw_batch
+from recipes.edits.views import STYLE_SIZE, load_views, style_basis
 from recipes.fitting import fit
 from recipes.workshop import Workshop
 
 STEPS, RATE = 11000, 4e-3
-UNET = {
+UNET: dict[str, Any] = {
     "sample_size": LATENT_SIZE,
     "in_channels": CompactBackbone.latent_shape[0],
     "out_channels": CompactBackbone.latent_shape[0],
@@ -43,15 +44,17 @@ _ALONE = 0.13
 _BATCH_AT_STRIDE = {4: 24, 2: 10, 1: 4}
 
 
-def networks() -> nn.ModuleDict:
-    torch.manual_seed(0)
-    unet = UNet2DConditionModel(**UNET)
-    design = ControlDesign(FEATURE_CHANNELS, heads.STYLE_SIZE, encoder_widths=(128, 128))
-    control = IdentityControl.from_unet(unet, design, silent=False)
-    for network in (unet, control.network):
-        # At first the noisy latent only drowns the control's features.
-        network.conv_in.weight.data *= 0.1
-    return nn.ModuleDict({"unet": unet, "control": control, "words": Words(UNET["cross_attention_dim"])})
+class Networks(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        torch.manual_seed(0)
+        unet = UNet2DConditionModel(**UNET)
+        design = ControlDesign(FEATURE_CHANNELS, STYLE_SIZE, encoder_widths=(128, 128))
+        control = IdentityControl.from_unet(unet, design, silent=False)
+        for network in (unet, control.network):
+            # At first the noisy latent only drowns the control's features.
+            network.conv_in.weight.data *= 0.1
+        self.unet, self.control, self.words = unet, control, Words(UNET["cross_attention_dim"])
 
 
 def _stride(draw: random.Random, done: float) -> int:
@@ -65,10 +68,11 @@ def _timestep(draw: random.Random, controlled: bool) -> int:
 
 
 def train(shop: Workshop) -> None:
-    views, schedule = heads.load_views(shop), noise_schedule()
-    mean, basis = heads.style_basis(views["outline"])
+    views, schedule = load_views(shop), noise_schedule()
+    mean, basis = style_basis(views["outline"])
     styles = ((views["outline"] - mean) @ basis.float().T).to(shop.device)
-    nets = networks().to(shop.device, memory_format=torch.channels_last)
+    nets = Networks()
+    nets.to(shop.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     nets.unet.set_attn_processor(AttnProcessor())  # with so few tokens, the fused kernel's backward pass is slower
 
     def losses(step: int) -> dict[str, Tensor]:
@@ -97,7 +101,7 @@ def train(shop: Workshop) -> None:
 
 
 def publish(shop: Workshop) -> None:
-    nets = networks()
+    nets = Networks()
     nets.load_state_dict(torch.load(shop.build / "edits.pt", map_location="cpu", weights_only=True)[1])
     save_backbone(shop.weights / "backbone", nets.unet, nets.words)
     prior, backbone = CompactPrior(shop.weights / "prior"), CompactBackbone(shop.weights / "backbone")

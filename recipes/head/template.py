@@ -17,6 +17,7 @@ from nerf_diffusion.rendering.interpolation import depth_map
 from nerf_diffusion.storage import write_tensors
 from recipes.head.scan import Scan, load_scan
 from recipes.head.skin import FLIP, Piece, build_pieces
+from recipes.labels.face_mesh import average_face
 from recipes.workshop import Workshop
 
 _IDENTITIES, _MODES = 48, 90
@@ -125,8 +126,8 @@ def build(shop: Workshop) -> None:
     standing = _ears(neutral)
     residuals, spreads = _residuals(neutral, standing)
     jaw = whole.expressions[scan.expression_names.index("jawOpen")].norm(dim=1)
-    corners, weights = _landmarks(skin, scan, shop.average_face, jaw)
-    average = shop.average_face
+    average = average_face(shop)
+    corners, weights = _landmarks(skin, scan, average, jaw)
     on_outline = smoothstep(torch.cdist(average, average[anatomy.OVAL]).amin(1, keepdim=True), 0.02, 0)
     eye = scan.neutral[scan.left_eye].mean(0)
     tensors = {

@@ -10,11 +10,10 @@ from nerf_diffusion.geometry.pose import solve_pose
 from nerf_diffusion.imaging.maps import blur, luminance, resize, sample_image
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.perception.network import CROP_SIZE, Encoder
-from nerf_diffusion.priors.compact.plate import Plate, Template
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, pins, warp
 from nerf_diffusion.storage import atomic_file
-from recipes import template
-from recipes.plates import labelled_plate
+from recipes.labels.face_mesh import average_face
+from recipes.observations import Cutout, cutout
 from recipes.workshop import Portrait, Workshop
 
 HAIR_SIZE = 128
@@ -51,22 +50,22 @@ def _flow(brightness: Tensor) -> Tensor:
 
 
 def _aligned(
-    portrait: Portrait, plate: Plate, average: Tensor, triangles: Tensor, encoder: Encoder
+    portrait: Portrait, seen: Cutout, average: Tensor, triangles: Tensor, encoder: Encoder
 ) -> dict[str, Tensor]:
-    places = warp(pins(plate.landmarks, average, plate.camera), pins(average, average), triangles)
-    colour = sample_image(plate.colour, places, mode="bicubic").clamp(0, 1)
-    matte, hair, framed = sample_image(torch.cat([plate.matte, plate.hair, plate.framed]), places).split(1)
-    cut_out = torch.lerp(torch.tensor(0.5), plate.colour, plate.matte * plate.framed)
+    places = warp(pins(seen.landmarks, average, seen.camera), pins(average, average), triangles)
+    colour = sample_image(seen.colour, places, mode="bicubic").clamp(0, 1)
+    matte, hair, known = sample_image(torch.cat([seen.matte, seen.hair, seen.known]), places).split(1)
+    cut_out = torch.lerp(torch.tensor(0.5), seen.colour, seen.matte * seen.known)
     tokens = encoder(resize(cut_out, CROP_SIZE * 3 // 2)[None, :, 56:-56, 56:-56])[0, -384:, 4:14, 4:12]
     return {
-        "face": (torch.cat([colour, matte * framed * (1 - hair)])[:, FACE_ROWS, FACE_COLUMNS] * 255).round().byte(),
+        "face": (torch.cat([colour, matte * known * (1 - hair)])[:, FACE_ROWS, FACE_COLUMNS] * 255).round().byte(),
         "wide": torch.cat(
             [
-                resize(torch.cat([log_colour(colour), hair * matte, matte, framed]), HAIR_SIZE),
+                resize(torch.cat([log_colour(colour), hair * matte, matte, known]), HAIR_SIZE),
                 _flow(log_colour(luminance(colour))),
             ]
         ),
-        "landmarks": plate.landmarks,
+        "landmarks": seen.landmarks,
         "looks": F.normalize(tokens.float().mean((1, 2)), dim=0),
         "marks": torch.tensor([portrait.has("old"), portrait.has("beard")]),
     }
@@ -77,10 +76,10 @@ def align(shop: Workshop) -> None:
     path = shop.build / "aligned.safetensors"
     if path.exists():
         return
-    parts, encoder = Template(**template.load(shop)), Encoder()
-    triangles = triangulate(parts.landmarks)
-    suited = [each for each in shop.portraits if _suits(each, parts.landmarks)]
-    made = [_aligned(each, labelled_plate(shop, each, parts), parts.landmarks, triangles, encoder) for each in suited]
+    average, encoder = average_face(shop), Encoder()
+    triangles = triangulate(average)
+    suited = [each for each in shop.portraits if _suits(each, average)]
+    made = [_aligned(each, cutout(shop, each), average, triangles, encoder) for each in suited]
     with atomic_file(path) as partial:
         save_file({name: torch.stack([each[name] for each in made]) for name in made[0]}, partial)
 

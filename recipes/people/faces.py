@@ -12,7 +12,7 @@ from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.faces import EYE_TONE
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, FRONT, SIZE
 from nerf_diffusion.storage import write_tensors
-from recipes import template
+from recipes.labels.face_mesh import average_face
 from recipes.people import aligned
 from recipes.people.teeth import mean_teeth
 from recipes.workshop import Workshop
@@ -86,7 +86,7 @@ def _registered(faces: Tensor, usual: Tensor) -> Tensor:
     grid = np.indices(usual.shape[1:], np.float32)[::-1].transpose(1, 2, 0)
     for face, likeness in zip(faces, likenesses, strict=True):
         pair = [((each + usual.mean(0)).exp() * 150).clamp(0, 255).byte().numpy() for each in (likeness, face.mean(0))]
-        places = grid + cv2.GaussianBlur(flow.calc(*pair, None).clip(-5, 5), (0, 0), 3)
+        places = grid + cv2.GaussianBlur(flow.calc(*pair, None).clip(-5, 5), (0, 0), 3)  # type: ignore[call-overload]
         moved = cv2.remap(
             (face + usual).permute(1, 2, 0).numpy(), places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
         )
@@ -140,7 +140,7 @@ def _components(faces: Tensor, tone: Tensor, regions: Regions) -> dict[str, Tens
 
 
 def publish(shop: Workshop) -> None:
-    faces, average = aligned.load(shop)["face"], template.load(shop)["landmarks"]
+    faces, average = aligned.load(shop)["face"], average_face(shop)
     regions = Regions(average)
     tone, plain = tones(faces, regions)
     tensors = _components(faces[plain], tone[plain], regions)

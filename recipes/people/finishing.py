@@ -82,14 +82,14 @@ def train(shop: Workshop) -> None:
         with shop.autocast():
             change, logits = finish(network, tone, guides, torch.randn_like(masks)).split([3, 2], dim=1)
             made = (tone + change).exp() - BLACK_LEVEL
-            shown = [
+            ours, theirs = (
                 backdrop + (each - backdrop) * (matte * framed)
                 for each, matte in ((made, logits[:, :1].sigmoid()), (colour, masks[:, :1]))
-            ]
+            )
             unpacked = Guides.unpack(guides)
             exact = 0.2 + 0.8 * smoothstep(unpacked.face_depth, -12, 0) * smoothstep(unpacked.hair_depth, 0, -8)
             person = smoothstep(unpacked.depth, -10, 0) * F.avg_pool2d(framed, GUIDE_SHRINK)
-            terms = critic.losses(features, *shown, guides, exact, person)
+            terms = critic.losses(features, ours, theirs, guides, exact, person)
         apart = (tone + change - log_colour(colour)) * (masks[:, :1] * framed)
         hue = apart - apart.mean(1, keepdim=True)
         return terms | {

@@ -21,7 +21,7 @@ class Likeness:
         )
 
     def __call__(self, face: Tensor, tone: Tensor) -> tuple[Tensor, Tensor]:
-        """For an aligned face [4, rows, columns] from 0 to 255: its code, and that code's log colour over the plate."""
+        """For an aligned face [4, rows, columns] from 0 to 255: its code, and that code's log colour all over."""
         apart = relit(face, tone, self._usual, self.regions).mean(0, keepdim=True)
         maps = F.avg_pool2d(torch.cat([apart, face[3:] / 255 * (0.45 + self.regions.features) ** 2]), 2)
         right, left = maps.chunk(2, dim=-1)

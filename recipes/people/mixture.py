@@ -7,9 +7,9 @@ from torch import Tensor
 from nerf_diffusion.imaging.maps import masked_blur, resize, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE
-from nerf_diffusion.priors.compact.warping import grid_mm, on_plate
+from nerf_diffusion.priors.compact.warping import grid_mm, on_portrait
 from nerf_diffusion.storage import write_tensors
-from recipes import template
+from recipes.labels.face_mesh import mirror_order
 from recipes.people import aligned
 from recipes.people.clusters import clusters
 from recipes.people.faces import tones
@@ -43,7 +43,7 @@ def _described(face: Tensor, tone: Tensor, likeness: Likeness) -> tuple[Tensor, 
     """A face's code, and its complexion: the broad colour that the code misses, and how lined each part is."""
     code, drawn = likeness(face, tone)
     regions, (x, y) = likeness.regions, grid_mm(SKETCH_SIZE)
-    whole = on_plate(torch.cat([face / 255, 1 - regions.features, regions.face]))
+    whole = on_portrait(torch.cat([face / 255, 1 - regions.features, regions.face]))
     colour, shown, plain, inside = resize(whole, SKETCH_SIZE).split([3, 1, 1, 1])
     broad = masked_blur(log_colour(colour) - resize(drawn, SKETCH_SIZE), shown * inside + 1e-6, 15)
     lines = roughness(log_colour(colour), shown * plain * (x.abs() < 90) * (y.abs() < 125))[1:]
@@ -74,7 +74,7 @@ def _kinds(data: dict[str, Tensor], tone: Tensor, shapes: Tensor, is_open: Tenso
 
 
 def publish(shop: Workshop) -> None:
-    data, mirror, likeness = aligned.load(shop), template.load(shop)["mirror"], Likeness(shop)
+    data, mirror, likeness = aligned.load(shop), mirror_order(shop), Likeness(shop)
     # The hair label sometimes takes in the whole face.
     uncovered = data["wide"][:, 3, 56:72, 52:76].mean((1, 2)) < 0.15
     data = {name: value[uncovered] for name, value in data.items()}

@@ -21,7 +21,8 @@ def mean_teeth(shop: Workshop) -> Tensor:
         parted = (mouth[15] - mouth[5])[:2].norm() / span.norm()
         if portrait.held_out or not portrait.has("smile") or not 0.14 < parted < 0.3 or span[2].abs() > 0.12 * span[0]:
             continue
-        crop = Crop(*mouth[:, :2].mean(0).tolist(), 1.3 * float(span.norm()), float(torch.atan2(span[1], span[0])))
+        x, y, _ = mouth.mean(0).tolist()
+        crop = Crop(x, y, 1.3 * float(span.norm()), float(torch.atan2(span[1], span[0])))
         loop = crop.from_photo(mouth)[:, :2]
         picture = torch.cat([crop.cut(portrait.photo(), 192)[:3], polygon(loop, 192)[None]])
         colour, inside = sample_image(picture, teeth_places(loop, across, down)).split([3, 1])

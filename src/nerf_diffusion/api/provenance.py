@@ -5,6 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from nerf_diffusion.model import Model
+from nerf_diffusion.priors.base import PhotoReader
 from nerf_diffusion.storage import hash_files
 
 _HASHES = ("fingerprint", "people_hash", "head_hash", "options_hash", "text_hash", "adapter_hash")
@@ -15,6 +16,17 @@ def software() -> dict[str, str]:
     """`code_hash` tells apart two installs from git that have one version number."""
     code = hash_files(sorted(Path(__file__).parents[1].rglob("*.py")))
     return {"nerf-diffusion": version("nerf-diffusion"), "code_hash": code, "torch": version("torch")}
+
+
+def reader_hashes(model: Model) -> dict[str, str]:
+    """Of the networks that read a photo."""
+    from nerf_diffusion.perception.download import ENCODER, fetch_encoder
+    from nerf_diffusion.perception.projector import WEIGHTS
+
+    hashes = {"fingerprint": hash_files([WEIGHTS]), "encoder": ENCODER, "revision": fetch_encoder().name}
+    if model.projector_folder is not None and not isinstance(model.prior, PhotoReader):
+        hashes["learned_hash"] = hash_files(sorted(model.projector_folder.glob("*.safetensors")))
+    return hashes
 
 
 def parts(model: Model, denoised: bool) -> dict[str, dict[str, str]]:

@@ -4,7 +4,6 @@ import copy
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +81,7 @@ class Studio:
         choices = face_choices(len(photos), face, crop)
         check_takes_photos(self.model, len(photos))
 
-        from nerf_diffusion.inversion.photo import fetch_encoder, projector_hashes, subject_from
+        from nerf_diffusion.perception.download import fetch_encoder
 
         fetch_encoder(self.progress)
         stage, sightings, notes = "Reading the photo" + "s" * (len(photos) > 1), [], []
@@ -92,8 +91,12 @@ class Studio:
             sightings.append((each.image, box))
             notes += [f"In {each.name}: {note}" for note in own_notes] if len(photos) > 1 else own_notes
         self.progress(stage, len(photos), len(photos) + 1)
-        read = prior.from_photos if isinstance(prior, PhotoReader) else partial(subject_from, self.model)
-        fitted, fit_notes = read(sightings, self.progress)
+        if isinstance(prior, PhotoReader):
+            fitted, fit_notes = prior.from_photos(sightings, self.progress)
+        else:
+            from nerf_diffusion.inversion.photo import subject_from
+
+            fitted, fit_notes = subject_from(self.model, sightings, self.progress)
         self.progress(stage, len(photos) + 1, len(photos) + 1)
         notes += fit_notes
         if (camera := fitted.photo_camera) is not None and len(photos) == 1:
@@ -106,7 +109,7 @@ class Studio:
             real=True,
             notes=tuple(notes),
             inputs=tuple(file for each in photos for file in each.files),
-            read_with=projector_hashes(self.model),
+            read_with=provenance.reader_hashes(self.model),
         )
 
     def from_file(self, path: str | Path) -> Subject:

@@ -1,7 +1,7 @@
 """Which priors take photos, and how many. Importing this loads no network."""
 
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.model import COMPACT, Model
+from nerf_diffusion.model import Model
 from nerf_diffusion.options import option
 from nerf_diffusion.priors.base import PhotoReader
 
@@ -9,7 +9,7 @@ from nerf_diffusion.priors.base import PhotoReader
 def check_takes_photos(model: Model, count: int) -> None:
     """Raise UserError unless the model's prior can make one person from so many photos."""
     prior = model.prior
-    if prior.family == COMPACT or isinstance(prior, PhotoReader):
+    if isinstance(prior, PhotoReader):
         return
     from nerf_diffusion.inversion.learned import needs_projector
 

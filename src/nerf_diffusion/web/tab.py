@@ -75,7 +75,7 @@ class Tab:
 
     def upload(self, studio: Studio, data: bytes, keep: str | None) -> Reply:
         """The faces in a photo, and a small copy that any browser can show. Only the photo `keep` is kept beside it."""
-        from nerf_diffusion.inversion.photo import fetch_encoder
+        from nerf_diffusion.perception.download import fetch_encoder
 
         studio.progress("Opening the photo", 0, 1)
         image = decode_photo(io.BytesIO(data), "That file")

@@ -1,1 +1,0 @@
-"""The network that completes the sides of a head."""

@@ -1,1 +1,0 @@
-"""What is particular to a head that is built from a turned photo, taking the person to be alike on both sides."""

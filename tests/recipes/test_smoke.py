@@ -1,0 +1,88 @@
+"""A step of each kind of recipe, on data made here. The real ones take hours, and other people's data."""
+
+import random
+
+import pytest
+import torch
+
+from nerf_diffusion.diffusion.compact.backbone import CompactBackbone
+from nerf_diffusion.diffusion.control import IdentityControl
+from nerf_diffusion.geometry.voxels import voxel_centres
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import sample_image
+from nerf_diffusion.priors.compact.prior import CompactPrior
+from nerf_diffusion.priors.compact.warping import FRONT
+from nerf_diffusion.reconstruction.volume_network import VolumeNetwork
+from recipes import observations
+from recipes.__main__ import STAGES
+from recipes.edits import train as edits
+from recipes.edits import views
+from recipes.fitting import run_stages
+from recipes.head import volumes
+from recipes.head.figures import Dice, Figures
+from recipes.workshop import Portrait, Workshop
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Workshop(tmp_path / "shared", tmp_path / "build", tmp_path / "weights", bfloat16=False)
+
+
+def test_stages_carry_on_from_the_one_that_failed(shop):
+    ran, broken = [], {"views"}
+
+    def stage(name):
+        return lambda _: 1 / (name not in broken) and ran.append(name)
+
+    with pytest.raises(ZeroDivisionError):
+        run_stages({name: stage(name) for name in STAGES}, shop, shop.build)
+    broken.clear()
+    run_stages({name: stage(name) for name in STAGES}, shop, shop.build)
+    assert ran == list(STAGES)
+
+
+def test_the_volume_network_learns_from_figures(shop):
+    def ball(height, radius):
+        return (voxel_centres() - torch.tensor([0, height, 0])).norm(dim=-1)[None] - radius
+
+    figures = Figures(
+        {"bodies": ball(0, 0.09).minimum(ball(-0.25, 0.15)), "hair": ball(0.03, 0.09), "hats": ball(0.1, 0.07)}
+    )
+    torch.manual_seed(0)
+    network, taught = VolumeNetwork(), volumes.lesson(figures, Dice(1, torch.Generator().manual_seed(0)), views=2)
+    network.skull.copy_(figures.skull)
+    optimiser, totals = torch.optim.Adam(network.parameters(), 1e-4), []
+    for _ in range(2):
+        totals.append(sum(volumes.losses(shop, network, taught, trust=0).values()))
+        optimiser.zero_grad()
+        totals[-1].backward()
+        optimiser.step()
+    assert totals[1] < totals[0]
+
+
+def test_a_cutout_keeps_the_face_where_its_camera_has_it(shop, compact, monkeypatch):
+    seen = compact.model.prior._people.observe(3)
+    monkeypatch.setattr(observations, "observed", lambda _: seen)
+    cut = observations.cutout(shop, Portrait(shop.shared / "3.jpg", shop.build / "3.npz", {}, False))
+    wide, close = (
+        sample_image(each.colour, each.camera.project(each.landmarks[anatomy.KEYPOINTS])[None]) for each in (seen, cut)
+    )
+    assert (wide - close).abs().mean() < 0.015 and cut.camera.focal == pytest.approx(FRONT.focal, rel=0.01)
+
+
+def test_the_edits_recipe_writes_weights_that_the_package_opens(shop, compact, seed_3, monkeypatch):
+    prior = compact.model.prior
+    one = views.views_of(prior.person(seed_3.code), prior.average_face, random.Random(0))
+    people = {name: each.expand(views.STYLE_SIZE + 1, *each.shape) for name, each in one.items()}
+    people["outline"] = people["outline"] + torch.randn(people["outline"].shape, generator=torch.Generator())
+    for module in (views, edits):
+        monkeypatch.setattr(module, "load_views", lambda _: people)
+    monkeypatch.setattr(views, "average_face", lambda _: prior.average_face)
+    monkeypatch.setattr(edits, "STEPS", 1)
+    monkeypatch.setattr(edits, "_BATCH_AT_STRIDE", {4: 2, 2: 1, 1: 1})
+    run_stages({name: STAGES[name] for name in ("field", "edits", "backbone")}, shop, shop.build)
+
+    rebuilt = CompactPrior(shop.weights / "prior")
+    backbone = CompactBackbone(shop.weights / "backbone")
+    control = IdentityControl.load(shop.weights / "control", rebuilt.fingerprint, backbone.fingerprint)
+    assert rebuilt.style(seed_3.code).shape == (prior.style_size,) and control.design == compact.model.control.design
