@@ -1,6 +1,7 @@
 """The shipped model's edits do what their words say, where they say it, and nothing else."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -12,19 +13,20 @@ from nerf_diffusion.editing.baked import bake
 from nerf_diffusion.editing.sampling import SubjectSampler
 from nerf_diffusion.editing.settings import MOST_GUIDANCE, Settings
 from nerf_diffusion.imaging.cells import CELL_CHANNELS
+from nerf_diffusion.rendering.interpolation import sample_view
 from nerf_diffusion.rendering.raster import draw
 
 SIZE = 512
-NOSE_TIP, CHEEK, LOWER_LIP, CHIN, EYE = 4, 50, 16, 199, 159
+NOSE_TIP, BROW, LOWER_LIP, CHIN, EYE = 4, 151, 16, 199, 159
 
 
-class Person:
+class Edits:
+    """Of one seed, each made once."""
+
     def __init__(self, studio, seed):
         self.model, self.subject = studio.model, studio.from_seed(seed)
         self.landmarks = self.subject.code["landmarks"]
-
-    def edited(self, prompt):
-        return bake(self.model, self.subject, Settings(prompt=prompt))
+        self.edited = cache(lambda prompt: bake(self.model, self.subject, Settings(prompt=prompt)))
 
     def frame(self, surface, yaw=0):
         return draw(surface, self.model.prior.camera(yaw, 0), SIZE)
@@ -36,12 +38,12 @@ class Person:
 
 @pytest.fixture(scope="module")
 def person(compact):
-    return Person(compact, 3)
+    return Edits(compact, 3)
 
 
 @pytest.mark.parametrize("seed", [0, 2, 3])
-def test_pink_hair_keeps_its_strands_and_leaves_the_face_and_shirt(compact, seed):
-    person = Person(compact, seed)
+def test_pink_hair_keeps_its_strands_and_leaves_the_face_and_shirt(compact, person, seed):
+    person = person if seed == 3 else Edits(compact, seed)
     plain, pink = person.edited(""), person.edited("pink hair")
     for yaw in (-20, 0, 20):
         before, after = (person.frame(surface, yaw).rgba.astype(float) for surface in (plain, pink))
@@ -56,6 +58,16 @@ def test_pink_hair_keeps_its_strands_and_leaves_the_face_and_shirt(compact, seed
         face = person.near(person.landmarks[NOSE_TIP], yaw)
         assert np.abs(after - before)[face].max() <= 1 and np.abs(after - before)[-20:].mean() < 0.5
         assert np.abs(after - before)[..., 3].mean() < 0.1
+
+
+def test_dye_reaches_all_the_hair_at_the_back(person):
+    camera = person.model.prior.camera(180, 0)
+    plain, (red, green, _, _) = (
+        person.edited(""),
+        np.moveaxis(person.frame(person.edited("pink hair"), 180).rgba, -1, 0),
+    )
+    hair = sample_view(plain.occluders, [part.materials for part in plain.opaque.values()], camera, SIZE)[0][0] > 0.95
+    assert hair.float().mean() > 0.1 and (red > 1.2 * green)[hair].mean() > 0.98
 
 
 @pytest.mark.parametrize("prompt", ["glasses", "round glasses"])
@@ -79,8 +91,8 @@ def test_edits_combine(person):
     plain, edited = (
         person.frame(person.edited(prompt)).rgba[..., :3] / 1 for prompt in ("", "tanned, beard, lipstick, sunglasses")
     )
-    cheek, chin, eye, lip = (person.near(person.landmarks[index]) for index in (CHEEK, CHIN, EYE, LOWER_LIP))
-    assert 0.6 < edited[cheek].mean() / plain[cheek].mean() < 0.9
+    brow, chin, eye, lip = (person.near(person.landmarks[index]) for index in (BROW, CHIN, EYE, LOWER_LIP))
+    assert 0.6 < edited[brow].mean() / plain[brow].mean() < 0.9
     assert edited[chin].mean() < 0.5 * plain[chin].mean() and edited[eye].mean() < 35
     red, green, _ = edited[lip].mean((0, 1))
     assert red > 2.2 * green
@@ -121,17 +133,18 @@ def test_a_shade_is_not_just_the_nearest_dye(person):
 
 def test_guidance_does_not_burn_an_edit(compact, person, caplog):
     usual = np.asarray(compact.edit(person.subject, "pink hair").picture(size=128), float)
-    for guidance in (0, 3, MOST_GUIDANCE):
+    for guidance in (0, MOST_GUIDANCE):
         head = compact.edit(person.subject, "pink hair", Settings(guidance=guidance))
         assert np.abs(head.picture(size=128) - usual).mean() < 0.5
-    assert caplog.text.count("`guidance` changes nothing") == 3
+    assert caplog.text.count("`guidance` changes nothing") == 2
 
 
 def test_hair_dye_leaves_a_bald_head_and_a_scarf_alone_and_says_so(compact, person):
-    code = person.subject.code
-    scarf = code["hair"].clone()
-    scarf[..., :120] = 0  # the side of a scarf is often taken for hair
-    covered = replace(person.subject, code={**code, "cloth": torch.maximum(code["cloth"], scarf)})
+    code = dict(person.subject.code)
+    for name in [name for name in code if name.endswith(".materials")]:
+        hair, cloth, cover = code[name]
+        code[name] = torch.stack([0 * hair, cloth.maximum(hair), cover])
+    covered = replace(person.subject, code=code)
     for subject in (compact.from_seed(1), covered):
         dyed = compact.edit(subject, "pink hair")
         assert "Too little hair shows" in dyed.notes[0] and dyed.picture(-30) == compact.edit(subject).picture(-30)

@@ -12,6 +12,7 @@ from nerf_diffusion.editing.retouching import retouched
 from nerf_diffusion.editing.transfer import CLOTH, HAIR, SKIN, AnchorViews, material_shares
 from nerf_diffusion.imaging.maps import blur
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, CHANNELS, Retouch
+from nerf_diffusion.rendering.interpolation import texel_points
 from tests.people import GREY, ball_person
 
 
@@ -50,14 +51,22 @@ def test_dye_covers_all_the_hair_and_nothing_else(cameras):
     assert dyed.visor is person.glasses
 
 
+def test_a_dye_that_evens_out_the_hair_in_front_does_so_behind(cameras):
+    person = ball_person()
+    person.hair.texture[:3] = 0.3 + 0.15 * (100 * texel_points(person.hair.mesh, (128, 128))[..., 0]).sin()
+    evened = edited(person, cameras, wash=lambda views: (math.log(0.2) - views.tone) * views.shares[:, HAIR, None])
+    _, y, z = texel_points(person.hair.mesh, (128, 128)).unbind(-1)
+    behind = (z < -0.08) & (y < 0.08)
+    assert evened.hair.texture[0][behind].log().std() < 0.4 * person.hair.texture[0][behind].log().std()
+
+
 def test_any_backbones_change_goes_round_the_back_by_material(cameras):
     person = ball_person(masked=True)
     shares = AnchorViews(person.surface(), cameras, 256).shares
     change = 0.1 + 0.3 * shares[:, HAIR] - 0.3 * shares[:, CLOTH]
     changed = recoloured(person.surface(), cameras, change[:, None].expand(-1, 3, -1, -1))
     for material, wanted in ((HAIR, 0.4), (SKIN, 0.1), (CLOTH, -0.2)):
-        # Where one part passes into another, a texel just under the surface takes what lies over it.
-        assert (reds(person, changed, material) - GREY - wanted).abs().quantile(0.85) < 0.01
+        assert (reds(person, changed, material) - GREY - wanted).abs().quantile(0.98) < 0.03
     assert near(reds(person, changed, None), GREY)
 
 

@@ -1,26 +1,25 @@
 """The built-in prior."""
 
-import shutil
 from dataclasses import replace
 
 import pytest
 import torch
 
-from nerf_diffusion.geometry import capsule
-from nerf_diffusion.imaging.maps import sample_grid
+from nerf_diffusion.imaging.maps import sample_image
+from nerf_diffusion.priors.compact.features import TraitField
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.rendering.raster import draw
-from nerf_diffusion.storage import write_tensors
+from tests.people import ball_person
 
 
 @pytest.fixture(scope="module")
-def prior():
-    return CompactPrior()
+def prior(compact):
+    return compact.model.prior
 
 
 @pytest.fixture(scope="module")
-def code(prior):
-    return prior.sample(3)
+def code(seed_3):
+    return seed_3.code
 
 
 @pytest.mark.parametrize(("yaw", "pitch"), [(0, 0), (140, 25)])
@@ -41,28 +40,25 @@ def test_a_seed_is_one_person_and_truncation_draws_people_together(prior, code):
 
 def test_blending_starts_at_one_person_and_passes_between_both(prior, code):
     other = prior.sample(7)
-    assert (prior.blend(code, other, 0)["texture"].int() - code["texture"]).abs().max() <= 1
-    blend = prior.blend(code, other, 0.5)
+    assert torch.equal(prior.blend(code, other, 0)["skin.texture"], code["skin.texture"])
+    blend, front = prior.blend(code, other, 0.5), prior.camera(0, 0)
     first, middle, second = (
-        sample_grid(each["texture"].float(), capsule.locate(each["landmarks"])[0][None])
+        sample_image(prior.image(each, [front], 256)[0], front.project(each["landmarks"])[None])
         for each in (code, blend, other)
     )
     assert (middle - (first + second) / 2).abs().median() < 0.2 * (first - second).abs().median()
-    assert (blend["hair"].float() - code["hair"]).abs().mean() < 0.2 * (
-        other["hair"].float() - code["hair"]
-    ).abs().mean()
+    assert torch.equal(blend["hair.texture"], code["hair.texture"])
 
 
 def test_geometry_only_features_are_blind_to_colour(prior, code):
     blind, cameras = CompactPrior(geometry_only=True), [prior.camera(10, 0)]
-    darker = {**code, "texture": code["texture"] // 2}
+    darker = {name: each // 2 if name.endswith(".texture") and len(each) == 3 else each for name, each in code.items()}
     assert torch.equal(*(blind.render(each, cameras, 32).features for each in (code, darker)))
     assert not torch.equal(*(prior.render(each, cameras, 32).features for each in (code, darker)))
 
 
-def test_a_copy_from_before_the_finishing_network_still_draws_people(prior, code, tmp_path):
-    shutil.copy(prior.folder / "field.safetensors", tmp_path)
-    write_tensors(tmp_path / "people.safetensors", "people", 1, {"kinds": torch.zeros(1)})
-    older = CompactPrior(tmp_path)
-    assert (older.fingerprint, older.people_hash) == (prior.fingerprint, prior.people_hash)
-    assert torch.equal(older.sample(3)["texture"], code["texture"])
+def test_clothes_are_not_skin_whatever_their_colour(prior):
+    traits, _ = TraitField(ball_person(masked=True), prior.average_face).seen_from(prior.camera(0, 0), 64)
+    skin, hair = traits.skin[0, :, 32], traits.hair[0, :, 32]
+    assert skin[30] > 0.99 and skin[42] < 0.01 and skin[-1] < 0.01  # the brow, the mask and the chest
+    assert hair[16] > 0.9 and hair[30] < 0.01

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.editing.transfer import HAIR, SKIN, AnchorViews, Transfer, material_shares
+from nerf_diffusion.editing.transfer import HAIR, SKIN, AnchorViews, Transfer, material_shares, tone_map
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
@@ -33,6 +33,7 @@ from nerf_diffusion.rendering.projection import Lift, Visibility
 _FIELD_TEXEL_MM = 2.1
 _DEVELOPED_TEXEL_MM = 0.55  # a finer texture is developed at this size, and then given back its own detail
 _SHARPNESS = 4
+_ZOOM = 2  # so that a latent's pixels do not show as facets
 _LEAST_SHIFT_MM = 0.3
 
 
@@ -43,7 +44,7 @@ def retouched(surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmar
     parts = {name: part for name, part in surface.parts.items() if name != "visor" and len(part.shown_faces)}
     edited = {name: (_dyed if name == "fringe" else _developed)(part, fields) for name, part in parts.items()}
     if significant(shift, _LEAST_SHIFT_MM).any():
-        movement = Transfer(views, shift, torch.ones(()), 2 * maps.shape[-1])
+        movement = Transfer(views, shift, torch.ones_like(shift[:, :1]), zoom=_ZOOM)
         edited = {name: _moved(part, movement, views) for name, part in edited.items()}
     return replace(surface, **edited, visor=_glasses(surface, cameras, maps, landmarks) or surface.visor)
 
@@ -59,18 +60,18 @@ class _SurfaceFields:
 
     def __init__(self, views: AnchorViews, maps: Tensor) -> None:
         hair, editable = _hair_and_editable(views.shares)
-        maps, self._views, self._transfers = maps[:, :-VISOR_CHANNELS], views, []
-        for share in (1 - hair, hair):
-            pure = (2 * share * editable - 1).relu() ** 2
-            continued = torch.stack([fill(view * (known > 0), known) for view, known in zip(maps, pure, strict=True)])
-            self._transfers.append(Transfer(views, continued, pure[:, 0], 2 * maps.shape[-1]))
+        maps, self._views = maps[:, :-VISOR_CHANNELS], views
+        self._transfers = [
+            Transfer(views, maps, (1 - hair) * editable, zoom=_ZOOM),
+            Transfer(views, maps, hair * editable, by_tone=True, zoom=_ZOOM),
+        ]
 
     def over(self, part: TexturedMesh) -> Retouch:
         size = texture_size(part, _FIELD_TEXEL_MM)
         points, (hair, editable) = texel_points(part.mesh, size), _hair_and_editable(material_shares(part, size))
         hair, lift = fill(hair, editable), Lift(points, self._views.visibility, _SHARPNESS)
-        shares = zip((1 - hair, hair), self._transfers, strict=True)
-        fields = torch.stack([share * transfer(points, lift) for share, transfer in shares if share.any()]).sum(0)
+        shares, tone = zip((1 - hair, hair), self._transfers, strict=True), tone_map(part, size)
+        fields = torch.stack([share * transfer(points, lift, tone) for share, transfer in shares if share.any()]).sum(0)
         return Retouch.unpack(F.pad(blur(fields, 0.6), (0, 0, 0, 0, 0, VISOR_CHANNELS)))
 
 
@@ -121,6 +122,6 @@ def _glasses(
     _, height, width = sheet.texture.shape
     views = [Visibility([*surface.occluders, sheet.mesh], camera) for camera in cameras]
     lift = Lift(texel_points(sheet.mesh, (height // 4, width // 4)), views, _SHARPNESS)
-    fields = blur(fill(lift(F.interpolate(maps, scale_factor=2, mode="bicubic")), lift.seen), 1.2)
+    fields = blur(fill(lift(F.interpolate(maps, scale_factor=_ZOOM, mode="bicubic")), lift.seen), 1.2)
     texture = overlay(Retouch.unpack(resize(fields, (height, width))), 2000 * HALF_LENGTH_M / width)
     return TexturedMesh(sheet.mesh, texture) if texture[3].any() else None
