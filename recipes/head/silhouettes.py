@@ -53,6 +53,13 @@ def _known(dice: Dice, across: Tensor, down: Tensor) -> Tensor:
     return (x < reach[0]) & (-x < reach[1]) & (y < reach[2]) & (-y < reach[3]) & ~(hidden & dice.chance(0.15))
 
 
+def _confused(shown: Tensor, down: Tensor, dice: Dice) -> Tensor:
+    """A scarf is taken for clothes from some height down, and stubble for skin."""
+    skin, beard, hair, headwear, clothes = shown.split(1, dim=1)
+    low, faint = headwear * (down > dice.uniform(0.45, 0.8)), beard * dice.uniform(-1, 0.7).clamp_min(0)
+    return torch.cat([skin + faint, beard - faint, hair, headwear - low, clothes + low], dim=1)
+
+
 def photograph(distances: Tensor, dice: Dice) -> tuple[Silhouettes, Tensor]:
     """One view of each figure, and the turn of their bodies [person, 1, 3]."""
     to_head, lens, turn = _pose(dice)
@@ -72,5 +79,7 @@ def photograph(distances: Tensor, dice: Dice) -> tuple[Silhouettes, Tensor]:
     first = (along <= nearest.clamp_min(_SOFTNESS_M)).byte().argmax(1, keepdim=True)
     shown = materials(sample_volumes(distances, upright.take_along_dim(first[..., None], dim=1)[:, 0]))
     person = (-nearest / _SOFTNESS_M).sigmoid()
-    masks = torch.cat([shown * person, 1 - person], dim=1) * _known(dice, across, down)
+    masks = torch.cat([_confused(shown, down, dice) * person, 1 - person], dim=1)
+    masks = masks.lerp(F.avg_pool2d(masks, 3, 1, 1, count_include_pad=False), dice.uniform(0, 0.7))
+    masks = masks * _known(dice, across, down)
     return Silhouettes(masks[:, None], to_head[:, None], lens[:, None]), turn[:, None]

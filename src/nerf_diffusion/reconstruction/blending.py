@@ -10,7 +10,7 @@ from nerf_diffusion.head.parts import Materials, Part, Person
 from nerf_diffusion.head.template import Template
 from nerf_diffusion.imaging.maps import blur, resize, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour, relit
-from nerf_diffusion.reconstruction.texels import spread_over
+from nerf_diffusion.reconstruction.canvas import spread_over
 
 _FACE_M = (0.03, 0.012)  # from the nearest landmark: where the face ends, and where it counts in full
 

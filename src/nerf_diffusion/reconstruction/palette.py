@@ -46,7 +46,8 @@ class Palette:
         guesses = torch.stack([skin + _HAIR_SHADE * (name != "skin") for name in MATERIALS])
         guesses[MATERIALS.index("headwear") :] = _CLOTH_TONE
         sums = (sums + _MIRRORED * sums.flip(-1)) * (len(MATERIALS) / _SURE)
-        self._volumes = _continued(sums[:, :3], sums[:, 3:], (totals[:, :3] + guesses) / (totals[:, 3:] + 1))
+        self.means = (totals[:, :3] + guesses) / (totals[:, 3:] + 1)
+        self._volumes = _continued(sums[:, :3], sums[:, 3:], self.means)
 
     def at(self, points: Tensor, materials: Tensor) -> Tensor:
         """Log colour [3, ...] at points [..., 3] that are made of `materials` [material, ...]."""

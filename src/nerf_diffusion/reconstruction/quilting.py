@@ -13,8 +13,9 @@ from torch import Tensor
 from nerf_diffusion.imaging.maps import blur, luminance, masked_blur, resize, sample_image
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.perception.observation import SIDE_M
+from nerf_diffusion.reconstruction.canvas import enlarged
 from nerf_diffusion.reconstruction.outlines import at
-from nerf_diffusion.reconstruction.texels import Sight, enlarged
+from nerf_diffusion.reconstruction.sight import Sight
 from nerf_diffusion.reconstruction.view import WORK_SIZE, distance_m
 from nerf_diffusion.seeds import generator
 
@@ -22,7 +23,7 @@ _SOURCE_SIZE = 2 * WORK_SIZE
 _TEXEL_M = SIDE_M / _SOURCE_SIZE
 _STRIDE, _CELLS = (36, 18), (22, 56)  # texels and patches, down and around
 _SIZE = (_STRIDE[0] * _CELLS[0], _STRIDE[1] * _CELLS[1])
-_CANDIDATES = 500
+_CANDIDATES, _STRONGEST = 500, 3
 _NEARBY_M, _DEEP_M = 0.06, 0.014
 
 
@@ -33,9 +34,16 @@ class Grain:
     widest_m: float
     strands: bool = False  # whether it has a direction, which is turned downward
     strength: float = 1.0
+    typical: float = 0.3  # the quantile of roughness that patches are sought at: seams and creases lie above it
 
 
-GRAINS = (Grain(0.0012, strength=0.7), Grain(0.003), Grain(0.008, strands=True), Grain(0.005), Grain(0.004))
+GRAINS = (
+    Grain(0.0012, strength=0.7),
+    Grain(0.003),
+    Grain(0.011, strands=True, typical=0.55),
+    Grain(0.005),
+    Grain(0.004),
+)
 
 
 def quilt_places(points: Tensor, crown_m: float) -> Tensor:
@@ -82,10 +90,11 @@ class Quilter:
         energy, depth = (energy / (share + 1e-4) + 1e-4).log(), at(-distance_m(region), places)[0]
 
         # A patch comes from nearby, from well inside its region, and from where nothing stands out, such as a button.
+        typical = energy.quantile(grain.typical)
         cells, centres = _cell_centres(wanted, self.crown_m)
         apart = torch.cdist(centres, seen) / _NEARBY_M
-        cost = apart - 4 * (depth / _DEEP_M).clamp_max(1) + 4 * (energy - energy.median()).abs()
-        chosen = (cost + torch.empty_like(cost).exponential_(generator=random).log() / 2).argmin(1)
+        cost = apart - 3 * (depth / _DEEP_M).clamp_max(1) + 4 * (energy - typical).abs()
+        chosen = (cost + torch.empty_like(cost).exponential_(generator=random).log()).argmin(1)
         far = (apart.gather(1, chosen[:, None])[:, 0] - 0.5).clamp(0, 1)
         angle = (torch.atan2(sine, cosine)[chosen] / 2 * far * grain.strands)[:, None, None]
         y, x = ((torch.arange(2 * count) - count) / _SOURCE_SIZE for count in _STRIDE)
@@ -95,6 +104,8 @@ class Quilter:
         patches = sample_image(detail, (places[chosen, None, None] + turned).flatten(0, 1)).unflatten(
             1, (len(cells), -1)
         )
+        limit = _STRONGEST * typical.exp()
+        patches[:3] = (patches[:3] / limit).tanh_() * limit
         return grain.strength * _sewn(patches, cells)
 
 

@@ -58,11 +58,12 @@ def _surface(distances: Tensor, skull_m: Tensor) -> tuple[Tensor, Tensor] | None
     return (vertices, faces) if len(faces) else None
 
 
-def shells(volumes: Volumes, view: View, skin: Mesh, shares: Tensor) -> list[tuple[Tensor, Tensor] | None]:
-    """The hair's vertices and faces, and the bust's. `shares` are the skin's weights on the body."""
+def shells(volumes: Volumes, view: View, skin: Mesh, shares: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
+    """The vertices and faces of the hair and of the clothes, if any. `shares` are the skin's weights on the body."""
     beard = volumes.logits.softmax(0)[MATERIALS.index("beard")]
     # The network was not asked what lies deep in the head.
     hair = (volumes.hair_m + _STUBBLE_M * beard).maximum(-volumes.skull_m - REACH_M)
     finer = F.interpolate(hair[None], _HAIR_SHAPE, mode="trilinear", align_corners=True)[0]
     trim = _Trimmer(view, skin, shares)
-    return [_surface(trim(each[0]), volumes.skull_m) for each in (finer, volumes.bust_m)]
+    fields = {"hair": finer, "clothes": volumes.bust_m}
+    return {name: shell for name, field in fields.items() if (shell := _surface(trim(field[0]), volumes.skull_m))}

@@ -11,9 +11,10 @@ from nerf_diffusion.geometry.voxels import sample_volume
 from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.imaging.maps import blur, masked_blur, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
+from nerf_diffusion.reconstruction.canvas import Canvas, enlarged, spread_over
 from nerf_diffusion.reconstruction.palette import Palette
 from nerf_diffusion.reconstruction.quilting import Quilter, quilt_places
-from nerf_diffusion.reconstruction.texels import Canvas, Glimpse, enlarged, spread_over
+from nerf_diffusion.reconstruction.sight import Glimpse
 from nerf_diffusion.reconstruction.volume_network import MATERIALS
 
 # How squarely each material must face a view: for it to count at all, and in full.
@@ -21,7 +22,9 @@ _FACING = ((0.12, 0.38), (0.15, 0.42), (0.25, 0.6), (0.15, 0.45), (0.15, 0.45))
 _LATER_PHOTOS, _MIRROR = 0.7, 0.25  # how much each counts beside the first photo
 _SHADOW_TINT = (0.8, 1.1, 1.15)  # light that has bounced off skin is red
 _LEAST_TEXELS = 60  # of a material, for it to be quilted from
-_NEVER = -20
+_DECIDED = torch.tensor([1.5, 1.5, 1.5, 3, 3])[:, None, None]  # cloth ends more sharply than hair
+_NEVER = -40
+_WISPS = 8
 
 
 @dataclass(frozen=True)
@@ -91,12 +94,16 @@ def _palette(drafts: Sequence[Draft], fused: Sequence[_Fused]) -> Palette:
 def _materials(draft: Draft, seen: _Fused, logits: Tensor, palette: Palette) -> Tensor:
     """As seen, or else as the volume network expects, among those that this person is seen to have."""
     canvas = draft.canvas
-    possible = draft.allowed & (
-        (palette.amounts > _LEAST_TEXELS)[:, None, None] | (torch.arange(len(MATERIALS)) > 3)[:, None, None]
-    )
-    guess = sample_volume(logits, canvas.points.permute(1, 2, 0)) + _NEVER * ~possible
+    possible = palette.amounts > _LEAST_TEXELS
+    possible[[0, -1]] = True
+    guess = _DECIDED * sample_volume(logits, canvas.points.permute(1, 2, 0)) + _NEVER * ~possible[:, None, None]
     guess[0] -= _NEVER * (canvas.inner + canvas.ears * (draft.glimpses[0].ears.sum() > _LEAST_TEXELS))[0]
     return guess.softmax(0).lerp(seen.materials, seen.trust)
+
+
+def _grains(materials: Tensor) -> Tensor:
+    """Whose detail each texel takes. Skin has the least, so a little of anything else outweighs it."""
+    return torch.cat([materials[:1] / 4, materials[1:]]).max(0).indices
 
 
 def _quilts(quilter: Quilter, drafts: Sequence[Draft], fused: Sequence[_Fused], materials: Sequence[Tensor]) -> Tensor:
@@ -105,7 +112,7 @@ def _quilts(quilter: Quilter, drafts: Sequence[Draft], fused: Sequence[_Fused], 
     for draft, seen, own in zip(drafts, fused, materials, strict=True):
         first, canvas = draft.glimpses[0], draft.canvas
         source = (draft.trust(first) * (1 - canvas.inner - canvas.ears - first.cover) * first.materials) > 0.9
-        wanted = (seen.trust < 0.9) & (own == own.amax(0))
+        wanted = (seen.trust < 0.9) & (_grains(own) == torch.arange(len(own))[:, None, None])
         columns.append(
             torch.cat([canvas.points, first.places, source, wanted]).flatten(1)[:, canvas.used.flatten() > 0]
         )
@@ -125,12 +132,16 @@ def _painted(draft: Draft, seen: _Fused, materials: Tensor, palette: Palette, qu
     # Beside what is seen, the guess is brought to it.
     near = blur(torch.cat([seen.tone - tone, torch.ones_like(seen.trust)]) * seen.trust * canvas.used, 2)
     tone = tone + near[:3] / (near[3:] + 0.1)
-    tone, trust = enlarged(torch.cat([tone, seen.trust]), canvas.size).split([3, 1])
+    hairy = materials[1:3].sum(0, keepdim=True)
+    maps = torch.cat([tone, seen.trust, materials[:1] * hairy])
+    tone, trust, hairline = enlarged(maps, canvas.size).split([3, 1, 1])
 
     places = quilt_places(spread_over(canvas.mesh, canvas.mesh.vertices, canvas.size)[0], crown_m)
-    places[..., 1] += F.interpolate(materials.argmax(0).float()[None, None], canvas.size)[0, 0]
+    places[..., 1] += F.interpolate(_grains(materials).float()[None, None], canvas.size)[0, 0]
     grid = places * places.new_tensor([2, 2 / len(MATERIALS)]) - 1
     detail = F.grid_sample(quilts.flatten(1, 2)[None], grid[None], padding_mode="border", align_corners=False)[0]
+    # Where hair thins out, its dark strands go on and skin shows between them.
+    detail.addcmul_((detail[1:2] * _WISPS).clamp_(-2, 2).mul_(hairline), (palette.means[0] - palette.means[2])[:, None, None])
     colour = detail.add_(tone).exp_().sub_(BLACK_LEVEL).lerp_(seen.colour, trust).clamp_(0, 1)
     _, _, hair, headwear, clothes = materials.split(1)
     kinds = Materials(hair, headwear + clothes, seen.cover * seen.trust)

@@ -58,7 +58,7 @@ class _UNet(nn.Module):
             levels.append(maps := block(shrink(maps)))
         smallest = levels.pop()
         for grow, block in zip(reversed(self.grow), reversed(self.up), strict=True):
-            maps = block(levels.pop() + F.interpolate(grow(maps), scale_factor=2))
+            maps = block(levels.pop() + F.interpolate(grow(maps), scale_factor=2).to(smallest.dtype))
         return maps, smallest
 
 
@@ -97,11 +97,14 @@ class VolumeNetwork(nn.Module):
         self.out = nn.Sequential(
             nn.Linear(24 + 32 + 4, 48), nn.SiLU(), nn.Linear(48, 48), nn.SiLU(), nn.Linear(48, 2 + len(MATERIALS))
         )
+        self.joiner.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
 
     def read(self, seen: Silhouettes) -> Evidence:
         masks = seen.masks.flatten(0, 1)
         toward = seen.to_head.flatten(0, 1)[:, :3, 2, None, None].expand(-1, -1, *masks.shape[2:])
-        features, smallest = self.reader(self.stem(torch.cat([2 * masks, 2 * toward], dim=1)))
+        features, smallest = self.reader(
+            self.stem(torch.cat([2 * masks, 2 * toward], dim=1).contiguous(memory_format=torch.channels_last))
+        )
         finer = F.interpolate(self.narrow(features).float(), masks.shape[2:], mode="bilinear")
         return Evidence(
             seen, torch.cat([2 * masks, finer], dim=1), self.turner(smallest).float().view_as(seen.lens) / 4

@@ -1,50 +1,21 @@
-"""A part's texture before it has colour: where each texel is, and how well each view sees it."""
+"""What one view sees of a posed person, carried onto their textures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.imaging.maps import blur, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.reconstruction.canvas import Canvas, spread_over
 from nerf_diffusion.reconstruction.view import WORK_SIZE, View
-from nerf_diffusion.rendering.interpolation import depth_map, interpolate_texture
+from nerf_diffusion.rendering.interpolation import depth_map
 
-COARSE = 3
-"""Whatever is smooth is worked out for one texel in this many, each way."""
 _MARGIN_M = 0.003  # by which a fitted edge may miss the photo's
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
-
-
-def spread_over(mesh: Mesh, values: Tensor, size: Sequence[int]) -> tuple[Tensor, Tensor]:
-    """Values [vertex, channel] as maps that reach two texels past each chart, and the mask of the charts."""
-    floor = values.amin(0)
-    found, used = interpolate_texture(mesh, values - floor, size)
-    grown = torch.from_numpy(cv2.dilate(found.numpy(), _NEIGHBOURS)).view_as(found)
-    return found.where(used[..., None], grown).add_(floor).permute(2, 0, 1), used[None].float()
-
-
-@dataclass(frozen=True)
-class Canvas:
-    """One opaque part. Maps are [channel, rows, columns], and coarse."""
-
-    mesh: Mesh
-    size: tuple[int, int]  # of its texture
-    points: Tensor
-    shade: Tensor  # the log of the share of the light that reaches it
-    ears: Tensor
-    inner: Tensor  # the eyeballs and the mouth's lining
-    used: Tensor
-
-    @classmethod
-    def of(cls, mesh: Mesh, size: tuple[int, int], traits: Tensor, coarse: int = COARSE) -> "Canvas":
-        """`traits` [vertex, 3] are the shade, the ears and the inner pieces."""
-        maps, used = spread_over(mesh, torch.cat([mesh.vertices, traits], dim=1), [side // coarse for side in size])
-        return cls(mesh, size, *maps.contiguous().split([3, 1, 1, 1]), used)
 
 
 @dataclass(frozen=True)
@@ -91,7 +62,3 @@ class Sight:
         return Glimpse(
             sample_image(self.view.observation.colour, fine), tone, places, facing, shown, materials, ears, cover
         )
-
-
-def enlarged(maps: Tensor, size: Sequence[int]) -> Tensor:
-    return F.interpolate(maps[None], size, mode="bilinear")[0]
