@@ -109,7 +109,7 @@ def test_every_edit_is_its_own(compact, person):
 
 
 def test_in_paper_mode_the_background_keeps_its_grey(compact, person):
-    settings = Settings(prompt="pink hair", consistency="paper", keep_background=True)
+    settings = Settings(prompt="pink hair, glasses", consistency="paper", keep_background=True)
     picture = np.asarray(compact.edit(person.subject, settings=settings).picture(size=128), float)
     assert (
         np.abs(picture[:90, :16] - 204).max() < 8

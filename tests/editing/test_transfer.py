@@ -60,6 +60,15 @@ def test_a_dye_that_evens_out_the_hair_in_front_does_so_behind(cameras):
     assert evened.hair.texture[0][behind].log().std() < 0.4 * person.hair.texture[0][behind].log().std()
 
 
+def test_the_back_follows_most_of_the_hair_and_not_an_edge_that_the_backbone_missed(cameras):
+    person = ball_person()
+    views = AnchorViews(person.surface(), cameras, 128)
+    change = 0.3 * views.shares[:, HAIR] * (views.points[..., 2] > -0.03)
+    dyed = recoloured(person.surface(), cameras, change[:, None].expand(-1, 3, -1, -1))
+    _, y, z = texel_points(person.hair.mesh, (128, 128)).unbind(-1)
+    assert dyed.hair.texture[0][(z < -0.09) & (y < 0.08)].min() > GREY + 0.25
+
+
 def test_any_backbones_change_goes_round_the_back_by_material(cameras):
     person = ball_person(masked=True)
     shares = AnchorViews(person.surface(), cameras, 256).shares

@@ -12,10 +12,13 @@ from nerf_diffusion.editing.sampling import SubjectSampler
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.records import Frame, Picture
+from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.head.visor import empty_visor
 from nerf_diffusion.imaging.maps import fill, resize, smoothstep
 from nerf_diffusion.model import Model
 from nerf_diffusion.priors.base import Subject
 from nerf_diffusion.progress import Progress, silent
+from nerf_diffusion.rendering.interpolation import interpolate_view
 from nerf_diffusion.rendering.raster import draw
 
 
@@ -46,8 +49,19 @@ def sample_views(
         unedited = partial(sampler.unedited, some)
         latents = sampler.denoise(guidance, sampler.hint(some), unedited, partial(report, index), noise_seeds=seeds)
         picture = sampler.decode(latents)
+        if picture.overlay is not None and (landmarks := model.prior.landmarks(subject.code)) is not None:
+            picture = replace(picture, overlay=_on_visor(picture.overlay, sampler.surface, landmarks, some))
         for view, camera in enumerate(some):
             yield _finished(picture, view, draw(sampler.surface, camera, size), settings.keep_background)
+
+
+def _on_visor(overlay: Tensor, surface: Surface, landmarks: Tensor, cameras: Sequence[Camera]) -> Tensor:
+    """The fields of glasses run on past the sheet that they stand on, and would draw wires across the picture."""
+    sheet = empty_visor(landmarks, torch.cat([mesh.vertices for mesh in surface.occluders])).mesh
+    meshes = [sheet, *surface.occluders]
+    marks = [torch.full((len(mesh.vertices), 1), float(mesh is sheet)) for mesh in meshes]
+    shown = torch.stack([interpolate_view(meshes, marks, camera, overlay.shape[-1])[0] for camera in cameras])
+    return torch.cat([overlay[:, :3], overlay[:, 3:] * shown.movedim(-1, 1)], dim=1)
 
 
 def _finished(picture: Picture, view: int, head: Frame, keep_background: bool) -> Frame:

@@ -13,7 +13,7 @@ from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
 from nerf_diffusion.head.regions import texel_mm, texture_size
 from nerf_diffusion.head.visor import HALF_LENGTH_M, empty_visor
-from nerf_diffusion.imaging.maps import blur, fill, resize, smoothstep
+from nerf_diffusion.imaging.maps import blur, enlarged, fill, resize, smoothstep
 from nerf_diffusion.imaging.retouch import (
     BLACK_LEVEL,
     VISOR_CHANNELS,
@@ -63,11 +63,11 @@ class _SurfaceFields:
         maps, self._views = maps[:, :-VISOR_CHANNELS], views
         self._transfers = [
             Transfer(views, maps, (1 - hair) * editable, zoom=_ZOOM),
-            Transfer(views, maps, hair * editable, by_tone=True, zoom=_ZOOM),
+            Transfer(views, maps, hair * editable, is_hair=True, zoom=_ZOOM),
         ]
 
-    def over(self, part: TexturedMesh) -> Retouch:
-        size = texture_size(part, _FIELD_TEXEL_MM)
+    def over(self, part: TexturedMesh, texel: float = _FIELD_TEXEL_MM) -> Retouch:
+        size = texture_size(part, texel)
         points, (hair, editable) = texel_points(part.mesh, size), _hair_and_editable(material_shares(part, size))
         hair, lift = fill(hair, editable), Lift(points, self._views.visibility, _SHARPNESS)
         shares, tone = zip((1 - hair, hair), self._transfers, strict=True), tone_map(part, size)
@@ -83,22 +83,24 @@ def _developed(part: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
     size = min(texture_size(part, _DEVELOPED_TEXEL_MM), (height, width))
     before, pixel_mm = resize(colour, size), texel_mm(part) * width / size[1]
     after = before.lerp(develop(before, edit, pixel_mm), resize(editable, size))
-    if size != (height, width):
-        # The finest detail is darkened with its colour, but not brightened: it would be mostly noise.
-        darkened = ((after + BLACK_LEVEL) / (before + BLACK_LEVEL)).mean(0, keepdim=True).clamp_max(1)
-        kept = 1 - resize(editable, size) * (1 - darkened * kept_detail(edit, before.shape[1:], pixel_mm))
-        offset, gain = resize(torch.cat([after - kept * before, kept]), (height, width)).split([3, 1])
-        after = offset.addcmul_(colour, gain).clamp_(0, 1)
-    return TexturedMesh(part.mesh, torch.cat([after, part.texture[3:]]))
+    if size == (height, width):
+        return TexturedMesh(part.mesh, torch.cat([after, part.texture[3:]]))
+    # The finest detail is darkened with its colour, but not brightened: it would be mostly noise.
+    darkened = ((after + BLACK_LEVEL) / (before + BLACK_LEVEL)).mean(0, keepdim=True).clamp_max(1)
+    kept = 1 - resize(editable, size) * (1 - darkened * kept_detail(edit, before.shape[1:], pixel_mm))
+    texture = enlarged(F.pad(after - kept * before, (0, 0, 0, 0, 0, 1)), (height, width))
+    texture[:3].addcmul_(colour, enlarged(kept, (height, width))).clamp_(0, 1)
+    texture[3] = part.texture[3]
+    return TexturedMesh(part.mesh, texture)
 
 
 def _dyed(fringe: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
     """Stray hair is too thin to show a grain or a coat."""
-    wash, (colour, alpha) = tint(fields.over(fringe))[:3], fringe.texture.split([3, 1])
+    wash, (colour, alpha) = tint(fields.over(fringe, 2 * _FIELD_TEXEL_MM))[:3], fringe.texture.split([3, 1])
     if not wash.any():
         return fringe
     size = colour.shape[1], colour.shape[2]
-    wash = resize(wash, size) * resize(_hair_and_editable(material_shares(fringe))[1], size)
+    wash = enlarged(wash, size) * enlarged(_hair_and_editable(material_shares(fringe))[1], size)
     return TexturedMesh(fringe.mesh, torch.cat([rolled_off(relit(colour, wash), colour), alpha]))
 
 

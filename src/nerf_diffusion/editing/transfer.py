@@ -53,19 +53,19 @@ class AnchorViews:
 class Transfer:
     """Carries maps [view, channel, size, size] to any point, from the pixels that are mostly of one material.
 
-    A point takes what the views show there, or else what they show nearest to it. `by_tone` is for hair, whose glints
-    and shadows take a dye differently: how the maps go with the colour where it is seen then holds everywhere.
+    A point takes what the views show there, or else what they show nearest to it. Hair is changed as a whole, so
+    what is unseen of it follows all that is seen, and how the maps there go with its glints and shadows.
     """
 
-    def __init__(self, views: AnchorViews, maps: Tensor, share: Tensor, by_tone: bool = False, zoom: int = 1) -> None:
+    def __init__(self, views: AnchorViews, maps: Tensor, share: Tensor, is_hair: bool = False, zoom: int = 1) -> None:
         purity = (2 * share - 1).relu() ** 2
         continued = torch.stack([fill(view * (known > 0), known) for view, known in zip(maps, purity, strict=True)])
         self._maps = F.interpolate(continued, scale_factor=zoom, mode="bicubic")
         weights = purity[:, 0] * views.squareness
         counted = weights > 0
         values, tone = (each.permute(0, 2, 3, 1)[counted] for each in (maps, views.tone))
-        self._slopes = _slopes(tone, values, weights[counted] * by_tone)
-        self._unseen = Extrapolation(views.points[counted], values - tone @ self._slopes, weights[counted])
+        self._slopes = _slopes(tone, values, weights[counted] * is_hair)
+        self._unseen = Extrapolation(views.points[counted], values - tone @ self._slopes, weights[counted], is_hair)
 
     def __call__(self, points: Tensor, lift: Lift, tone: Tensor | None = None) -> Tensor:
         """Points [rows, columns, 3], their lift and their `tone_map` to values [channel, rows, columns]."""

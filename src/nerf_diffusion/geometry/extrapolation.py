@@ -12,10 +12,11 @@ _HALF_SIDE_M = 0.24
 class Extrapolation:
     """Each place takes the values [point, channel] of the nearest points [point, 3], smoothed over a few centimetres.
 
-    With no weight [point] anywhere, it is zero.
+    If it `reverts`, it falls to the mean of all the values far from any, and where they have little weight [point].
+    With no weight anywhere, it is zero.
     """
 
-    def __init__(self, points: Tensor, values: Tensor, weights: Tensor) -> None:
+    def __init__(self, points: Tensor, values: Tensor, weights: Tensor, reverts: bool = False) -> None:
         x, y, z = ((points / _HALF_SIDE_M + 1) / 2 * _VOXELS).long().clamp(0, _VOXELS - 1).T
         weighted = F.pad(values, (0, 1), value=1) * weights[:, None]
         sums = weighted.new_zeros(_VOXELS**3, weighted.shape[1]).index_add_(
@@ -23,8 +24,12 @@ class Extrapolation:
         )
         sums = sums.view(_VOXELS, _VOXELS, _VOXELS, -1)
         # The sums are continued, not the means, so that a voxel which holds little counts for little in the smoothing.
-        nearest = distance_transform_edt(sums[..., -1] == 0, return_distances=False, return_indices=True)
-        smooth = torch.from_numpy(uniform_filter(sums.numpy()[tuple(nearest)], (3, 3, 3, 1), mode="nearest"))
+        distance, nearest = distance_transform_edt(sums[..., -1] == 0, return_indices=True)
+        continued = torch.from_numpy(sums.numpy()[tuple(nearest)])
+        if reverts:
+            usual = weighted.sum(0) / (sums[..., -1] > 0).sum().clamp_min(1)
+            continued = continued * torch.from_numpy(distance).float().neg().exp()[..., None] + usual / 2
+        smooth = torch.from_numpy(uniform_filter(continued.numpy(), (3, 3, 3, 1), mode="nearest"))
         self._grid = (smooth[..., :-1] / smooth[..., -1:].clamp_min(1e-12)).permute(3, 0, 1, 2)
 
     def __call__(self, points: Tensor) -> Tensor:

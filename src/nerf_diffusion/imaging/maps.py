@@ -1,5 +1,7 @@
 """Small operations on maps [channel, height, width]: looking up, blurring and filling holes."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 import torch
@@ -22,6 +24,14 @@ def sample_grid(values: Tensor, coordinates: Tensor) -> Tensor:
 def resize(image: Tensor, size: int | tuple[int, int]) -> Tensor:
     """Antialiased, with pixel centres kept in place."""
     return F.interpolate(image[None], size, mode="bilinear", antialias=True)[0]
+
+
+def enlarged(image: Tensor, size: Sequence[int]) -> Tensor:
+    """`resize` to a larger height and width, on the CPU, where it is several times as fast."""
+    result = torch.empty(len(image), *size)
+    for plane, larger in zip(image.contiguous().numpy(), result.numpy(), strict=True):
+        cv2.resize(plane, (size[1], size[0]), larger)
+    return result
 
 
 def resize_grid(values: Tensor, size: int | tuple[int, ...]) -> Tensor:

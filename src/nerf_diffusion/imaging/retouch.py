@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.imaging.channels import Channels, Stored
-from nerf_diffusion.imaging.maps import blur, luminance, masked_blur, resize, smoothstep
+from nerf_diffusion.imaging.maps import blur, enlarged, luminance, masked_blur, resize, smoothstep
 from nerf_diffusion.seeds import generator
 
 BLACK_LEVEL = 0.05
@@ -94,7 +94,7 @@ def _along_edges(values: Tensor, colour: Tensor, pixel_mm: float) -> Tensor:
 
 
 def _at(size: torch.Size, field: Tensor) -> Tensor:
-    return field if field.shape[1:] == size else F.interpolate(field[None], size, mode="bilinear")[0]
+    return field if field.shape[1:] == size else enlarged(field, size)
 
 
 def _grain(edit: Retouch, size: torch.Size, pixel_mm: float) -> Tensor:

@@ -11,10 +11,11 @@ from numba import njit
 # A sample keeps red, green, blue and alpha 16 bits apart, so that one multiplication scales all four.
 _LANES, _HALVES = np.uint64(0x00FF00FF00FF00FF), np.uint64(0x0080008000800080)
 _8, _16, _48, _256 = (np.uint64(n) for n in (8, 16, 48, 256))
+_OVERLAP, _LEVEL = np.float32(1e-4), np.float32(1e-9)  # faces overlap a little, so that rounding leaves no crack
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    compiler = partial(njit, nogil=True, fastmath=True, error_model="numpy")
+    compiler = partial(njit, nogil=True, fastmath=True, error_model="numpy", inline="always")
     try:
         return compiler(cache=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's can be written to
@@ -36,16 +37,32 @@ def _mixed(first: np.uint64, second: np.uint64, share: np.uint64) -> np.uint64:
 def _fixed_point(share: np.float32, count: int) -> np.uint64:
     """In 256ths of a texel from the first one's centre."""
     place = share * np.float32(256 * count) - np.float32(128)
-    return np.uint64(min(max(place, np.float32(0)), np.float32(256 * count - 257)))
+    whole: Any = np.int32(place)  # a signed conversion is far the faster
+    return np.uint64(min(max(whole, 0), 256 * count - 257))
 
 
 @compiled
 def _texel(texels: np.ndarray, u: np.float32, v: np.float32) -> np.uint64:
     x, y = _fixed_point(u, texels.shape[1]), _fixed_point(v, texels.shape[0])
     column, row, one = x >> _8, y >> _8, np.uint64(1)
-    upper = _mixed(_widened(texels[row, column]), _widened(texels[row, column + one]), x % _256)
-    lower = _mixed(_widened(texels[row + one, column]), _widened(texels[row + one, column + one]), x % _256)
+    corners = texels[row, column], texels[row, column + one], texels[row + one, column], texels[row + one, column + one]
+    if corners[0] | corners[1] | corners[2] | corners[3] == 0:  # as most of a fringe is
+        return np.uint64(0)
+    upper = _mixed(_widened(corners[0]), _widened(corners[1]), x % _256)
+    lower = _mixed(_widened(corners[2]), _widened(corners[3]), x % _256)
     return _mixed(upper, lower, y % _256)
+
+
+@compiled
+def _narrowed(first: np.float32, last: np.float32, weight: np.float32, per_step: np.float32) -> tuple:
+    """The part of a row in which a corner's weight, given at its start with one over its step, is not negative."""
+    crossing = (-_OVERLAP - weight) * per_step
+    return (max(first, crossing), last) if per_step > 0 else (first, min(last, crossing))
+
+
+@compiled
+def _reciprocal(step: np.float32) -> np.float32:
+    return np.float32(1) / (step if abs(step) > _LEVEL else _LEVEL)
 
 
 @compiled
@@ -77,27 +94,44 @@ def rasterize(
         bz, cz, inverse = screen[j, 2] - az, screen[k, 2] - az, np.float32(1) / area
         left, right = max(math.ceil(ax + min(bx, cx, 0)), 0), min(math.floor(ax + max(bx, cx, 0)), width - 1)
         top, bottom = max(math.ceil(ay + min(by, cy, 0)), 0), min(math.floor(ay + max(by, cy, 0)), height - 1)
+        if left > right or top > bottom:
+            continue
+        b_step, c_step, dx = cy * inverse, -by * inverse, np.float32(left) - ax
+        per_a, per_b, per_c = _reciprocal(-b_step - c_step), _reciprocal(b_step), _reciprocal(c_step)
+        au = av = bu = bv = cu = cv = np.float32(0)
+        if texels.size:
+            au, av, bu, bv, cu, cv = values[i, 0], values[i, 1], values[j, 0], values[j, 1], values[k, 0], values[k, 1]
         for y in range(top, bottom + 1):
-            for x in range(left, right + 1):
-                dx, dy = np.float32(x) - ax, np.float32(y) - ay
-                b, c = (dx * cy - dy * cx) * inverse, (dy * bx - dx * by) * inverse
-                a, nearness = np.float32(1) - b - c, az + b * bz + c * cz
-                if min(a, b, c) < np.float32(-1e-4) or nearness <= nearest[y, x]:
+            dy = np.float32(y) - ay
+            b_left, c_left = (dx * cy - dy * cx) * inverse, (dy * bx - dx * by) * inverse
+            first, last = _narrowed(np.float32(0), np.float32(right - left), b_left, per_b)
+            first, last = _narrowed(first, last, c_left, per_c)
+            first, last = _narrowed(first, last, np.float32(1) - b_left - c_left, per_a)
+            if first > last:
+                continue
+            row = np.uint64(y)
+            for offset in range(math.ceil(first), math.floor(last) + 1):
+                b, c = b_left + np.float32(offset) * b_step, c_left + np.float32(offset) * c_step
+                a, nearness, x = np.float32(1) - b - c, az + b * bz + c * cz, np.uint64(left + offset)
+                if nearness <= nearest[row, x]:
                     continue
                 if texels.size == 0:
-                    nearest[y, x] = nearness
+                    nearest[row, x] = nearness
                     for channel in range(values.shape[1]):
-                        found[y, x, channel] = a * values[i, channel] + b * values[j, channel] + c * values[k, channel]
+                        found[row, x, channel] = (
+                            a * values[i, channel] + b * values[j, channel] + c * values[k, channel]
+                        )
                     continue
-                u = a * values[i, 0] + b * values[j, 0] + c * values[k, 0]
-                colour = _texel(texels, u, a * values[i, 1] + b * values[j, 1] + c * values[k, 1])
+                colour = _texel(texels, a * au + b * bu + c * cu, a * av + b * bv + c * cv)
                 if opaque:
-                    samples[y, x], nearest[y, x] = colour, nearness
+                    samples[row, x], nearest[row, x] = colour, nearness
+                    continue
+                if colour == 0:
                     continue
                 alpha = colour >> _48
-                samples[y, x] = colour + _mixed(samples[y, x], np.uint64(0), alpha + (alpha >> np.uint64(7)))
-                if alpha > 191 and not (wispy and nearest[y, x] > 0):
-                    nearest[y, x] = nearness
+                samples[row, x] = colour + _mixed(samples[row, x], np.uint64(0), alpha + (alpha >> np.uint64(7)))
+                if alpha > 191 and not (wispy and nearest[row, x] > 0):
+                    nearest[row, x] = nearness
 
 
 @compiled
@@ -111,11 +145,11 @@ def resolve(samples: np.ndarray, nearest: np.ndarray, rgba: np.ndarray, depth: n
             for row in range(y * factor, (y + 1) * factor):
                 for column in range(x * factor, (x + 1) * factor):
                     total, front = total + samples[row, column], max(front, nearest[row, column])
-            alpha = np.float32(total >> _48)
+            alpha = np.float32(np.int32(total >> _48))
             if alpha == 0:
                 continue
             for channel in range(3):
-                value = np.float32(total >> np.uint64(16 * channel) & lane) * (np.float32(255) / alpha)
+                value = np.float32(np.int32(total >> np.uint64(16 * channel) & lane)) * (np.float32(255) / alpha)
                 rgba[y, x, channel] = min(value + np.float32(0.5), np.float32(255))
             rgba[y, x, 3] = min(alpha / np.float32(factor**2) + np.float32(0.5), np.float32(255))
             if rgba[y, x, 3] > 127 and front > 0:

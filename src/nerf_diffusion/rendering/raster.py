@@ -23,7 +23,8 @@ def draw(surface: Surface, camera: Camera, size: int, height: int | None = None)
     factor = min(max(1, round(SAMPLES_ACROSS / max(size, height))), 8)
     nearest = np.zeros((height * factor, size * factor), np.float32)
     samples, nothing = np.zeros(nearest.shape, np.uint64), np.zeros((0, 0, 0), np.float32)
-    for name, part in surface.parts.items():
+    # Hair and clothes go first, so that no time is spent on the skin under them.
+    for name, part in (dict(reversed(surface.opaque.items())) | surface.parts).items():
         screen = on_screen(part.mesh.vertices, camera, size * factor)
         arrays = (each.contiguous().numpy() for each in (screen, part.shown_faces, part.mesh.uv))
         rasterize(*arrays, part.texels, name in surface.opaque, name == "fringe", nearest, samples, nothing)
