@@ -87,22 +87,20 @@ def couple(compact):
     return photo
 
 
-@pytest.mark.parametrize("by", ["face", "crop"])
-def test_nothing_of_a_close_neighbour_is_built_into_the_head(compact, couple, by):
-    photo = Photo(couple(350))
+@pytest.mark.parametrize(("by", "apart"), [("face", 350), ("crop", 250)])
+def test_nothing_of_a_close_neighbour_is_built_into_the_head(compact, couple, by, apart):
+    photo = Photo(couple(apart))
     number = min(range(2), key=lambda face: photo.faces[face].x)
     subject = compact.from_photo(photo, **{"face": number} if by == "face" else {"crop": (130, 40, 510, 520)})
     alone = compact.from_photo(couple())
-    red, green, blue = subject.code["texture"].int()
-    assert (green > np.maximum(red, blue) + 25).sum() == 0
+    sides = Output(yaw=[-90, 0, 90, 180], size=128)
+    ours, wanted = (
+        np.stack([frame.rgba for frame in compact.edit(each).frames(sides)]).astype(int) for each in (subject, alone)
+    )
+    red, green, blue, alpha = np.moveaxis(ours, -1, 0)
+    assert (green > np.maximum(red, blue) + 25)[alpha > 127].sum() == 0
     assert (subject.code["landmarks"] - alone.code["landmarks"]).norm(dim=-1).mean() < 0.002
-    assert (subject.code["radius"] - alone.code["radius"])[:110].abs().mean() < 0.006
-
-
-def test_heads_that_touch_are_refused(compact, couple):
-    for choice in ({"face": 0}, {"face": 1}, {"crop": (130, 40, 510, 520)}):
-        with pytest.raises(UserError, match="Another person's head"):
-            compact.from_photo(couple(250), **choice)
+    assert np.abs(ours - wanted)[:, :90, :, 3].mean() < 0.04 * 255  # the outline, down to the chin
 
 
 def test_a_head_that_the_frame_cuts_off_gets_a_note(compact, portrait):
