@@ -13,7 +13,9 @@ from recipes.head import solids, template, volumes
 from recipes.labels import examples, frames, probe
 from recipes.labels.run import label
 from recipes.people import aligned, faces, finishing, mixture, sketches
-from recipes.perception import train as perception
+from recipes.perception import identity
+from recipes.perception.parser import train as parser
+from recipes.perception.projector import train as projector
 from recipes.workshop import Workshop
 
 STAGES: dict[str, Callable[[Workshop], None]] = {
@@ -21,7 +23,11 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "features": frames.encode,
     "hints": probe.gather_hints,
     "examples": examples.write_examples,
-    "perception": perception.train,
+    "projector-scenes": projector.encode,
+    "projector": projector.train,
+    "parser-scenes": parser.encode,
+    "parser": parser.train,
+    "identity": identity.train,
     "template": template.build,
     "solids": solids.voxelise,
     "volumes": volumes.train,
