@@ -22,5 +22,6 @@ def label(shop: Workshop) -> None:
     subprocess.run(
         [older, _HERE / "faces.py", portraits, shop.shared / "models/hair_segmentation.tflite", out], check=True
     )
+    subprocess.run([older, _HERE / "tracked.py", portraits, out], check=True)
     current = _python_with(shop.build / "mediapipe-current", "mediapipe", "pillow")
     subprocess.run([current, _HERE / "hair.py", portraits, out], check=True)

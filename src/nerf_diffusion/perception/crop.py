@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image
@@ -68,6 +69,8 @@ class Crop:
         origin, across, down, _ = (
             (corners - torch.tensor([left, top])) * torch.tensor(small.size) / torch.tensor(region.size)
         )
-        affine = torch.stack([(across - origin) / size, (down - origin) / size, origin], dim=1).flatten().tolist()
-        square = small.transform((size, size), Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC)
-        return torch.from_numpy(np.array(square)).permute(2, 0, 1) / 255
+        steps = torch.stack([across - origin, down - origin], dim=1) / size
+        # OpenCV counts from a pixel's centre.
+        affine = torch.column_stack([steps, origin + steps.sum(1) / 2 - 0.5]).double().numpy()
+        square = cv2.warpAffine(np.asarray(small), affine, (size, size), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+        return torch.from_numpy(square).permute(2, 0, 1) / 255

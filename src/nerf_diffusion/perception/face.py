@@ -30,3 +30,4 @@ class Face:
 
     camera: Camera  # the photo's own, in the photo's widths
     landmarks: Tensor  # [468, 3] in the head frame
+    doubt: float = 0.0  # from 0 to 1: how vaguely the landmarks were placed

@@ -36,3 +36,4 @@ class Observation:
     known: Tensor  # 0 where the photo ends, and where a hand, a thing or somebody else may hide the person
     parts: Parts
     glasses: Tensor  # the opacity of frames and of dark lenses, which lie over the parts
+    doubt: float = 0.0  # from 0 to 1: how vaguely the landmarks were placed

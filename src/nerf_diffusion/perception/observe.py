@@ -1,35 +1,56 @@
 """From a face in a photo to an observation of that person."""
 
 import torch
+import torch.nn.functional as F
 from PIL import Image
+from torch import Tensor
 
-from nerf_diffusion.head import anatomy
-from nerf_diffusion.imaging.maps import fill, polygon, resize
+from nerf_diffusion.imaging.maps import fill, resize, sample_image, smoothstep
 from nerf_diffusion.perception.crop import Crop
 from nerf_diffusion.perception.face import FaceBox
-from nerf_diffusion.perception.matting import refine, refine_attire
+from nerf_diffusion.perception.foreground import foreground
 from nerf_diffusion.perception.observation import SIDE_M, Observation, Parts
+from nerf_diffusion.perception.parser import STRIDE, cell_centres, exposed
 from nerf_diffusion.perception.projector import load_projector
-from nerf_diffusion.perception.reader import read_face
+from nerf_diffusion.perception.reader import look_closely
 
-_MASK_SIZE = 768
+_COLOUR_SIZES = range(1024, 3073, 64)
+_WIDE_SIZE = 18 * STRIDE
+_EDGE_SIZE, _PART_SIZE = 1024, 512
+_FEATHER = 0.15  # of the close crop's width
+_HIDDEN_CHANCES = (0.2, 0.4)  # over which a pixel stops being known
+
+
+def _places(crop: Crop, size: int) -> Tensor:
+    """Where its pixels lie in the photo [size, size, 3]."""
+    return crop.to_photo(F.pad(cell_centres(size).permute(1, 2, 0), (0, 1)))
+
+
+def _merged(wide: Tensor, close: Tensor, where: Tensor) -> Tensor:
+    """The mean of both looks' logits, in which the close one counts most. `where` places the pixels in its crop."""
+    share = 0.75 * smoothstep(0.5 - (where[..., :2] - 0.5).abs().amax(-1), 0, _FEATHER)
+    return torch.lerp(resize(wide[0], len(where)), sample_image(close[0], where), share)
 
 
 def observe(photo: Image.Image, box: FaceBox) -> tuple[Observation, Crop]:
-    """`photo` is upright RGBA, at its full size."""
-    face = read_face(photo, box)
-    crop = Crop.upright(face.camera, photo.width, SIDE_M)
-    camera = crop.camera(face.camera, photo.width)
-    masks, attire = load_projector().regions(photo, crop)
-    rgba = crop.cut(photo, min(max(round(crop.side / 64) * 64, 1024), 3072))
-    full, known = (rgba[:3] / rgba[3:].clamp_min(0.02)).clamp(0, 1), resize(rgba[3:], _MASK_SIZE).gt(0.99).float()
-    oval = polygon(camera.project(face.landmarks[anatomy.OVAL] * torch.tensor([0.9, 0.97, 1])), masks.shape[-1])
-    masks = fill(torch.stack([masks[0].maximum(oval), masks[1]]), resize(known, masks.shape[-1]).ge(0.99).float())
-    small = resize(full, _MASK_SIZE)
-    own, matte, hair = refine(small, known, masks[:1], masks[1:])
-    colour = (full + resize(fill(own, known) - small, full.shape[-1])).clamp(0, 1)
-    cloth, hat, _, beard = resize(refine_attire(own, matte * known, attire).pack(), _MASK_SIZE).split(1)
-    hair, none = hair * (1 - cloth), torch.zeros_like(hair)
-    rest = (1 - cloth - hair).clamp_min(0)
-    parts = Parts(rest * (1 - beard), none, rest * beard, hair, hat, cloth - hat, none)
-    return Observation(camera, face.landmarks, colour, matte, known, parts, none), crop
+    """`photo` is upright RGBA, at its full size. The matte and the parts are guesses where nothing is known."""
+    projector, look = load_projector(), look_closely(photo, box)
+    crop = Crop.upright(look.face.camera, photo.width, SIDE_M)
+    rgba = crop.cut(photo, min(_COLOUR_SIZES, key=lambda size: abs(size - crop.side)))
+    seen = exposed(resize(rgba, _WIDE_SIZE)[None])
+    wide, close = projector.regions(projector.encode(seen), seen), projector.regions(look.features, look.colour)
+
+    pixels = _places(crop, _PART_SIZE)
+    margin = 1 + crop.side / _PART_SIZE
+    framed = ((pixels[..., :2] > margin) & (pixels[..., :2] < torch.tensor(photo.size) - margin)).all(-1).float()[None]
+    coarse, fine = look.crop.from_photo(pixels), look.crop.from_photo(_places(crop, _EDGE_SIZE))
+    parts = fill(_merged(wide.parts, close.parts, coarse).softmax(0), framed)
+    known = framed * (1 - smoothstep(_merged(wide.hidden, close.hidden, coarse).sigmoid(), *_HIDDEN_CHANCES))
+    inside, opacity = resize(framed, _EDGE_SIZE), resize(rgba[3:], _EDGE_SIZE)
+    matte = fill(_merged(wide.matte, close.matte, fine).sigmoid() * opacity, inside)
+    glasses = _merged(wide.glasses, close.glasses, fine).sigmoid() * inside
+    colour = foreground(rgba[:3].div_(rgba[3:].clamp_min_(1e-3)), matte, known)
+    camera = crop.camera(look.face.camera, photo.width)
+    return Observation(
+        camera, look.face.landmarks, colour, matte, known, Parts.unpack(parts), glasses, look.face.doubt
+    ), crop

@@ -1,20 +1,18 @@
-"""The built-in projector, loaded once."""
+"""The built-in networks that read photos, loaded once."""
 
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import torch
-import torch.nn.functional as F
-from PIL import Image
 from torch import Tensor
 
-from nerf_diffusion.perception.crop import Crop
-from nerf_diffusion.perception.network import CROP_SIZE, Encoder, Head, Reading, on_grey
-from nerf_diffusion.priors.compact.plate import Attire
+from nerf_diffusion.perception.network import Encoder, Head, Reading
+from nerf_diffusion.perception.parser import Parser, Regions, for_encoder
 from nerf_diffusion.storage import read_tensors
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "projector.safetensors"
+PARSER_WEIGHTS = WEIGHTS.with_name("parser.safetensors")
 
 
 @dataclass(frozen=True)
@@ -23,9 +21,9 @@ class Projector:
 
     encoder: Encoder
     head: Head
+    parser: Parser
     average: Tensor  # the average face's landmarks
     mesh: Tensor  # the regression from keypoints to all landmarks
-    attire: Tensor  # a linear probe of the encoder's features, with its biases last
 
     @torch.no_grad()
     def faces(self, colour: Tensor) -> Tensor:
@@ -37,23 +35,23 @@ class Projector:
         return torch.cat([logit.sigmoid()[..., None], box], dim=-1).flatten(0, 1)
 
     @torch.no_grad()
-    def read(self, photo: Image.Image, crop: Crop) -> Reading:
-        colour = on_grey(crop.cut(photo, CROP_SIZE))[None]
-        return self.head.read(self.head.trunk(self.encoder(colour)), colour)
+    def encode(self, colour: Tensor) -> Tensor:
+        """The features of a crop [1, 3, size, size] at the parser's size."""
+        return self.encoder(for_encoder(colour))
 
     @torch.no_grad()
-    def regions(self, photo: Image.Image, crop: Crop) -> tuple[Tensor, Attire]:
-        """The chance of the person and of their hair [2, size, size], and far more coarsely of what they wear."""
-        colour = on_grey(crop.cut(photo, CROP_SIZE))[None]
-        features = self.encoder(colour)
-        worn = F.conv2d(features, self.attire[:, :-1, None, None], self.attire[:, -1])
-        masks = self.head.read(self.head.trunk(features), colour).masks
-        return masks[0].sigmoid(), Attire.unpack(F.interpolate(worn, masks.shape[2:], mode="bicubic")[0].sigmoid())
+    def keypoints(self, features: Tensor, colour: Tensor, log_prior: Tensor) -> Reading:
+        return self.head.read(self.head.trunk(features), for_encoder(colour), log_prior)
+
+    @torch.no_grad()
+    def regions(self, features: Tensor, colour: Tensor) -> Regions:
+        return self.parser.fine(self.parser.context(features), colour.contiguous(memory_format=torch.channels_last))
 
 
 @cache
 def load_projector() -> Projector:
     tensors = read_tensors(WEIGHTS, "projector", 1)[0]
-    head = Head()
+    head, parser = Head(), Parser()
     head.load_state_dict({name.removeprefix("head."): value for name, value in tensors.items() if "." in name})
-    return Projector(Encoder().eval(), head.eval(), tensors["average"], tensors["mesh"], tensors["attire"])
+    parser.load_state_dict(read_tensors(PARSER_WEIGHTS, "parser", 1)[0])
+    return Projector(Encoder().eval(), head.eval(), parser.eval(), tensors["average"], tensors["mesh"])

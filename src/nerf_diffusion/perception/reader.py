@@ -1,37 +1,69 @@
 """Read a face's pose and shape."""
 
 import math
+from dataclasses import dataclass
 
+import torch
 from PIL import Image
+from torch import Tensor
 
 from nerf_diffusion.geometry.pose import solve_pose
+from nerf_diffusion.head.anatomy import FACE_WIDTH_M, KEYPOINTS
 from nerf_diffusion.perception.crop import Crop
 from nerf_diffusion.perception.face import Face, FaceBox
 from nerf_diffusion.perception.landmarks import whole_mesh
+from nerf_diffusion.perception.network import CROP_SIZE, PATCH
+from nerf_diffusion.perception.parser import STRIDE, cell_centres, exposed
 from nerf_diffusion.perception.projector import load_projector
 
-_WIDE_SIDE_M, _CLOSE_SIDE_M = 0.36, 0.24
-_SURE = 0.33
+CLOSE_SIDE_M = 0.24
+_ROUGH_SIDE_M = 0.36
+_EXPECTED_WITHIN_M = 0.035
+_UPRIGHT_DOUBT = 0.67
 
 
-def _read(photo: Image.Image, crop: Crop) -> tuple[Face, float]:
-    """The face, and how sharply its keypoints were placed, from 0 to 1."""
-    projector = load_projector()
-    reading = projector.read(photo, crop)
+@dataclass(frozen=True)
+class Look:
+    """A crop, what the encoder made of it, and the face in its middle."""
+
+    crop: Crop
+    colour: Tensor
+    features: Tensor
+    face: Face
+
+
+def _look(photo: Image.Image, crop: Crop, expected: Tensor, side_m: float) -> Look:
+    """The network marks every face in a crop, so each keypoint is sought near where it is `expected` [468, 2]."""
+    projector, colour = load_projector(), exposed(crop.cut(photo, CROP_SIZE // PATCH * STRIDE)[None])
+    features = projector.encode(colour)
+    ways_m = (cell_centres(CROP_SIZE // 4) - expected[KEYPOINTS, :, None, None]) * side_m
+    reading = projector.keypoints(features, colour, -0.5 * (ways_m / _EXPECTED_WITHIN_M).square().sum(1))
     points = whole_mesh(reading.keypoints[0], projector.average, projector.mesh)
-    sureness = float(reading.heat.flatten(2).softmax(-1).amax(-1).mean())
-    return Face(*solve_pose(crop.to_photo(points) / photo.width, projector.average)), sureness
+    doubt = 1 - float(reading.heat.flatten(2).softmax(-1).amax(-1).mean())
+    return Look(
+        crop, colour, features, Face(*solve_pose(crop.to_photo(points) / photo.width, projector.average), doubt)
+    )
 
 
-def _again(photo: Image.Image, face: Face, side_m: float) -> Face:
-    return _read(photo, Crop.upright(face.camera, photo.width, side_m, face.landmarks.mean(0)))[0]
+def _again(photo: Image.Image, face: Face, side_m: float) -> Look:
+    crop = Crop.upright(face.camera, photo.width, side_m, face.landmarks.mean(0))
+    return _look(photo, crop, crop.camera(face.camera, photo.width).project(face.landmarks)[:, :2], side_m)
+
+
+def _roughly(photo: Image.Image, box: FaceBox, angle_rad: float) -> Face:
+    average = load_projector().average[:, :2] * torch.tensor([1, -1])
+    crop = Crop(box.x, box.y, box.width * _ROUGH_SIDE_M / FACE_WIDTH_M, angle_rad)
+    return _look(photo, crop, (average - average.mean(0)) / _ROUGH_SIDE_M + 0.5, _ROUGH_SIDE_M).face
+
+
+def look_closely(photo: Image.Image, box: FaceBox) -> Look:
+    """A rough look finds how the head leans; a close, upright one places the features."""
+    rough = _roughly(photo, box, 0)
+    if rough.doubt > _UPRIGHT_DOUBT:  # it may lie on its side, in a file that lost its orientation
+        turned = [_roughly(photo, box, turns * math.pi / 2) for turns in (1, 2, 3)]
+        rough = _again(photo, min(rough, *turned, key=lambda face: face.doubt), _ROUGH_SIDE_M).face
+    return _again(photo, rough, CLOSE_SIDE_M)
 
 
 def read_face(photo: Image.Image, box: FaceBox) -> Face:
-    """A wide look finds how the head leans; a close, upright one places the features."""
-    looks = [_read(photo, Crop(box.x, box.y, 2.4 * box.width))]
-    rough, sureness = looks[0]
-    if sureness < _SURE:  # it may lie on its side, in a file that lost its orientation
-        looks += [_read(photo, Crop(box.x, box.y, 2.4 * box.width, turns * math.pi / 2)) for turns in (1, 2, 3)]
-        rough = _again(photo, max(looks, key=lambda look: look[1])[0], _WIDE_SIDE_M)
-    return _again(photo, rough, _CLOSE_SIDE_M)
+    return look_closely(photo, box).face

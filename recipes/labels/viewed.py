@@ -1,10 +1,11 @@
-"""Portraits whose shoulders have the hue of their skin, model-labelled as bare or as clad. Colour cannot tell."""
+"""Lists of portraits, model-labelled from contact sheets, for what neither the attributes nor colour can tell."""
 
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Shoulders that have the hue of the face.
 BARE = _names("""
     0309 0357 0400 0401 0534 0535 0544 0545 0546 0549 0551 0559 0560 0578 0626 0635 0636 0753 0774 0777 0806 0811
     0813 0823 0855 0905 0919 0920 0924 0925 0926 0930 0940 1003 1033 1034 1050 1053 1057 1071 1073 1074 1081 1083
@@ -18,3 +19,7 @@ CLAD = _names("""
     0903 0912 0934 0936 1023 1024 1036 1046 1054 1056 1059 1069 1072 1075 1077 1085 1090 1094 1135 1136 1140 1146
     1147 1153 1165 1182 1190 1296
 """)
+# The hand finder also takes noses and necks for hands.
+HANDS = _names("0338 0428 0562 0666 0797 0906 0919 0992 1003 1150 1186 1197 1204 1228 1246 1248")
+# The face mesh ends at the tongue, or lies on a scarf.
+MISREAD = _names("0416 0682")

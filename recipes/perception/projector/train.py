@@ -10,10 +10,9 @@ from nerf_diffusion.perception.landmarks import levelled
 from nerf_diffusion.perception.network import Encoder, Head
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import atomic_file, write_tensors
-from recipes import template
 from recipes.fitting import fit
-from recipes.projector.attire import fit_probe
-from recipes.projector.scenes import Scenes
+from recipes.labels.face_mesh import average_face, mirror_order
+from recipes.perception.projector.scenes import Scenes
 from recipes.workshop import Workshop
 
 SCENES = {"close": 5200, "wide": 2000}
@@ -21,9 +20,13 @@ STEPS = 3000
 _SHARD = 400
 
 
+def _mesh(shop: Workshop) -> dict[str, Tensor]:
+    return {"landmarks": average_face(shop), "mirror": mirror_order(shop)}
+
+
 @torch.no_grad()
 def encode(shop: Workshop) -> None:
-    scenes, encoder = Scenes(shop.portraits, template.load(shop)), Encoder().to(shop.device)
+    scenes, encoder = Scenes(shop.portraits, _mesh(shop)), Encoder().to(shop.device)
     for kind, count in SCENES.items():
         for first in range(0, count, _SHARD):
             path = shop.build / "scenes" / f"{kind}-{first:05}.safetensors"
@@ -102,8 +105,7 @@ def train(shop: Workshop) -> None:
         }
 
     fit(head, losses, STEPS, 4e-3, shop.build / "projector.pt", shop.dtype)
-    parts = template.load(shop)
+    parts = _mesh(shop)
     tensors = {f"head.{name}": value.half() if value.ndim > 1 else value for name, value in head.state_dict().items()}
     tensors |= {"average": parts["landmarks"], "mesh": _mesh_regression(shop, parts)}
-    tensors |= fit_probe(shop, parts["landmarks"])
     write_tensors(shop.weights / "projector.safetensors", "projector", 1, tensors)

@@ -1,0 +1,1 @@
+"""Trains the networks that detect faces and parse people."""

@@ -1,1 +1,0 @@
-"""Trains the network that finds and reads faces."""
