@@ -39,14 +39,18 @@ def views(
     return [View(over(frame.rgba, (204,) * 3), camera) for frame, camera in zip(frames, cameras, strict=True)]
 
 
-def edits_shown(studio: Studio, seeds: range, consistency: str) -> dict[str, tuple[float, float]]:
+def edits_shown(
+    studio: Studio, seeds: range, consistency: str, steps: int | None = None
+) -> dict[str, tuple[float, float]]:
     """For each edit, the share of views that show its sign: when it is asked for, and in another unedited take."""
     seen: dict[str, list[tuple[bool, bool]]] = {edit: [] for edit in SIGNS}
     for seed in seeds:
         subject = studio.from_seed(seed)
-        plain, again = (views(studio, subject, Settings("", consistency, noise)) for noise in (seed, seed + 1))
+        plain, again = (
+            views(studio, subject, Settings("", consistency, noise, steps=steps)) for noise in (seed, seed + 1)
+        )
         for edit, sign in SIGNS.items():
-            edited = views(studio, subject, Settings(edit, consistency, seed))
+            edited = views(studio, subject, Settings(edit, consistency, seed, steps=steps))
             seen[edit] += zip(map(sign, edited, plain), map(sign, again, plain), strict=True)
     return {edit: tuple(np.mean(pairs, axis=0).round(3).tolist()) for edit, pairs in seen.items()}
 

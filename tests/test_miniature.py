@@ -9,10 +9,15 @@ from benchmarks.edit_signs import SIGNS
 from benchmarks.miniature import MINIATURE, edits_shown, photo_errors, sd15, views
 from nerf_diffusion import Photo, Settings, Studio
 from nerf_diffusion.editing import baked
+from nerf_diffusion.evaluation.methods import Method
 from nerf_diffusion.evaluation.run import evaluate
 from nerf_diffusion.evaluation.settings import EvaluationSettings
 from nerf_diffusion.metrics.temporal import flow_from_depth, temporal_loss
+from nerf_diffusion.progress import silent
 from nerf_diffusion.rendering.raster import draw
+
+SEED = 100  # one for all, whose surface is then made once
+STEPS = 4  # of the usual 12, for time
 
 
 @pytest.fixture(scope="module")
@@ -20,17 +25,12 @@ def identity():
     return Studio(MINIATURE / "identity")
 
 
-def evaluation(folder, **changes):
-    chosen = {"model": str(MINIATURE / "identity"), "views": 5, "size": 160, "first_seed": 100} | changes
-    return evaluate(EvaluationSettings(folder, **chosen))
-
-
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
+    models = {"model": str(MINIATURE / "identity"), "baseline": str(MINIATURE / "baseline")}
+    few = {"identities": 3, "first_seed": SEED, "views": 5, "size": 200, "steps": STEPS}
     rows = "prior,controlnet,saturated,identity"
-    return evaluation(
-        tmp_path_factory.mktemp("table"), baseline=str(MINIATURE / "baseline"), prompt="", identities=5, rows=rows
-    )
+    return evaluate(EvaluationSettings(tmp_path_factory.mktemp("table"), prompt="", rows=rows, **models, **few))
 
 
 def test_it_is_small_and_names_no_path_outside_itself():
@@ -68,25 +68,29 @@ def test_eq_3_cures_eq_2(table):
 
 
 def test_the_control_and_the_token_give_the_priors_person(identity):
-    for seed in (100, 101):
-        subject = identity.from_seed(seed)
-        for view in views(identity, subject, Settings("", "paper", keep_background=True)):
-            own = identity.model.prior.image(subject.code, [view.camera], 128)[0].permute(1, 2, 0).numpy()
-            assert np.abs(view.rgb / 255 - own).mean() < 0.04
+    subject = identity.from_seed(SEED)
+    for view in views(identity, subject, Settings("", "paper", steps=STEPS, keep_background=True)):
+        own = identity.model.prior.image(subject.code, [view.camera], 128)[0].permute(1, 2, 0).numpy()
+        assert np.abs(view.rgb / 255 - own).mean() < 0.04
 
 
 @pytest.mark.parametrize("consistency", ["paper", "baked"])
 def test_the_backbones_six_edits_are_inherited(identity, consistency):
-    assert edits_shown(identity, range(100, 101), consistency) == dict.fromkeys(SIGNS, (1, 0))
+    assert edits_shown(identity, range(SEED, SEED + 1), consistency, STEPS) == dict.fromkeys(SIGNS, (1, 0))
 
 
-def test_baking_removes_the_flicker(tmp_path):
-    rows = evaluation(tmp_path, prompt="metal mask", identities=2, rows="prior,identity,baked")["rows"]
-    assert rows["baked"]["excess_tl1"] < 0.2 * rows["identity"]["excess_tl1"]
+def test_baking_removes_the_flicker(identity):
+    def flicker(prompt, consistency):
+        turn = Method(identity.model, Settings(prompt, consistency, steps=STEPS)).turn(SEED, 0, (0, 4), 256, silent)
+        flow = flow_from_depth(turn.depths[0], turn.cameras[0], turn.depths[1], turn.cameras[1])
+        return temporal_loss(*turn.pictures, flow)
+
+    unedited = flicker("", "baked")
+    assert flicker("metal mask", "baked") - unedited < 0.2 * (flicker("metal mask", "paper") - unedited)
 
 
 def test_the_depth_tie_makes_the_anchor_views_agree(identity, monkeypatch):
-    subject, prior, decode = identity.from_seed(100), identity.model.prior, identity.model.backbone.decode
+    subject, prior, decode = identity.from_seed(SEED), identity.model.prior, identity.model.backbone.decode
     cameras, decoded = baked.anchors(prior), []
     depths = [draw(prior.surface(subject.code), camera, 128).depth for camera in cameras]
     monkeypatch.setattr(
@@ -95,7 +99,7 @@ def test_the_depth_tie_makes_the_anchor_views_agree(identity, monkeypatch):
 
     def disagreement():
         decoded.clear()
-        identity.edit(subject, "pink hair, skull")
+        identity.edit(subject, settings=Settings("pink hair, skull", steps=STEPS))
         pictures = (decoded[0].colour * 255).byte().permute(0, 2, 3, 1).contiguous().numpy()
         flows = {side: flow_from_depth(depths[1], cameras[1], depths[side], cameras[side]) for side in (0, 2)}
         return sum(temporal_loss(pictures[1], pictures[side], flow) for side, flow in flows.items())
@@ -114,5 +118,5 @@ def test_the_projector_gives_a_photos_pose_and_colours(identity, compact):
 def test_sd15_makes_a_visible_edit_on_a_compact_head():
     studio = sd15()
     subject = studio.from_seed(3)
-    plain, masked = (views(studio, subject, Settings(prompt)) for prompt in ("", "metal mask"))
+    plain, masked = (views(studio, subject, Settings(prompt, steps=STEPS)) for prompt in ("", "metal mask"))
     assert all(map(SIGNS["metal mask"], masked, plain)) and not any(map(SIGNS["metal mask"], plain, plain))

@@ -31,7 +31,8 @@ def options(plan: Plan) -> dict[str, Any]:
         "renderer_kwargs": {"n_ray_samples": 26 * plan.size // 128, "n_bg_samples": 1, "hierarchical": False},
         "no_residual_img": True,
     }
-    return {"z_dim": STYLE_SIZE, "img_resolution": plan.size, "synthesis_kwargs": synthesis, "licence": "Apache-2.0"}
+    own = {"licence": "Apache-2.0", "truncation": 1.0}  # regression draws its people toward the average already
+    return {"z_dim": STYLE_SIZE, "img_resolution": plan.size, "synthesis_kwargs": synthesis} | own
 
 
 def _mapping() -> dict[str, Tensor]:

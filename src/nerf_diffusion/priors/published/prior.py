@@ -1,7 +1,6 @@
 """A StyleNeRF or EG3D checkpoint as a prior."""
 
 from collections.abc import Sequence
-from operator import is_
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,7 @@ PHOTO_SIZE = 512
 _MOST_RAYS = 128
 """No latent is wider than this. Larger maps are enlarged, because every ray costs the same."""
 _DRAFT_RAYS = 64
+_VIEWS_KEPT = 20
 _BACKDROP_M = (0.025, 0.035)  # from the end of the field. StyleNeRF's ends in the middle of the skull.
 _SURFACE_VIEWS = [(0, 0), (-0.9, 0), (0.9, 0), (0, -0.9), (0, 0.9)]  # as shares of the range
 _PHOTO_SHAPES = {"photo": (4, PHOTO_SIZE, PHOTO_SIZE), "photo_pose": (4, 4), "photo_lens": (3,)}
@@ -49,12 +49,13 @@ class PublishedPrior:
             raise UserError(f"{path} holds a generator that is neither StyleNeRF nor EG3D.")
         self.device = weights.device
         self.name, self.licence = self.generator.name, str(options.values.get("licence", self.generator.licence))
+        self.truncation = options.number("truncation", TRUNCATION, low=0, high=1)
         self.options_hash = hash_json(options.values)
         self.fingerprint = self.family = hash_tensors(weights.tensors)
         self.style_size, self.feature_channels = self.generator.style_size, self.generator.feature_channels
         self._latest: tuple[Tensor, Any] | None = None
         self._latest_surface: tuple[Code, Surface] | None = None
-        self._latest_view: tuple[tuple[Any, Camera, int], Aggregated] | None = None
+        self._latest_views: dict[tuple[float, ...], Aggregated] = {}
 
     def camera(self, yaw_deg: float, pitch_deg: float) -> Camera:
         return self.camera_at(torch.tensor([yaw_deg, pitch_deg], dtype=torch.float64))
@@ -66,7 +67,7 @@ class PublishedPrior:
     def sample(self, seed: int, truncation: float | None = None) -> Code:
         random = seeds.generator("person", seed)
         z = torch.randn(self.generator.noise_size, generator=random)
-        w = self.generator.map(z.to(self.device), TRUNCATION if truncation is None else truncation).cpu()
+        w = self.generator.map(z.to(self.device), self.truncation if truncation is None else truncation).cpu()
         background = torch.randn(self.generator.background_size, generator=random)
         return {"styles": w.repeat(self.generator.style_rows, 1), "background": background}
 
@@ -139,22 +140,20 @@ class PublishedPrior:
             # Usable whatever mode the next caller is in.
             with torch.inference_mode(False), torch.autocast(self.device.type, enabled=False):
                 latest = self._latest = key, self.generator.scene(styles.clone(), background.clone())
+            self._latest_views = {}
         return latest[1]
 
     def _aggregate(self, scene: Any, camera: Camera, rays_across: int) -> Aggregated:
-        """The last view is kept too: training asks for its picture and then for its features."""
-        view, latest = (scene, camera, rays_across), self._latest_view
-        if (
-            latest
-            and not torch.is_grad_enabled()
-            and latest[0][2] == rays_across
-            and all(map(is_, view[:2], latest[0]))
-        ):
-            return latest[1]
+        """That person's last views are kept too: callers ask for a picture, then its features, then another edit."""
+        view = (*camera.to_head.flatten().tolist(), camera.focal, *camera.centre, rays_across)
+        keep = self._latest is not None and scene is self._latest[1] and not torch.is_grad_enabled()
+        if keep and view in self._latest_views:
+            return self._latest_views[view]
         origin, directions = self.generator.rig.rays(camera, rays_across)
         with torch.autocast(self.device.type, enabled=False):
             aggregated = self.generator.aggregate(scene, origin.to(self.device), directions.to(self.device))
-        self._latest_view = None if torch.is_grad_enabled() else (view, aggregated)
+        if keep:
+            self._latest_views = dict([*self._latest_views.items(), (view, aggregated)][-_VIEWS_KEPT:])
         return aggregated
 
     def _picture(self, code: Code, aggregated: Aggregated) -> Tensor:

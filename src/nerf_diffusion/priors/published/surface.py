@@ -23,6 +23,7 @@ _BAND_M = 0.016
 """How far behind a seen surface the head is taken to go on."""
 _SKULL_M, _NECK_M = 0.085, 0.05
 _SHOULDERS_M = -0.1
+_BACK_M, _BACK_BLUR = (0.01, -0.025), 5  # in cells of the grid
 
 
 def carve(cameras: Sequence[Camera], depths: Tensor) -> Tensor:
@@ -45,6 +46,9 @@ def carve(cameras: Sequence[Camera], depths: Tensor) -> Tensor:
         weight = inside * (1 - above) * smoothstep(ahead, -1.5, -0.5)
         votes, weights = votes + weight * ahead.clamp(-1, 1), weights + weight
     radius = _outermost_crossing(votes / weights)
+    # Views only graze the back, and leave knobs there and a step down to the plain head.
+    behind = smoothstep(capsule.points(radius)[..., 2], *_BACK_M)
+    radius = radius.lerp(blur(radius[None], _BACK_BLUR)[0], behind)
     # Shoulders leave the picture before they end, and never narrow downward.
     shoulders = (origins[..., 1] < _SHOULDERS_M) * smoothstep(directions[..., 0].abs(), 0.4, 0.7)
     return capsule.points(_closed(radius.lerp((radius * (shoulders > 0)).cummax(0).values, shoulders)))
