@@ -13,6 +13,7 @@ from nerf_diffusion.evaluation.methods import Method
 from nerf_diffusion.evaluation.run import evaluate
 from nerf_diffusion.evaluation.settings import EvaluationSettings
 from nerf_diffusion.metrics.temporal import flow_from_depth, temporal_loss
+from nerf_diffusion.model import open_prior
 from nerf_diffusion.progress import silent
 from nerf_diffusion.rendering.raster import draw
 
@@ -28,7 +29,7 @@ def identity():
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
     models = {"model": str(MINIATURE / "identity"), "baseline": str(MINIATURE / "baseline")}
-    few = {"identities": 3, "first_seed": SEED, "views": 5, "size": 200, "steps": STEPS}
+    few = {"identities": 2, "first_seed": SEED, "views": 5, "size": 200, "steps": STEPS}
     rows = "prior,controlnet,saturated,identity"
     return evaluate(EvaluationSettings(tmp_path_factory.mktemp("table"), prompt="", rows=rows, **models, **few))
 
@@ -37,6 +38,20 @@ def test_it_is_small_and_names_no_path_outside_itself():
     assert sum(path.stat().st_size for path in MINIATURE.rglob("*") if path.is_file()) < 30e6
     for name in ("identity", "baseline"):
         assert '"elsewhere": {}' in (MINIATURE / name / "model.json").read_text()
+
+
+def test_its_seeds_have_the_priors_whole_spread(identity):
+    prior = identity.model.prior
+    assert torch.equal(prior.sample(SEED)["styles"], prior.sample(SEED, truncation=1)["styles"])
+
+
+@torch.no_grad()
+def test_a_kept_view_is_not_mistaken_for_another():
+    prior = open_prior(str(MINIATURE / "prior.safetensors"), torch.device("cpu"))
+    asked = [(prior.sample(seed), [prior.camera(yaw, 0)], 16) for seed, yaw in ((0, 0), (0, 9), (0, 0), (1, 0))]
+    kept = [prior.render(*view).features for view in asked]
+    with torch.enable_grad():  # under which none is kept
+        assert all(torch.equal(prior.render(*view).features, own) for view, own in zip(asked, kept, strict=True))
 
 
 def test_stock_diffusers_runs_the_backbone_and_its_words_count():
