@@ -29,7 +29,7 @@ def identity():
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
     models = {"model": str(MINIATURE / "identity"), "baseline": str(MINIATURE / "baseline")}
-    few = {"identities": 2, "first_seed": SEED, "views": 5, "size": 200, "steps": STEPS}
+    few = {"identities": 3, "first_seed": SEED, "views": 5, "size": 200, "steps": STEPS}
     rows = "prior,controlnet,saturated,identity"
     return evaluate(EvaluationSettings(tmp_path_factory.mktemp("table"), prompt="", rows=rows, **models, **few))
 
