@@ -39,7 +39,7 @@ class Probe(nn.Module):
     def forward(self, batch: list[Frame]) -> Tensor:
         state = None
         for name, tap, mixer in zip(_INPUTS, self.taps, self.mixers, strict=True):
-            features = torch.cat([frame.features[name] for frame in batch]).to(self.mixers[0].weight.device)
+            features = torch.cat([frame.features[name] for frame in batch]).to(next(self.parameters()).device)
             tapped = tap(features if torch.is_autocast_enabled(features.device.type) else features.float())
             state = tapped if state is None else tapped + F.interpolate(state, tapped.shape[2:], mode="bilinear")
             state = mixer(state.relu())

@@ -69,7 +69,7 @@ def _design(random: Random, landmarks: np.ndarray) -> _Pair:
 
 def _frame_colour(random: Random, pair: _Pair, frame: np.ndarray, pixels_per_m: float) -> np.ndarray:
     base = random.choice(_METALS if pair.is_wire else _PLASTICS) if random.random() < 0.8 else random.uniform(0, 230, 3)
-    mottle = clouds(random, frame.shape, random.integers(6, 40)) * random.uniform(0, 0.5)
+    mottle = clouds(random, frame.shape, int(random.integers(6, 40))) * random.uniform(0, 0.5)
     lit = relief(frame, pair.bars[0][1] * pixels_per_m / 2, random)
     glint = (lit - 0.3).clip(0) * (clouds(random, frame.shape, 14) + 0.3).clip(0) * random.uniform(0, 200)
     shade = (1 + mottle + lit * random.uniform(0.1, 0.7)).clip(0.1)
@@ -83,7 +83,7 @@ def _through_lenses(random: Random, behind: np.ndarray, is_dark: bool) -> np.nda
     seen = cv2.warpAffine(behind, lens, (width, height), borderMode=cv2.BORDER_REPLICATE)
     passed = random.uniform(0, 0.3) if is_dark else random.uniform(0.82, 1.04)
     tint = (passed * (1 + random.normal(0, 0.2 if is_dark else 0.025, 3))).astype(np.float32)
-    glare = (clouds(random, behind.shape, random.integers(3, 16)) - random.uniform(-0.5, 1.2)).clip(0, 1)
+    glare = (clouds(random, behind.shape, int(random.integers(3, 16))) - random.uniform(-0.5, 1.2)).clip(0, 1)
     sky = random.uniform(0.5, 1, 3) * random.exponential(50 if is_dark else 22)
     return seen * tint + glare[..., None] * sky.astype(np.float32)
 

@@ -53,7 +53,7 @@ class Props:
         """Draw a slab of some material, such as a chair's back or a phone, and return its opacity."""
         corners = np.array([1, 1, -1, -1]) + 1j * random.uniform(0.1, 1) * np.array([1, -1, -1, 1])
         corners = (corners + random.normal(0, 0.1, 4)) * cmath.rect(reach, random.uniform(0, np.pi))
-        outline = rounded(np.stack([corners.real, corners.imag], 1).repeat(2, 0) + centre, random.integers(5))
+        outline = rounded(np.stack([corners.real, corners.imag], 1).repeat(2, 0) + centre, int(random.integers(5)))
         opacity = cv2.blur(flood(np.zeros(picture.shape[:2], np.uint8), outline), (random.integers(1, 4),) * 2)
         sources = (self.cloths, self.places, self.samples)[random.integers(3)]
         paste(picture, self._tiled(random, sources, len(picture)), opacity)
@@ -66,7 +66,7 @@ class Props:
         jaw = nose + (jaw - nose) * random.uniform(0.97, 1.14)
         cheeks = points[_CHEEK_BONES] + (points[anatomy.NOSE_BASE] - nose) * random.uniform(0, 0.5)
         corners = np.concatenate([jaw, cheeks, [nose], points[[anatomy.NOSE_TIP]]]).astype(np.float32)
-        outline = rounded(cv2.convexHull(corners)[:: random.integers(1, 3), 0], random.integers(3))
+        outline = rounded(cv2.convexHull(corners)[:: random.integers(1, 3), 0], int(random.integers(3)))
         opacity, pleats, straps = np.zeros((3, *picture.shape[:2]), np.uint8)
         flood(opacity, outline)
         for row in range(random.choice([0, 3, 4])):

@@ -40,7 +40,7 @@ def _developed(random: Random, picture: np.ndarray) -> np.ndarray:
         picture = cv2.addWeighted(picture, 1 + amount, blurred, -amount, 0)
     if random.random() < 0.35:
         file = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(40, 95))])[1]
-        picture = cv2.imdecode(file, cv2.IMREAD_COLOR)
+        picture = np.asarray(cv2.imdecode(file, cv2.IMREAD_COLOR))
     return picture
 
 

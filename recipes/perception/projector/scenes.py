@@ -71,7 +71,7 @@ class Scenes:
     def wide(self, index: int) -> Scene:
         """Any number of faces of any size, as the finder meets them."""
         draw = random.Random(f"wide {index}")
-        colour, pasted = self._backdrop(draw), []
+        colour, pasted = self._backdrop(draw), list[_Cutout]()
         if draw.random() < 0.25:
             colour = self._faceless(draw, colour)
         for _ in range(draw.choice([0, 0, 1, 1, 2, 3, 3])):

@@ -83,7 +83,7 @@ def _mesh_regression(shop: Workshop, parts: dict[str, Tensor]) -> Tensor:
 def train(shop: Workshop) -> None:
     shards = {kind: [load_file(path) for path in sorted(shop.build.glob(f"scenes/{kind}-*"))] for kind in SCENES}
     torch.manual_seed(0)
-    head = Head().to(shop.device, memory_format=torch.channels_last)
+    head = Head().to(shop.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def losses(step: int) -> dict[str, Tensor]:
         draw = generator("projector", step)

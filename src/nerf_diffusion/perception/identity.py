@@ -47,6 +47,11 @@ def _embedding(seen: Observation) -> Tensor:
     return (features - _metric()["mean"]) @ _metric()["projection"].float()
 
 
+def resemblance(first: Observation, second: Observation) -> float:
+    """From -1 to 1."""
+    return float(F.cosine_similarity(_embedding(first), _embedding(second), dim=0))
+
+
 def seem_different(first: Observation, second: Observation) -> bool:
-    """It prefers misses to false alarms: many strangers pass for one person."""
-    return bool(F.cosine_similarity(_embedding(first), _embedding(second), dim=0) < _metric()["threshold"])
+    """It prefers misses to false alarms: most strangers pass for one person."""
+    return resemblance(first, second) < float(_metric()["threshold"])
