@@ -9,7 +9,7 @@ import nerf_diffusion
 from recipes.edits import train as edits
 from recipes.edits import views
 from recipes.fitting import run_stages
-from recipes.head import solids, template, volumes
+from recipes.head import appearance, solids, template, volumes
 from recipes.labels import examples, frames, probe
 from recipes.labels.run import label
 from recipes.people import aligned, faces, finishing, mixture, sketches
@@ -31,6 +31,7 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "template": template.build,
     "solids": solids.voxelise,
     "volumes": volumes.train,
+    "appearance": appearance.learn,
     # From here on, portraits are read by the perception that was just written.
     "aligned": aligned.align,
     "faces": faces.publish,

@@ -145,7 +145,7 @@ class Figures:
         face = _ellipsoid((self.x, dice.uniform(0.058, 0.072)), (self.y + 0.012, dice.uniform(0.078, 0.098))).maximum(
             0.03 - self.z
         )
-        hatted, veiled = dice.chance(0.17), dice.chance(0.04)
+        hatted, veiled = dice.chance(0.22), dice.chance(0.06)
         hair = hair.maximum(above - 0.005).where(hatted, hair)
         return drape.maximum(-face).where(veiled, _maybe(hatted, hat)), _maybe(~veiled, hair)
 

@@ -61,6 +61,18 @@ class Template:
         )
 
 
+@dataclass(frozen=True)
+class Appearance:
+    """The mean over portraits, at each of the template's vertices."""
+
+    light: Tensor  # log brightness
+    hair: Tensor  # the share of those with an ear showing who have hair there
+
+    @classmethod
+    def load(cls, folder: Path = WEIGHTS) -> "Appearance":
+        return cls(**read_tensors(folder / "appearance.safetensors", "appearance", 1)[0])
+
+
 @cache
 def load_template(folder: Path = WEIGHTS) -> Template:
     tensors, content = read_tensors(folder / "template.safetensors", "head template", 1)

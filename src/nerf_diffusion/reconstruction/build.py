@@ -11,7 +11,8 @@ from torch import Tensor
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.head.rig import body_share
-from nerf_diffusion.head.template import WEIGHTS, Template, load_template
+from nerf_diffusion.head.template import WEIGHTS, Appearance, Template, load_template
+from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.perception.observation import Observation
 from nerf_diffusion.reconstruction.canvas import Canvas, shell_canvas, skin_canvas
 from nerf_diffusion.reconstruction.fit import Fit, fit
@@ -37,10 +38,17 @@ def _landmarks(template: Template, skin: Mesh, view: View) -> Tensor:
     return fitted.lerp(view.camera.unproject(places), (2 * facing).clamp(0, 1))
 
 
+def _hairiness(skin: Canvas, glimpse: Glimpse) -> Tensor:
+    """From 0 for a scalp that is seen to be bare to 1 for one that has hair, however short."""
+    seen = glimpse.shown * smoothstep(skin.scalp, 0.5, 1)
+    bare = (glimpse.materials[:1] * seen).sum() / seen.sum().clamp_min(1)
+    return smoothstep(bare, 1, 0.5)
+
+
 class Reconstructor:
     def __init__(self, folder: Path = WEIGHTS) -> None:
         self.folder, self.template, self.volume_model = folder, load_template(folder), VolumeModel(folder)
-        self._shares = body_share(self.template.neutral)
+        self._usual, self._shares = Appearance.load(folder), body_share(self.template.neutral)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -58,17 +66,24 @@ class Reconstructor:
         views = [replace(view, observation=without_frames(view.observation)) for view in fitted.views]
         skins = [self.template.mesh(self.template.vertices(fitted.shape, view.expression)) for view in views]
         volumes = self.volume_model.volumes(views)
-        canvases = {"skin": skin_canvas(self.template, skins[0], views[0].observation, volumes)}
+        canvases = {"skin": skin_canvas(self.template, self._usual, skins[0], views[0].observation, volumes)}
         for name, shell in shells(volumes, views[0], skins[0], self._shares).items():
             canvases[name] = shell_canvas(*shell, volumes)
 
         sights, glimpses = zip(*(self._look(*each, canvases) for each in zip(views, skins, strict=True)), strict=True)
+        hairy = _hairiness(canvases["skin"], glimpses[0]["skin"])
         drafts = [
-            Draft(canvas, [each[name] for each in glimpses], _LOOSE if name == "hair" else MATERIALS, name == "skin")
+            Draft(
+                canvas,
+                [each[name] for each in glimpses],
+                _LOOSE if name == "hair" else MATERIALS,
+                volumes.materials(canvas.points, canvas.scalp * hairy),
+                name == "skin",
+            )
             for name, canvas in canvases.items()
         ]
         crown_m = max(float(canvas.mesh.vertices[:, 1].max()) for canvas in canvases.values())
-        parts = dict(zip(canvases, paint(drafts, volumes.logits, Quilter(sights[0], crown_m)), strict=True))
+        parts = dict(zip(canvases, paint(drafts, Quilter(sights[0], crown_m)), strict=True))
         hair, landmarks = parts.get("hair"), _landmarks(self.template, skins[0], views[0])
         return Person(
             skin=parts["skin"],

@@ -11,7 +11,7 @@ from torch import Tensor
 from nerf_diffusion.geometry.atlas import with_atlas
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.voxels import sample_volume
-from nerf_diffusion.head.template import Template
+from nerf_diffusion.head.template import Appearance, Template
 from nerf_diffusion.perception.observation import SIDE_M, Observation
 from nerf_diffusion.reconstruction.volume_network import REACH_M
 from nerf_diffusion.reconstruction.volumes import Volumes
@@ -22,7 +22,7 @@ COARSE = 3
 _SKIN_SIZES = (864, 2048)
 _SKIN_SIDE_M = 0.4  # the width that the skin's texture would have at the density that it has on the face
 _SHELL_TEXEL_M = 0.00062
-_DARKEST, _OVERHEAD = 0.2, 0.4  # the least light in a fold, and how much less of it comes from below
+_DEEPEST_SHADE, _OVERHEAD = -0.6, 0.35  # log brightness in a fold, and how much less light comes from below
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
 
@@ -44,33 +44,39 @@ class Canvas:
     shade: Tensor  # the log of the share of the light that reaches it
     ears: Tensor
     inner: Tensor  # the eyeballs and the mouth's lining
+    scalp: Tensor  # how often people have hair there
     used: Tensor
 
     @classmethod
     def of(cls, mesh: Mesh, size: tuple[int, int], traits: Tensor, coarse: int = COARSE) -> "Canvas":
-        """`traits` [vertex, 3] are the shade, the ears and the inner pieces."""
+        """`traits` [vertex, 4] are the shade, the ears, the inner pieces and the scalp."""
         maps, used = spread_over(mesh, torch.cat([mesh.vertices, traits], dim=1), [side // coarse for side in size])
-        return cls(mesh, size, *maps.contiguous().split([3, 1, 1, 1]), used)
+        points, shade, ears, inner, scalp = maps.contiguous().split([3, 1, 1, 1, 1])
+        return cls(mesh, size, points, shade, ears, inner, scalp, used)
 
 
-def _log_shade(mesh: Mesh, volumes: Volumes, openness: Tensor | float = 1) -> Tensor:
-    """`openness` is the share of the light that the mesh's own folds let in."""
+def _cast_shade(mesh: Mesh, volumes: Volumes) -> Tensor:
+    """The log of the light that is left by whatever stands just off the surface."""
     solid = volumes.hair_m.minimum(volumes.bust_m).minimum(volumes.skull_m)
-    clear = (0.6 + sample_volume(solid, mesh.vertices + REACH_M * mesh.normals)[0] / REACH_M / 2).clamp(0, 1)
-    return (_DARKEST + (1 - _DARKEST) * openness * clear).log() + _OVERHEAD * mesh.normals[:, 1].clamp_max(0)
+    clear = (sample_volume(solid, mesh.vertices + REACH_M * mesh.normals)[0] / REACH_M).clamp(-1, 1)
+    return _DEEPEST_SHADE * (1 - clear) / 2
 
 
-def skin_canvas(template: Template, skin: Mesh, observation: Observation, volumes: Volumes) -> Canvas:
+def skin_canvas(
+    template: Template, usual: Appearance, skin: Mesh, observation: Observation, volumes: Volumes
+) -> Canvas:
     """As fine as the picture is."""
     least, most = _SKIN_SIZES
     size = min(max(round(observation.colour.shape[-1] * _SKIN_SIDE_M / SIDE_M / 32) * 32, least), most)
-    traits = torch.stack([_log_shade(skin, volumes, template.shade), template.ears, template.inner], dim=1)
+    shade = _cast_shade(skin, volumes) * (1 - template.ears) + usual.light
+    traits = torch.stack([shade, template.ears, template.inner, usual.hair], dim=1)
     return Canvas.of(skin, (size, size), traits, COARSE * size // least)
 
 
 def shell_canvas(vertices: Tensor, faces: Tensor, volumes: Volumes) -> Canvas:
     mesh, size = with_atlas(vertices, faces, _SHELL_TEXEL_M, COARSE)
-    return Canvas.of(mesh, size, F.pad(_log_shade(mesh, volumes)[:, None], (0, 2)))
+    shade = _cast_shade(mesh, volumes) + _OVERHEAD * mesh.normals[:, 1].clamp_max(0)
+    return Canvas.of(mesh, size, F.pad(shade[:, None], (0, 3)))
 
 
 def enlarged(maps: Tensor, size: Sequence[int]) -> Tensor:

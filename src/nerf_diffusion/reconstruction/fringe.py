@@ -11,7 +11,7 @@ from torch import Tensor
 
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.mesh import Mesh, grid_mesh
-from nerf_diffusion.head.parts import Part
+from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.head.rig import posed
 from nerf_diffusion.imaging.maps import blur, fill, sample_image, smoothstep
 from nerf_diffusion.reconstruction.sight import Sight
@@ -73,7 +73,7 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
     size = (_ROWS * _ROW_TEXELS, _WIDTH)
     projected = view.camera.project(posed(points, view.body_turn)).permute(0, 3, 1, 2)
     places = F.interpolate(projected, size, mode="bilinear", align_corners=True).permute(0, 2, 3, 1).flatten(0, 1)
-    loose = masks.parts.hair + masks.parts.beard + masks.parts.headwear
+    loose = masks.parts.hair + masks.parts.beard
     nearest = sight.depth.where(sight.depth > 0, sight.depth.max())
     known, loose, depth = sample_image(torch.cat([masks.known, blur(loose, 1), nearest]), places).unflatten(
         1, (_FINS, -1)
@@ -84,10 +84,15 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
     )
     present, own = _along(whole.float()[None])[:, 0], matte[0] * loose
     valid = (present * known * loose)[rims].amin(-1) > 0.5
-    valid &= own[rims, :, -1] < 0.5
+    # A view's own edge is one that starts in hair and ends clear of it.
+    valid &= (own[rims, :, -1] < 0.5) & (own[rims, :, 0] > 0.5)
     if not valid.any():
         return None
     alpha = _edges(own[rims], valid, azimuths)
+    # Where fins meet at the crown, one tuft would show on them all.
+    alpha = alpha * smoothstep(torch.arange(size[0])[:, None], 0, size[0] / 10).lerp(
+        torch.ones(()), smoothstep(torch.arange(_WIDTH), _WIDTH / 4, 0)
+    )
     alpha[rims] = alpha[rims].lerp(own[rims], known[rims])
     # No fin may show in the first view where the picture has no hair.
     shows = known * smoothstep(places[..., 2].view_as(depth) - depth, _STEP_M, 0)
@@ -104,6 +109,7 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
             ]
         )
     )
+    alpha = alpha * (1 - Materials.unpack(roots[:, 3:]).cloth[:, 0])
     colours = roots[:, :3].lerp(colour[0].transpose(0, 1), (shows * own)[:, None])
     texture, materials = (
         each.permute(1, 2, 0, 3).flatten(2)

@@ -26,8 +26,8 @@ def _continued(sums: Tensor, weights: Tensor, last: Tensor) -> Tensor:
     if max(sums.shape[2:]) == 1:
         wider = last[..., None, None, None]
     else:
-        halved = (F.avg_pool3d(F.pad(each, (0, 1) * 3), 2, divisor_override=2) for each in (sums, weights))
-        wider = F.interpolate(_continued(*halved, last), sums.shape[2:], mode="trilinear")
+        fewer, lighter = (F.avg_pool3d(F.pad(each, (0, 1) * 3), 2, divisor_override=2) for each in (sums, weights))
+        wider = F.interpolate(_continued(fewer, lighter, last), sums.shape[2:], mode="trilinear")
     sums, weights = (_blurred(each.flatten(0, 1)).view_as(each) for each in (sums, weights))
     return (sums + wider) / (weights + 1)
 

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 import torch
 from PIL import Image
 
+from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.head.rig import rotated
 from nerf_diffusion.perception.crop import Crop
 from nerf_diffusion.perception.face import FaceBox
+from nerf_diffusion.perception.identity import seem_different
 from nerf_diffusion.perception.observe import observe
 from nerf_diffusion.reconstruction.build import Reconstructor
+
+_PROFILE_DEG, _DOUBTFUL, _POOR_FIT_M = 65, 0.74, 0.001
 
 
 def _whole_photo(camera: Camera, crop: Crop, width: int) -> Camera:
@@ -27,5 +31,20 @@ def from_photos(
 ) -> tuple[Person, Camera, list[str]]:
     """The person, the first photo's camera, and notes for the user."""
     observations, crops = zip(*(observe(photo, box) for photo, box in sightings), strict=True)
-    fitted = reconstructor.fit(observations)
-    return reconstructor.person(fitted), _whole_photo(fitted.views[0].camera, crops[0], sightings[0][0].width), []
+    first, *later = observations
+    if abs(first.camera.angles_deg[0]) > _PROFILE_DEG:
+        raise UserError(
+            "The face is in profile, which shows too little of it: start with a photo that shows both eyes."
+        )
+    notes, kept = [], [first]
+    for number, other in enumerate(later, 2):
+        if other.doubt > _DOUBTFUL:
+            notes.append(f"The face in photo {number} could not be read well, so that photo was left out.")
+            continue
+        kept.append(other)
+        if seem_different(first, other):
+            notes.append(f"Photo {number} seems to show another person than the first, and the head mixes them.")
+    fitted = reconstructor.fit(kept)
+    if first.doubt > _DOUBTFUL or fitted.misfit_m[0] > _POOR_FIT_M:
+        notes.append("The face could not be read well, so the head may be misshapen: try a clearer photo.")
+    return reconstructor.person(fitted), _whole_photo(fitted.views[0].camera, crops[0], sightings[0][0].width), notes

@@ -10,7 +10,7 @@ from torch import Tensor
 from nerf_diffusion.geometry.mesh import Mesh, smoothed
 from nerf_diffusion.geometry.voxels import HIGH_M, LOW_M, SHAPE, VOXEL_M, sample_volume, voxel_centres
 from nerf_diffusion.head.rig import body_share, posed
-from nerf_diffusion.imaging.maps import fill
+from nerf_diffusion.imaging.maps import fill, smoothstep
 from nerf_diffusion.reconstruction.outlines import at
 from nerf_diffusion.reconstruction.view import WORK_SIZE, View, distance_m
 from nerf_diffusion.reconstruction.volume_network import MATERIALS, REACH_M
@@ -18,7 +18,7 @@ from nerf_diffusion.reconstruction.volumes import Volumes
 from nerf_diffusion.rendering.interpolation import interpolate_view
 
 _HAIR_SHAPE = tuple(count * 3 // 2 for count in SHAPE)
-_SLACK_M = 0.002  # the volumes grow by this much, and are then trimmed
+_SLACK_M = 0.002  # near the outline the volumes grow by this much, and are then trimmed to it
 _STUBBLE_M = 0.008  # a beard that is thinner is only colour on the skin
 _LEAST_M3 = 3e-5
 
@@ -37,7 +37,8 @@ class _Trimmer:
         projected = self.view.camera.project(posed(voxel_centres(tuple(distances.shape))[near], self.view.body_turn))
         outside, on_skin, skin_depth = at(self.maps, projected)
         before_skin = on_skin.minimum(skin_depth + VOXEL_M - projected[:, 2])
-        return distances.masked_scatter(near, (distances[near] - _SLACK_M).maximum(outside).maximum(before_skin))
+        slack = _SLACK_M * smoothstep(outside, -REACH_M, -VOXEL_M)
+        return distances.masked_scatter(near, (distances[near] - slack).maximum(outside).maximum(before_skin))
 
 
 def _surface(distances: Tensor, skull_m: Tensor) -> tuple[Tensor, Tensor] | None:

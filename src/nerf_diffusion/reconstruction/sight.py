@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -28,12 +29,21 @@ class Glimpse:
     facing: Tensor
     shown: Tensor  # 1 where it is neither hidden nor outside the person
     materials: Tensor
+    about: Tensor  # the materials within a few millimetres
     ears: Tensor
     cover: Tensor
 
     def mirrored(self) -> "Glimpse":
         """For a texture whose layout is symmetric."""
         return Glimpse(**{name: maps.flip(-1) for name, maps in vars(self).items()})
+
+
+def _crisp(colour: Tensor) -> Tensor:
+    """Undo the blur of two bilinear samplings, into the texture and out of it: a variance of a sixth each."""
+    kernel = np.array([-1, 8, -1], np.float32) / 6
+    for plane in colour.numpy():
+        cv2.sepFilter2D(plane, -1, kernel, kernel, dst=plane)
+    return colour
 
 
 class Sight:
@@ -45,20 +55,28 @@ class Sight:
         nearest = cv2.erode(self.depth.where(self.depth > 0, self.depth.max())[0].numpy(), _NEIGHBOURS)
         self.person = smoothstep(blur(masks.matte * masks.known, 1), 0.55, 0.95)
         self.tone = log_colour(resize(view.observation.colour, WORK_SIZE))
-        extras = [masks.materials, masks.parts.ears, masks.parts.mask]
+        extras = [masks.materials, blur(masks.materials, 2), masks.parts.ears, masks.parts.mask]
         self._maps = torch.cat([torch.from_numpy(nearest)[None], self.person, self.tone, *extras])
 
     def glimpse(self, canvas: Canvas, posed: Mesh) -> Glimpse:
         projected = self.view.camera.project(posed.vertices)
         coarse = spread_over(posed, torch.cat([projected, self.view.facing(posed)], dim=1), canvas.used.shape[1:])[0]
         places, depth, facing = coarse.split([2, 1, 1])
-        nearest, person, tone, materials, ears, cover = sample_image(
+        nearest, person, tone, materials, about, ears, cover = sample_image(
             self._maps, places.permute(1, 2, 0), "zeros"
-        ).split([1, 1, 3, 5, 1, 1])
+        ).split([1, 1, 3, 5, 5, 1, 1])
         facing = facing.lerp(torch.ones(()), canvas.inner / 2)
         tolerance = _MARGIN_M * (1 + 1 / facing.clamp_min(0.2) + 2 * canvas.inner)
         shown = person * smoothstep(depth - nearest, 1.5 * tolerance, tolerance) * (facing > 0)
         fine = spread_over(posed, projected[:, :2], canvas.size)[0].permute(1, 2, 0)
         return Glimpse(
-            sample_image(self.view.observation.colour, fine), tone, places, facing, shown, materials, ears, cover
+            _crisp(sample_image(self.view.observation.colour, fine)),
+            tone,
+            places,
+            facing,
+            shown,
+            materials,
+            about,
+            ears,
+            cover,
         )

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.voxels import sample_volume
 from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.imaging.maps import blur, masked_blur, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
@@ -18,7 +18,9 @@ from nerf_diffusion.reconstruction.sight import Glimpse
 from nerf_diffusion.reconstruction.volume_network import MATERIALS
 
 # How squarely each material must face a view: for it to count at all, and in full.
-_FACING = ((0.12, 0.38), (0.15, 0.42), (0.25, 0.6), (0.15, 0.45), (0.15, 0.45))
+_FACING = ((0.18, 0.45), (0.18, 0.45), (0.25, 0.6), (0.15, 0.45), (0.15, 0.45))
+_LEGIBLE = (0.1, 0.3)
+_SURPRISE = 0.35  # how much more squarely, for a material that is not the expected one
 _LATER_PHOTOS, _MIRROR = 0.7, 0.25  # how much each counts beside the first photo
 _SHADOW_TINT = (0.8, 1.1, 1.15)  # light that has bounced off skin is red
 _LEAST_TEXELS = 60  # of a material, for it to be quilted from
@@ -34,17 +36,36 @@ class Draft:
     canvas: Canvas
     glimpses: Sequence[Glimpse]
     made_of: Sequence[str]  # the materials that it can have
+    expected: Tensor  # the volume network's logits of each material
     symmetric: bool = False
 
-    @property
+    @cached_property
     def allowed(self) -> Tensor:
-        return torch.tensor([name in self.made_of for name in MATERIALS])[:, None, None]
+        """For each material. A scarf is often taken for clothes, so they belong wherever headwear is expected."""
+        own = torch.tensor([name in self.made_of for name in MATERIALS])[:, None, None].expand_as(self.expected)
+        return torch.cat([own[:-1], own[-1:] | (self.expected.max(0).indices >= MATERIALS.index("headwear"))])
 
-    def trust(self, glimpse: Glimpse) -> Tensor:
-        """How far a view's colour can be kept. An ear that the fit has missed must not land on the cheek."""
+    def trust(self, glimpse: Glimpse) -> tuple[Tensor, Tensor]:
+        """How far a view's colour can be kept, and how far its materials, which bear more stretching.
+
+        At a slant, a small error of shape lays a collar or a lock of hair on the cheek, so there the material must be
+        a likely one. Nor may an ear that the fit has missed land beside it.
+        """
         low, high = torch.einsum("mk,mhw->khw", torch.tensor(_FACING), glimpse.materials).split(1)
+        surprise = (2 * (glimpse.about * self._unlikely).sum(0, keepdim=True)).clamp_max(1)
         belongs = (glimpse.materials * self.allowed).sum(0, keepdim=True) - glimpse.ears * (1 - self.canvas.ears)
-        return glimpse.shown * smoothstep(glimpse.facing, low, high + 1e-6) * smoothstep(belongs, 0.4, 0.9)
+        facing = glimpse.facing - _SURPRISE * (surprise + self.canvas.ears / 2)
+        shown = glimpse.shown * smoothstep(belongs, 0.4, 0.9)
+        return shown * smoothstep(facing, low, high + 1e-6), shown * smoothstep(facing, *_LEGIBLE)
+
+    @cached_property
+    def _unlikely(self) -> Tensor:
+        """From 0 to 1, for each material."""
+        skin, _, hair, headwear, clothes = self.expected.softmax(0)
+        bare, cloth = torch.ones_like(skin), headwear + clothes
+        return 1 - torch.stack([bare, bare, hair + headwear + 2 * self.canvas.scalp[0], cloth + hair, cloth]).clamp_max(
+            1
+        )
 
 
 @dataclass(frozen=True)
@@ -52,6 +73,7 @@ class _Fused:
     colour: Tensor  # at the texture's size
     tone: Tensor
     trust: Tensor
+    legible: Tensor
     materials: Tensor
     cover: Tensor
 
@@ -59,9 +81,10 @@ class _Fused:
 def _fused(draft: Draft) -> _Fused:
     """Each place takes the view that sees it most squarely, in the light of the first."""
     first, *later = draft.glimpses
-    sources = [(first, 1), *((each, _LATER_PHOTOS * (1 - draft.canvas.inner / 2)) for each in later)]
+    sources: list[tuple[Glimpse, Tensor | float]] = [(first, 1)]
+    sources += [(each, _LATER_PHOTOS * (1 - draft.canvas.inner / 2)) for each in later]
     sources += [(first.mirrored(), _MIRROR)] * draft.symmetric
-    trusts = torch.stack([draft.trust(glimpse) for glimpse, _ in sources])
+    trusts, legible = map(torch.stack, zip(*(draft.trust(glimpse) for glimpse, _ in sources), strict=True))
     merits = torch.stack([weight * glimpse.facing.square() for glimpse, weight in sources])
     shares = F.normalize((trusts * merits) ** 3, p=1, dim=0, eps=1e-30)
     shares[0] = 1 - shares[1:].sum(0)
@@ -71,9 +94,9 @@ def _fused(draft: Draft) -> _Fused:
         gain = masked_blur(first.tone - glimpse.tone, alike, 8) * (alike.sum() > _LEAST_TEXELS)
         tone = tone + share * (glimpse.tone + gain - first.tone)
         scale, weight = enlarged(torch.cat([gain.exp(), share]), draft.canvas.size).split([3, 1])
-        colour = colour + weight * ((glimpse.colour + BLACK_LEVEL) * scale - BLACK_LEVEL - first.colour)
+        colour = scale.mul_(glimpse.colour + BLACK_LEVEL).sub_(first.colour).sub_(BLACK_LEVEL).mul_(weight).add_(colour)
     labels = (torch.stack([torch.cat([each.materials, each.cover]) for each, _ in sources]) * shares).sum(0)
-    return _Fused(colour, tone, trusts.amax(0), *labels.split([len(MATERIALS), 1]))
+    return _Fused(colour, tone, trusts.amax(0), legible.amax(0), *labels.split([len(MATERIALS), 1]))
 
 
 def _shade(canvas: Canvas, materials: Tensor) -> Tensor:
@@ -91,14 +114,14 @@ def _palette(drafts: Sequence[Draft], fused: Sequence[_Fused]) -> Palette:
     return Palette(points.T, tones, weights)
 
 
-def _materials(draft: Draft, seen: _Fused, logits: Tensor, palette: Palette) -> Tensor:
+def _materials(draft: Draft, seen: _Fused, palette: Palette) -> Tensor:
     """As seen, or else as the volume network expects, among those that this person is seen to have."""
     canvas = draft.canvas
     possible = palette.amounts > _LEAST_TEXELS
     possible[[0, -1]] = True
-    guess = _DECIDED * sample_volume(logits, canvas.points.permute(1, 2, 0)) + _NEVER * ~possible[:, None, None]
+    guess = _DECIDED * draft.expected + _NEVER * ~possible[:, None, None]
     guess[0] -= _NEVER * (canvas.inner + canvas.ears * (draft.glimpses[0].ears.sum() > _LEAST_TEXELS))[0]
-    return guess.softmax(0).lerp(seen.materials, seen.trust)
+    return guess.softmax(0).lerp(seen.materials, seen.legible)
 
 
 def _grains(materials: Tensor) -> Tensor:
@@ -111,7 +134,7 @@ def _quilts(quilter: Quilter, drafts: Sequence[Draft], fused: Sequence[_Fused], 
     columns = []
     for draft, seen, own in zip(drafts, fused, materials, strict=True):
         first, canvas = draft.glimpses[0], draft.canvas
-        source = (draft.trust(first) * (1 - canvas.inner - canvas.ears - first.cover) * first.materials) > 0.9
+        source = (draft.trust(first)[0] * (1 - canvas.inner - canvas.ears - first.cover) * first.materials) > 0.5
         wanted = (seen.trust < 0.9) & (_grains(own) == torch.arange(len(own))[:, None, None])
         columns.append(
             torch.cat([canvas.points, first.places, source, wanted]).flatten(1)[:, canvas.used.flatten() > 0]
@@ -140,18 +163,19 @@ def _painted(draft: Draft, seen: _Fused, materials: Tensor, palette: Palette, qu
     places[..., 1] += F.interpolate(_grains(materials).float()[None, None], canvas.size)[0, 0]
     grid = places * places.new_tensor([2, 2 / len(MATERIALS)]) - 1
     detail = F.grid_sample(quilts.flatten(1, 2)[None], grid[None], padding_mode="border", align_corners=False)[0]
-    # Where hair thins out, its dark strands go on and skin shows between them.
-    detail.addcmul_((detail[1:2] * _WISPS).clamp_(-2, 2).mul_(hairline), (palette.means[0] - palette.means[2])[:, None, None])
+    # Where hair thins out, some of its strands go on over the skin.
+    detail.addcmul_(
+        (detail[1:2] * _WISPS).clamp_(-2, 0).mul_(hairline), (palette.means[0] - palette.means[2])[:, None, None]
+    )
     colour = detail.add_(tone).exp_().sub_(BLACK_LEVEL).lerp_(seen.colour, trust).clamp_(0, 1)
     _, _, hair, headwear, clothes = materials.split(1)
-    kinds = Materials(hair, headwear + clothes, seen.cover * seen.trust)
+    kinds = Materials(hair, headwear + clothes, seen.cover * seen.legible)
     return Part(canvas.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), kinds.pack())
 
 
-def paint(drafts: Sequence[Draft], logits: Tensor, quilter: Quilter) -> list[Part]:
-    """`logits` is the volume of the materials."""
+def paint(drafts: Sequence[Draft], quilter: Quilter) -> list[Part]:
     fused = [_fused(draft) for draft in drafts]
     palette = _palette(drafts, fused)
-    materials = [_materials(draft, seen, logits, palette) for draft, seen in zip(drafts, fused, strict=True)]
+    materials = [_materials(draft, seen, palette) for draft, seen in zip(drafts, fused, strict=True)]
     quilts = _quilts(quilter, drafts, fused, materials)
     return [_painted(*each, palette, quilts, quilter.crown_m) for each in zip(drafts, fused, materials, strict=True)]

@@ -89,7 +89,7 @@ class VolumeNetwork(nn.Module):
         self.register_buffer("skull", torch.zeros(SHAPE))
         self.stem, self.reader = nn.Conv2d(6 + 3, 24, 4, 2, 1), _UNet(nn.Conv2d, (24, 32, 48, 64))
         self.turner = nn.Sequential(
-            nn.Flatten(), nn.Linear(64 * (MASK_SIZE // 16) ** 2, 64), nn.SiLU(), nn.Linear(64, 3)
+            nn.Flatten(), nn.Linear(64 * (MASK_SIZE // 16) ** 2, 64), nn.LayerNorm(64), nn.SiLU(), nn.Linear(64, 3)
         )
         self.narrow = nn.Conv2d(24, 14, 1)
         self.lifter = nn.Sequential(nn.Linear(6 + 14 + 4, 32), nn.SiLU())

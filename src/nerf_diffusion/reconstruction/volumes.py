@@ -8,11 +8,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.voxels import SHAPE, voxel_centres
-from nerf_diffusion.imaging.maps import resize
+from nerf_diffusion.geometry.voxels import SHAPE, sample_volume, voxel_centres
+from nerf_diffusion.imaging.maps import resize, smoothstep
 from nerf_diffusion.reconstruction.view import View
 from nerf_diffusion.reconstruction.volume_network import COARSE_SHAPE, MASK_SIZE, REACH_M, Silhouettes, VolumeNetwork
 from nerf_diffusion.storage import read_tensors
+
+_UNLIKELY = 10
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,17 @@ class Volumes:
     bust_m: Tensor
     skull_m: Tensor  # the same to the average bare head and bust
     logits: Tensor  # [material, z, y, x]
+
+    def materials(self, points: Tensor, scalp: Tensor) -> Tensor:
+        """The logits at points [3, rows, columns]. Far from the hair's volume, nothing is hair.
+
+        Hair can be too short to have a volume, so against skin it has at least the chance `scalp` [1, rows, columns].
+        """
+        distance, *logits = sample_volume(torch.cat([self.hair_m, self.logits]), points.permute(1, 2, 0))
+        skin, beard, hair, headwear, clothes = logits
+        far = _UNLIKELY * smoothstep(distance, REACH_M / 2, REACH_M)
+        grown = skin + scalp[0].logit(1e-4)
+        return torch.stack([skin, beard, (hair - far).maximum(grown), headwear - far, clothes])
 
 
 def _silhouettes(views: Sequence[View]) -> Silhouettes:
