@@ -12,7 +12,7 @@ _EYE_M = (0.031, 0.017, 0.08)
 
 
 @dataclass(frozen=True)
-class View:
+class Shot:
     rgb: np.ndarray  # uint8
     camera: Camera
 
@@ -36,40 +36,40 @@ class View:
         return self.patch((0, 0.05, 0.088), 0.04, 0.012).mean((0, 1))
 
 
-def _monkey(view: View, plain: View) -> bool:
+def _monkey(view: Shot, plain: Shot) -> bool:
     """A pale muzzle in dark fur."""
     muzzle, jaw = view.patch((0, -0.055, 0.092), 0.04, 0.03), view.patch((0.064, -0.03, 0.04), 0.012, 0.03)
     return muzzle.mean() > 1.6 * max(jaw.mean(), view.patch((0, 0.065, 0.085), 0.04, 0.012).mean())
 
 
-def _skull(view: View, plain: View) -> bool:
+def _skull(view: Shot, plain: Shot) -> bool:
     """A black socket in pale bone."""
     return view.patch(_EYE_M, 0.018, 0.016).mean() < 0.17 and view.forehead.mean() > 0.5
 
 
-def _metal_mask(view: View, plain: View) -> bool:
+def _metal_mask(view: Shot, plain: Shot) -> bool:
     """No skin is bluer than it is red."""
     return all(colour[2] > colour[0] for colour in (view.cheek, view.forehead))
 
 
-def _pink_hair(view: View, plain: View) -> bool:
+def _pink_hair(view: Shot, plain: Shot) -> bool:
     red, green, blue = np.moveaxis(view.rgb[..., :3] / 255, -1, 0)
     return ((red > green + 0.18) & (blue > green + 0.04)).mean() > 0.03
 
 
-def _tanned(view: View, plain: View) -> bool:
+def _tanned(view: Shot, plain: Shot) -> bool:
     """Darker, and warmer."""
     after, before = view.cheek, plain.cheek
     return after.mean() < 0.9 * before.mean() and after[0] * before[2] > 1.05 * before[0] * after[2]
 
 
-def _glasses(view: View, plain: View) -> bool:
+def _glasses(view: Shot, plain: Shot) -> bool:
     """A dark line crosses the bridge of the nose."""
     rows = view.patch((0, 0.022, 0.092), 0.008, 0.024).mean(-1)
     return np.median(rows.min(0) / rows.max(0)) < 0.55
 
 
-SIGNS: dict[str, Callable[[View, View], bool]] = {
+SIGNS: dict[str, Callable[[Shot, Shot], bool]] = {
     "monkey": _monkey,
     "skull": _skull,
     "metal mask": _metal_mask,

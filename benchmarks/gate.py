@@ -17,7 +17,7 @@ import numpy as np
 from bench import Bench, distance, spread
 from PIL import Image, ImageDraw, ImageOps
 from tqdm import tqdm
-from true_shape import Bust
+from true_shape import TrueBust
 
 import nerf_diffusion
 from nerf_diffusion import Head, Photo, UserError
@@ -94,7 +94,7 @@ class Gate(Bench):
         paths = sorted((self.data / "heads/valid").glob("*.npz"))
         errors, rows = {}, []
         for path in tqdm(self.chosen([path for path in paths if self.arguments.only or path.stem in BUSTS]), "shape"):
-            bust = Bust(path)
+            bust = TrueBust(path)
             head = self.head(photo := bust.photo())
             errors[path.stem] = bust.errors_mm(head) if head else dict.fromkeys(("face_mm", "elsewhere_mm"), np.nan)
             rows.append(self.row(path.stem, photo, head))

@@ -9,7 +9,7 @@ import torch
 from PIL import Image, ImageDraw, ImageFont
 from skimage.color import deltaE_cie76, rgb2lab
 
-from benchmarks.edit_signs import SIGNS, View
+from benchmarks.edit_signs import SIGNS, Shot
 from nerf_diffusion import Photo, Settings, Studio, Subject
 from nerf_diffusion.editing.paper import sample_views
 from nerf_diffusion.head import anatomy
@@ -29,14 +29,14 @@ def sd15() -> Studio:
 
 def views(
     studio: Studio, subject: Subject, settings: Settings, new_noise: bool = False, size: int = _SIZE
-) -> list[View]:
+) -> list[Shot]:
     cameras = [studio.model.prior.camera(yaw, 0) for yaw in YAWS_DEG]
     if settings.consistency == "baked":
         frames = studio.edit(subject, settings=settings).render(cameras, size)
     else:
         seeds = [len(cameras) * settings.noise_seed + view for view in range(len(cameras))] if new_noise else []
         frames = sample_views(studio.model, subject, cameras, size, settings, noise_seeds=seeds, batch=len(cameras))
-    return [View(over(frame.rgba, (204,) * 3), camera) for frame, camera in zip(frames, cameras, strict=True)]
+    return [Shot(over(frame.rgba, (204,) * 3), camera) for frame, camera in zip(frames, cameras, strict=True)]
 
 
 def edits_shown(

@@ -66,7 +66,7 @@ def outer_points(triangles: np.ndarray, cameras: list[Camera], size: int) -> np.
 
 
 @dataclass
-class Bust:
+class TrueBust:
     path: Path
 
     @cached_property

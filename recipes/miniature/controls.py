@@ -5,7 +5,7 @@ import shutil
 from nerf_diffusion.cli import run
 from nerf_diffusion.diffusion.control import CONTROL_FILE
 from nerf_diffusion.model import PROJECTOR_FOLDER
-from nerf_diffusion.model_file import Parts
+from nerf_diffusion.model_file import ModelParts
 from recipes.miniature.backbone import BACKBONE_FOLDER
 from recipes.miniature.plan import Plan
 from recipes.miniature.prior import PRIOR_FILE
@@ -22,7 +22,7 @@ def baseline(plan: Plan) -> None:
 
 
 def _train(plan: Plan, name: str, *own: str) -> None:
-    folder, parts = plan.build / name, Parts(str(plan.out / PRIOR_FILE), str(plan.out / BACKBONE_FOLDER))
+    folder, parts = plan.build / name, ModelParts(str(plan.out / PRIOR_FILE), str(plan.out / BACKBONE_FOLDER))
     flags = {
         "prior": parts.prior,
         "backbone": parts.backbone,

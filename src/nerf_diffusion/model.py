@@ -10,7 +10,7 @@ import torch
 from nerf_diffusion.diffusion.base import Backbone, Control
 from nerf_diffusion.diffusion.hardware import Precision, pick_device, pick_dtype, place
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.model_file import MODEL_FILE, Parts
+from nerf_diffusion.model_file import MODEL_FILE, ModelParts
 from nerf_diffusion.options import option, source
 from nerf_diffusion.priors.base import Prior
 from nerf_diffusion.priors.loading import load_prior
@@ -77,7 +77,7 @@ def load_model(
         raise UserError(
             f"{option('controlnet')} and {option('ip_adapter')} are parts of {option('model', SD15)} alone."
         )
-    parts = Parts.read(folder) if folder else Parts(COMPACT, model)
+    parts = ModelParts.read(folder) if folder else ModelParts(COMPACT, model)
     shape = open_prior(sources.get("prior", parts.prior), where, parts.geometry_only)
     denoiser = sources.get("backbone", parts.backbone)
     owner = Path(sources["prior"]) if prior and is_trained(sources["prior"]) else folder
@@ -109,7 +109,7 @@ def is_trained(origin: str | Path) -> bool:
 
 def prior_source(origin: str | Path) -> str:
     """A trained folder stands for its prior."""
-    return Parts.read(Path(origin)).prior if is_trained(origin) else str(origin)
+    return ModelParts.read(Path(origin)).prior if is_trained(origin) else str(origin)
 
 
 def _built_in_control() -> Path:

@@ -14,7 +14,7 @@ _VERSION = 2
 
 
 @dataclass(frozen=True)
-class Parts:
+class ModelParts:
     """A trained folder's prior and backbone: hub addresses or paths."""
 
     prior: str
@@ -38,7 +38,7 @@ class Parts:
         write_json(folder / MODEL_FILE, "model", _VERSION, content)
 
     @classmethod
-    def read(cls, folder: Path) -> "Parts":
+    def read(cls, folder: Path) -> "ModelParts":
         content = read_json(folder / MODEL_FILE, "model", _VERSION)
         elsewhere = content.get("elsewhere", {})
         sound = all(isinstance(content.get(field.name), field.type) for field in fields(cls))  # type: ignore[arg-type]

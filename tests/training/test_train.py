@@ -21,7 +21,7 @@ from nerf_diffusion.editing.paper import sample_views
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.model import load_model
-from nerf_diffusion.model_file import Parts
+from nerf_diffusion.model_file import ModelParts
 from nerf_diffusion.storage import hash_tensors, read_tensors, write_json, write_tensors
 from nerf_diffusion.training import checkpoints
 from nerf_diffusion.training.check import check
@@ -245,5 +245,5 @@ def test_a_version_1_run_resumes_from_its_checkpoints_and_is_safe_without_them(f
 
 def test_a_folder_moves_with_its_parts(finished, tmp_path):
     clone = shutil.copytree(finished.out.parent, tmp_path / "clone")
-    parts = Parts.read(clone / "run")
+    parts = ModelParts.read(clone / "run")
     assert Path(parts.prior).samefile(clone / "prior.pkl") and Path(parts.backbone).samefile(clone / "backbone")

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.diffusion.compact.reading import Reading
+from nerf_diffusion.diffusion.compact.reading import PromptReading
 from nerf_diffusion.diffusion.compact.vocabulary import DYES, EDITS, SHADES
 from nerf_diffusion.imaging.cells import CELL_CHANNELS
 from nerf_diffusion.imaging.maps import smoothstep
@@ -11,7 +11,7 @@ from nerf_diffusion.imaging.retouch import Retouch, log_colour
 from nerf_diffusion.priors.compact.features import Traits
 
 
-def shaded(latents: Tensor, features: Tensor, reading: Reading) -> Tensor:
+def shaded(latents: Tensor, features: Tensor, reading: PromptReading) -> Tensor:
     """The backbone knows ten dyes. Any other shade is the nearest of them, moved by the difference in log colour."""
     if reading.shade is None:
         return latents

@@ -23,7 +23,7 @@ from nerf_diffusion.model import (
     is_compact_prior,
     prior_source,
 )
-from nerf_diffusion.model_file import Parts
+from nerf_diffusion.model_file import ModelParts
 from nerf_diffusion.priors.base import Prior
 from nerf_diffusion.storage import PARTIAL_SUFFIX, atomic_folder, read_json, write_json, writing
 from nerf_diffusion.training import checkpoints
@@ -73,7 +73,7 @@ def claimed(settings: TrainingSettings, prior: Prior, backbone: Backbone) -> Ite
         with writing(out):
             for left in [*out.glob(f".*{PARTIAL_SUFFIX}"), *out.glob(f"*/.*{PARTIAL_SUFFIX}")]:
                 shutil.rmtree(left) if left.is_dir() else left.unlink()
-        Parts(_stored_prior(settings), _stored_backbone(settings), settings.geometry_only).save(out)
+        ModelParts(_stored_prior(settings), _stored_backbone(settings), settings.geometry_only).save(out)
         yield
     finally:
         lock.release()

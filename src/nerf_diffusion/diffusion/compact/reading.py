@@ -53,7 +53,7 @@ _PHRASES |= {
 
 
 @dataclass(frozen=True)
-class Reading:
+class PromptReading:
     edits: tuple[str, ...] = ()  # in the order of `EDITS`
     shade: str | None = None  # the hair's, where it is not the edit's own
 
@@ -117,7 +117,7 @@ def _clause(clause: str) -> list[str]:
     return named
 
 
-def read(prompt: str) -> Reading:
+def read(prompt: str) -> PromptReading:
     """No word is dropped but a filler or a word for the person."""
     if len(prompt) > LONGEST_PROMPT:
         raise UserError(f"The prompt is longer than {LONGEST_PROMPT} characters.")
@@ -140,6 +140,6 @@ def read(prompt: str) -> Reading:
     if not chosen and set(words) & (_GENDERED | {"look", "looks", "looking"}):
         raise _refusal(f"{prompt.strip()[:40]!r} names no edit.")
     names = {NAMES[meaning] for meaning in chosen.values()}
-    return Reading(
+    return PromptReading(
         tuple(name for name in EDITS if name in names), chosen["hair"] if chosen.get("hair") in SHADES else None
     )
