@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,7 +23,7 @@ class Muon(torch.optim.Optimizer):
         self.decay, self.dtype = decay, dtype
 
     @torch.no_grad()
-    def step(self) -> None:
+    def step(self) -> None:  # type: ignore[override]  # it takes no closure
         group, alike = self.param_groups[0], defaultdict(list)
         for weight in group["params"]:
             if weight.grad is not None:
@@ -81,7 +82,7 @@ def fit(
     totals: dict[str, float] = {}
     for step in range(done, steps):
         terms = losses(step)
-        sum(terms.values()).backward()
+        reduce(torch.add, terms.values()).backward()
         nn.utils.clip_grad_norm_(weights, 1.0, error_if_nonfinite=True)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 40, 1, (steps - step) / (cooldown * steps))

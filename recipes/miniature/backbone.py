@@ -44,9 +44,11 @@ def draw_batch(plan: Plan, examples: dict[str, Tensor], random: torch.Generator,
     shares = (torch.arange(_BATCH) + torch.rand(_BATCH, generator=random)) / _BATCH
     timesteps = (shares**skew * 999.99).long()
     maps = (latents, torch.randn(latents.shape, generator=random))
+    latents, noise = (each.to(plan.device, memory_format=torch.channels_last) for each in maps)
     return Batch(
         chosen,
-        *(each.to(plan.device, memory_format=torch.channels_last) for each in maps),
+        latents,
+        noise,
         timesteps.to(plan.device),
         ["" if drop else caption(places) for drop, places in zip(dropped, examples["places"][chosen], strict=True)],
     )
@@ -109,7 +111,7 @@ def contexts(tokenizer: CLIPTokenizer, encoder: CLIPTextModel, captions: list[st
 
 def train(plan: Plan) -> None:
     examples, tokenizer, schedule = load_file(plan.build / "latents.safetensors"), _tokenizer(plan), _schedule()
-    nets = _networks(plan, tokenizer).to(plan.device, memory_format=torch.channels_last)
+    nets = _networks(plan, tokenizer).to(plan.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     nets.unet.set_attn_processor(AttnProcessor())  # with so few tokens, the fused kernel's backward pass is slower
     unet = torch.compile(nets.unet, disable=not plan.compile)
 

@@ -49,7 +49,7 @@ def _mapping() -> dict[str, Tensor]:
     return tensors
 
 
-class Generator(nn.Module):
+class TrainableNeRF(nn.Module):
     """The field's layers read the shape's part of w, and the upsampler's the colours', so features hold no colour."""
 
     def __init__(self, plan: Plan) -> None:

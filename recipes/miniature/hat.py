@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.surface import Layer, Surface
+from nerf_diffusion.geometry.surface import Layer, Surface, TexturedMesh
 from nerf_diffusion.imaging.maps import resize_grid
 
 _BAND_M, _BRIM_M, _CLEARANCE_M = 0.068, 0.05, 0.006
@@ -14,15 +14,16 @@ _RINGS, _SPOKES = 48, 49
 _LAMP = F.normalize(torch.tensor([-0.2, 0.6, 0.75]), dim=0)
 
 
-def hat_alone(head: Layer) -> Surface:
+def hat_alone(head: Surface) -> Surface:
     """A white hat that fits the head, which is invisible but still hides what lies behind it."""
-    points = _points(head.points[head.points[..., 1] > _BAND_M])
-    light = 0.6 + 0.4 * Layer(points, head.texture).normals @ _LAMP
+    faint = torch.full((4, 2, 2), 0.025)  # just opaque enough to be drawn at all
+    vertices = torch.cat([mesh.vertices for mesh in head.occluders])
+    points = _points(vertices[vertices[:, 1] > _BAND_M])
+    light = 0.6 + 0.4 * Layer(points, faint).normals @ _LAMP
     ribbon = (points[..., 1] > _BAND_M) & (points[..., 1] < _BAND_M + 0.02)
     shade = (light * torch.where(ribbon, 0.3, 1)).clamp(0, 1)
     hat = Layer(points, F.pad(shade.expand(3, -1, -1), (0, 0, 0, 0, 0, 1), value=1))
-    # Just opaque enough to be drawn at all.
-    return Surface(Layer(head.points, torch.full((4, 2, 2), 0.025)), visor=hat)
+    return Surface(**{name: TexturedMesh(part.mesh, faint) for name, part in head.opaque.items()}, visor=hat)
 
 
 def _points(covered: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from nerf_diffusion.priors.published.stylenerf import StyleNeRF
 from nerf_diffusion.seeds import generator
 from recipes.fitting import fit
 from recipes.miniature.colours import BACKGROUND_SIZE, background, recoloured
-from recipes.miniature.generator import DENSITY, Generator, options
+from recipes.miniature.generator import DENSITY, TrainableNeRF, options
 from recipes.miniature.plan import DOWNSCALE, Plan
 from recipes.miniature.styles import COLOUR_SIZE, SHAPE_SIZE, Styles, describe
 from recipes.miniature.views import CLOSE_VIEWS, RIG, Views, load_views
@@ -114,14 +114,14 @@ def _losses(plan: Plan, nerf: StyleNeRF, example: _Example, rays: _Rays) -> dict
         picture = nerf.upsample(Aggregated(seen[3:], seen[:3], opacity, opacity), styles).float() / 2 + 0.5
 
     error = picture - example.picture
-    edges = sum(
+    down, across = (
         (error.diff(dim=axis).abs() * example.importance.narrow(axis, 1, plan.size - 1)).mean() for axis in (1, 2)
     )
     wanted = ((rays.inside_m + _UNDER_SKIN_M) / _SKIN_M).clamp(-2, 2)
     off = signed - wanted
     return {
         "colour": 10 * (error.abs() * example.importance).mean(),
-        "edges": 12 * edges,
+        "edges": 12 * (down + across),
         "shape": 0.3 * F.smooth_l1_loss(off * ((wanted.abs() < 2) | (off * wanted < 0)), torch.zeros_like(off)),
         "outline": (opacity[..., 0] - example.alpha).square().mean(),
         "rough colour": 0.3 * (seen[:3] / 2 + 0.5 - F.avg_pool2d(example.picture, DOWNSCALE)).square().mean(),
@@ -132,7 +132,7 @@ def train(plan: Plan) -> None:
     views = load_views(plan)
     styles = describe(plan, views)
     torch.manual_seed(0)
-    network = Generator(plan).to(plan.device)
+    network = TrainableNeRF(plan).to(plan.device)
 
     def losses(step: int) -> dict[str, Tensor]:
         nerf, random, whole = network(), generator("prior", step), step > _WHOLE_RAYS_FROM * plan.prior_steps

@@ -6,9 +6,10 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.head import anatomy
+from nerf_diffusion.head.parts import Person
+from nerf_diffusion.head.unwrapping import unwrap
 from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from recipes.miniature.colours import tones
 from recipes.miniature.people import person
@@ -18,7 +19,8 @@ from recipes.miniature.views import Views
 SHAPE_SIZE, COLOUR_SIZE = 55, 9
 STYLE_SIZE = SHAPE_SIZE + COLOUR_SIZE
 _PART_SIZES = (20, 15, 20)  # of the hair and bulk, the landmarks and the face's shading
-_FACE = (slice(None), slice(64, 176), slice(72, 184))  # of a texture 256 texels wide
+_FACE = (slice(None), slice(64, 176), slice(72, 184))  # of an unwrapped head, 256 texels wide
+_FLIP = torch.tensor([-1, 1, 1])
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,19 @@ def _whitened(rows: Tensor, count: int) -> Tensor:
     return torch.linalg.svd(rows - rows.mean(0), full_matrices=False)[0][:, :count] * len(rows) ** 0.5
 
 
-def _descriptions(head: Head, mirror: Tensor) -> list[Tensor]:
+def mirror_order(symmetric: Tensor) -> Tensor:
+    """Each landmark's opposite number, from a symmetric face [468, 3]."""
+    return ((symmetric * _FLIP)[:, None] - symmetric).norm(dim=-1).argmin(1)
+
+
+def _descriptions(head: Person, mirror: Tensor) -> list[Tensor]:
     """Each part, as it is and mirrored: [2, length]. None holds a colour."""
-    bulk = torch.cat([0.4 * resize(head.hair, 40), 25 * resize(head.radius[None], 40)])[:, :30, 4:-4]
-    shading = resize(log_colour(resize(head.texture, 256)[_FACE]).mean(0, keepdim=True), 56)
-    bare = 1 - resize(resize(head.hair, 256)[_FACE], 56)
+    around = unwrap(head)
+    bulk = torch.cat([0.4 * resize(around.materials.hair, 40), 25 * resize(around.radius[None], 40)])[:, :30, 4:-4]
+    shading = resize(log_colour(resize(around.colour, 256)[_FACE]).mean(0, keepdim=True), 56)
+    bare = 1 - resize(resize(around.materials.hair, 256)[_FACE], 56)
     shading = (shading - (shading * bare).sum() / bare.sum()) * bare
-    landmarks = torch.stack([head.landmarks, head.landmarks[mirror] * torch.tensor([-1, 1, 1])])
+    landmarks = torch.stack([head.landmarks, head.landmarks[mirror] * _FLIP])
     # A seed's light falls from either side, which would take up components that faces need.
     shading = shading.lerp(shading.flip(-1), 0.3)
     pairs = (
@@ -55,7 +63,8 @@ def _descriptions(head: Head, mirror: Tensor) -> list[Tensor]:
 
 def describe(plan: Plan, views: list[Views]) -> Styles:
     prior = CompactPrior()
-    people = [_descriptions(person(plan.build, prior, index), prior.template.mirror) for index in range(plan.people)]
+    mirror = mirror_order(prior.average_face)
+    people = [_descriptions(person(plan.build, prior, index), mirror) for index in range(plan.people)]
     parts = [
         _whitened(torch.cat(rows), size) for rows, size in zip(zip(*people, strict=True), _PART_SIZES, strict=True)
     ]

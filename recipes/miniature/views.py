@@ -8,9 +8,10 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.head.parts import Person
+from nerf_diffusion.head.unwrapping import unwrap
 from nerf_diffusion.imaging.maps import fill, resize, smoothstep
 from nerf_diffusion.priors.compact.features import TraitField, Traits
-from nerf_diffusion.priors.compact.head import Head
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.priors.published.stylenerf import ffhq_rig
 from nerf_diffusion.rendering.raster import draw
@@ -40,7 +41,7 @@ def _rgba(rgba: object) -> Tensor:
     return torch.as_tensor(rgba).permute(2, 0, 1)
 
 
-def _views(plan: Plan, prior: CompactPrior, head: Head, index: int) -> Views:
+def _views(plan: Plan, prior: CompactPrior, head: Person, index: int) -> Views:
     draws = random.Random(f"views {index}")
     # One yaw in each stretch of the range, in any order.
     order = draws.sample(range(CLOSE_VIEWS), CLOSE_VIEWS)
@@ -49,9 +50,9 @@ def _views(plan: Plan, prior: CompactPrior, head: Head, index: int) -> Views:
     cameras: list[Camera] = [RIG.camera(pair, plan.size // DOWNSCALE) for pair in angles]
     cameras += [prior.camera(draws.uniform(-40, 40), draws.triangular(-10, 10)) for _ in range(WIDE_VIEWS)]
 
-    surface, field = replace(head.surface(), visor=None), TraitField(head, prior.template)
+    surface, field = replace(head.surface(), visor=None), TraitField(head, prior.average_face)
     traits, depths = zip(*(field.seen_from(camera, plan.size) for camera in cameras), strict=True)
-    hat = hat_alone(surface.solid)
+    hat = hat_alone(surface)
     return {
         "angles": angles,
         "rgba": torch.stack([_rgba(draw(surface, camera, plan.size).rgba) for camera in cameras]),
@@ -61,7 +62,7 @@ def _views(plan: Plan, prior: CompactPrior, head: Head, index: int) -> Views:
         "depth": torch.stack(depths).half(),
         "ray_depth": torch.stack([resize(fill(each, (each > 0).float()), plan.size // DOWNSCALE) for each in depths]),
         "distance": torch.stack([camera.position.norm() for camera in cameras]),
-        "radius": head.radius,
+        "radius": unwrap(head).radius,
     }
 
 

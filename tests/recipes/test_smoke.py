@@ -7,9 +7,10 @@ import torch
 
 from nerf_diffusion.diffusion.compact.backbone import CompactBackbone
 from nerf_diffusion.diffusion.control import IdentityControl
+from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.voxels import voxel_centres
 from nerf_diffusion.head import anatomy
-from nerf_diffusion.imaging.maps import sample_image
+from nerf_diffusion.imaging.maps import sample_grid, sample_image
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.priors.compact.warping import FRONT
 from nerf_diffusion.reconstruction.volume_network import VolumeNetwork
@@ -20,6 +21,9 @@ from recipes.edits import views
 from recipes.fitting import run_stages
 from recipes.head import volumes
 from recipes.head.figures import Dice, Figures
+from recipes.miniature import pictures, styles
+from recipes.miniature import views as miniature_views
+from recipes.miniature.plan import DOWNSCALE, Plan
 from recipes.workshop import Portrait, Workshop
 
 
@@ -51,7 +55,7 @@ def test_the_volume_network_learns_from_figures(shop):
     torch.manual_seed(0)
     network, taught = VolumeNetwork(), volumes.lesson(figures, Dice(1, torch.Generator().manual_seed(0)), views=2)
     network.skull.copy_(figures.skull)
-    optimiser, totals = torch.optim.Adam(network.parameters(), 1e-4), []
+    optimiser, totals = torch.optim.Adam(network.parameters(), 1e-5), []  # with no warm-up, more overshoots
     for _ in range(2):
         totals.append(sum(volumes.losses(shop, network, taught, trust=0).values()))
         optimiser.zero_grad()
@@ -86,3 +90,25 @@ def test_the_edits_recipe_writes_weights_that_the_package_opens(shop, compact, s
     backbone = CompactBackbone(shop.weights / "backbone")
     control = IdentityControl.load(shop.weights / "control", rebuilt.fingerprint, backbone.fingerprint)
     assert rebuilt.style(seed_3.code).shape == (prior.style_size,) and control.design == compact.model.control.design
+
+
+def test_the_miniature_learns_from_views_that_match_their_shape(tmp_path, seed_3, monkeypatch):
+    monkeypatch.setattr(CompactPrior, "sample", lambda *_: seed_3.code)
+    plan = Plan(build=tmp_path, people=1)
+    miniature_views.render(plan)
+    pictures.paint_pictures(plan)
+    (own,), painted = miniature_views.load_views(plan), pictures.load_pictures(plan)
+    depth, camera = own["depth"][0, 0].float(), miniature_views.RIG.camera(own["angles"][0], plan.size // DOWNSCALE)
+    where, distance = capsule.locate(camera.points(depth))
+    assert (sample_grid(own["radius"][None], where)[0] - distance)[depth > 0].abs().median() < 0.002
+    hat = own["hats"][0, 3] > 127
+    assert hat[:30].float().mean() > 0.3 and not hat[80:].any()
+    edited = painted["places"].any(1)
+    change = (painted["pictures"] / 1 - own["rgba"][painted["view"], :3]) * (own["rgba"][painted["view"], 3:] == 255)
+    assert change[~edited].abs().max() <= 1 < change[edited].abs().mean()
+
+
+def test_the_miniature_mirrors_landmarks_onto_their_opposites(compact):
+    order = styles.mirror_order(compact.model.prior.average_face)
+    assert set(order[anatomy.LEFT_EYE].tolist()) == set(anatomy.RIGHT_EYE)
+    assert order[order].tolist() == list(range(anatomy.POINTS))
