@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -24,22 +25,28 @@ def compact():
 
 
 @pytest.fixture(scope="session")
-def seed_3(compact):
+def seeded(compact):
+    """`compact.from_seed`, which builds each head once."""
+    return cache(compact.from_seed)
+
+
+@pytest.fixture(scope="session")
+def seed_3(seeded):
     """A subject with hair."""
-    return compact.from_seed(3)
+    return seeded(3)
 
 
 @pytest.fixture(scope="session")
-def portrait(compact):
+def portrait(compact, seeded):
     """A picture of a face that is nobody's."""
-    return compact.edit(compact.from_seed(1)).picture(size=640, background="#8a9bb0")
+    return compact.edit(seeded(1)).picture(size=640, background="#8a9bb0")
 
 
 @pytest.fixture(scope="session")
-def group(compact, portrait):
+def group(compact, seeded, portrait):
     """`portrait` on the right, and a smaller person on the left."""
     picture = Image.new("RGB", (1120, 640), "#8a9bb0")
-    picture.paste(compact.edit(compact.from_seed(2)).picture(size=440, background="#8a9bb0"), (20, 200))
+    picture.paste(compact.edit(seeded(2)).picture(size=440, background="#8a9bb0"), (20, 200))
     picture.paste(portrait, (480, 0))
     return picture
 

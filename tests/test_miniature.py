@@ -124,14 +124,13 @@ def test_the_depth_tie_makes_the_anchor_views_agree(identity, monkeypatch):
     assert tied < 0.85 * disagreement()
 
 
-def test_the_projector_gives_a_photos_pose_and_colours(identity, compact):
-    errors = photo_errors(identity, Photo(compact.edit(compact.from_seed(18)).picture(yaw=20, size=640)))
+def test_the_projector_gives_a_photos_pose_and_colours(identity, compact, seeded):
+    errors = photo_errors(identity, Photo(compact.edit(seeded(18)).picture(yaw=20, size=640)))
     assert errors["pose"] < 6 and errors["skin"] < 6 and errors["hair"] < 10
     assert all(errors[name] < errors[f"{name}, average"] / 2 for name in ("pose", "skin", "hair"))
 
 
-def test_sd15_makes_a_visible_edit_on_a_compact_head():
+def test_sd15_makes_a_visible_edit_on_a_compact_head(seed_3):
     studio = sd15()
-    subject = studio.from_seed(3)
-    plain, masked = (views(studio, subject, Settings(prompt, steps=STEPS)) for prompt in ("", "metal mask"))
+    plain, masked = (views(studio, seed_3, Settings(prompt, steps=STEPS)) for prompt in ("", "metal mask"))
     assert all(map(SIGNS["metal mask"], masked, plain)) and not any(map(SIGNS["metal mask"], plain, plain))

@@ -1,27 +1,36 @@
 """The built-in model on one face, saved and framed as people really do."""
 
+import shutil
+
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
 from nerf_diffusion import Output, Photo, UserError
+from nerf_diffusion.api.provenance import reader_hashes
 from nerf_diffusion.metrics.identity import Embedder
+from nerf_diffusion.perception import projector
 
 WALL = "#8a9bb0"
 
 
 @pytest.fixture(scope="module")
-def distance(compact, portrait):
+def clean(compact, portrait):
+    return compact.from_photo(portrait)
+
+
+@pytest.fixture(scope="module")
+def distance(compact, clean):
     """dlib's, between the front view made from a photo and the one made from the clean portrait."""
     embedder = Embedder()
 
-    def embedding(photo):
-        sighting = embedder.sight(np.asarray(compact.edit(compact.from_photo(photo)).picture()))
+    def embedding(subject):
+        sighting = embedder.sight(np.asarray(compact.edit(subject).picture()))
         assert sighting.found
         return sighting.embedding
 
-    clean = embedding(portrait)
-    return lambda photo: np.linalg.norm(embedding(photo) - clean)
+    wanted = embedding(clean)
+    return lambda photo: np.linalg.norm(embedding(compact.from_photo(photo)) - wanted)
 
 
 def sideways_heic(portrait, path):
@@ -70,10 +79,10 @@ def test_the_photo_view_matches_the_photo(compact, group, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def couple(compact):
+def couple(compact, seeded):
     """The person of seed 3 alone, and with a green-skinned neighbour so many pixels to their left."""
     picked, other = (
-        compact.edit(compact.from_seed(seed), prompt).picture(size=640, background="transparent")
+        compact.edit(seeded(seed), prompt).picture(size=640, background="transparent")
         for seed, prompt in ((3, ""), (0, "green skin, green hair"))
     )
 
@@ -87,12 +96,16 @@ def couple(compact):
     return photo
 
 
+@pytest.fixture(scope="module")
+def alone(compact, couple):
+    return compact.from_photo(couple())
+
+
 @pytest.mark.parametrize(("by", "apart"), [("face", 350), ("crop", 250)])
-def test_nothing_of_a_close_neighbour_is_built_into_the_head(compact, couple, by, apart):
+def test_nothing_of_a_close_neighbour_is_built_into_the_head(compact, couple, alone, by, apart):
     photo = Photo(couple(apart))
     number = min(range(2), key=lambda face: photo.faces[face].x)
     subject = compact.from_photo(photo, **{"face": number} if by == "face" else {"crop": (130, 40, 510, 520)})
-    alone = compact.from_photo(couple())
     sides = Output(yaw=[-90, 0, 90, 180], size=128)
     ours, wanted = (
         np.stack([frame.rgba for frame in compact.edit(each).frames(sides)]).astype(int) for each in (subject, alone)
@@ -103,7 +116,19 @@ def test_nothing_of_a_close_neighbour_is_built_into_the_head(compact, couple, by
     assert np.abs(ours - wanted)[:, :90, :, 3].mean() < 0.04 * 255  # the outline, down to the chin
 
 
-def test_a_head_that_the_frame_cuts_off_gets_a_note(compact, portrait):
-    assert not compact.from_photo(portrait).notes
+def test_a_head_that_the_frame_cuts_off_gets_a_note(compact, portrait, clean):
+    assert not clean.notes
     (note,) = compact.from_photo(portrait.crop((100, 190, 540, 600))).notes
     assert "cuts off the top of the head" in note
+
+
+@pytest.mark.parametrize("network", ["projector", "parser", "identity"])
+def test_a_result_records_every_network_that_read_its_photo(compact, tmp_path, monkeypatch, network):
+    shipped = reader_hashes(compact.model)
+    for path in projector.WEIGHTS.parent.glob("*.safetensors"):
+        shutil.copy(path, tmp_path)
+    monkeypatch.setattr(projector, "WEIGHTS", tmp_path / projector.WEIGHTS.name)
+    assert reader_hashes(compact.model) == shipped
+    with (tmp_path / f"{network}.safetensors").open("r+b") as weights:
+        weights.write(b"retrained")
+    assert reader_hashes(compact.model) != shipped

@@ -21,10 +21,10 @@ NOSE_TIP, BROW, LOWER_LIP, CHIN, EYE = 4, 151, 16, 199, 159
 
 
 class Edits:
-    """Of one seed, each made once."""
+    """Of one subject, each made once."""
 
-    def __init__(self, studio, seed):
-        self.model, self.subject = studio.model, studio.from_seed(seed)
+    def __init__(self, studio, subject):
+        self.model, self.subject = studio.model, subject
         self.landmarks = self.subject.code["landmarks"]
         self.edited = cache(lambda prompt: bake(self.model, self.subject, Settings(prompt=prompt)))
 
@@ -37,13 +37,13 @@ class Edits:
 
 
 @pytest.fixture(scope="module")
-def person(compact):
-    return Edits(compact, 3)
+def person(compact, seed_3):
+    return Edits(compact, seed_3)
 
 
 @pytest.mark.parametrize("seed", [0, 2, 3])
-def test_pink_hair_keeps_its_strands_and_leaves_the_face_and_shirt(compact, person, seed):
-    person = person if seed == 3 else Edits(compact, seed)
+def test_pink_hair_keeps_its_strands_and_leaves_the_face_and_shirt(compact, seeded, person, seed):
+    person = person if seed == 3 else Edits(compact, seeded(seed))
     plain, pink = person.edited(""), person.edited("pink hair")
     for yaw in (-20, 0, 20):
         before, after = (person.frame(surface, yaw).rgba.astype(float) for surface in (plain, pink))
@@ -139,13 +139,13 @@ def test_guidance_does_not_burn_an_edit(compact, person, caplog):
     assert caplog.text.count("`guidance` changes nothing") == 2
 
 
-def test_hair_dye_leaves_a_bald_head_and_a_scarf_alone_and_says_so(compact, person):
+def test_hair_dye_leaves_a_bald_head_and_a_scarf_alone_and_says_so(compact, seeded, person):
     code = dict(person.subject.code)
     for name in [name for name in code if name.endswith(".materials")]:
         hair, cloth, cover = code[name]
         code[name] = torch.stack([0 * hair, cloth.maximum(hair), cover])
     covered = replace(person.subject, code=code)
-    for subject in (compact.from_seed(1), covered):
+    for subject in (seeded(1), covered):
         dyed = compact.edit(subject, "pink hair")
         assert "Too little hair shows" in dyed.notes[0] and dyed.picture(-30) == compact.edit(subject).picture(-30)
     assert not compact.edit(person.subject, "pink hair").notes

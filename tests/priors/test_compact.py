@@ -38,8 +38,8 @@ def test_a_seed_is_one_person_and_truncation_draws_people_together(prior, code):
     assert 0 < apart[0] < 0.5 * apart[1]
 
 
-def test_blending_starts_at_one_person_and_passes_between_both(prior, code):
-    other = prior.sample(7)
+def test_blending_starts_at_one_person_and_passes_between_both(prior, code, seeded):
+    other = seeded(7).code
     assert torch.equal(prior.blend(code, other, 0)["skin.texture"], code["skin.texture"])
     blend, front = prior.blend(code, other, 0.5), prior.camera(0, 0)
     first, middle, second = (

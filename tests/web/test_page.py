@@ -182,13 +182,13 @@ def test_a_tall_hat_is_framed_as_in_the_frames(visit, compact, monkeypatch):
     assert difference(shown(visit(compact)), compact.edit(compact.from_seed(7))) < 1
 
 
-def test_the_built_in_model_looks_as_it_does_in_the_frames(visit, compact):
+def test_the_built_in_model_looks_as_it_does_in_the_frames(visit, compact, seeded):
     page = visit(compact)
     page.fill("#prompt", "pink hair, glasses")
     page.press("#prompt", "Enter")
     drag(page, "#view", (0.75, 0.5), (0.5, 0.5))
     picture = shown(page)
-    head = compact.edit(compact.from_seed(7), "pink hair, glasses")
+    head = compact.edit(seeded(7), "pink hair, glasses")
     assert difference(picture, head, 35) < 2
     for _ in range(2):
         drag(page, "#view", (0.875, 0.5), (0.125, 0.5))

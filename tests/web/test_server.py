@@ -1,7 +1,6 @@
 import io
 import json
 import mimetypes
-import sys
 import tempfile
 import threading
 import time
@@ -130,7 +129,7 @@ def test_messages_name_no_flag_and_quote_no_library(serve, compact):
 def test_only_a_few_uploads_may_wait(serve, studio, monkeypatch):
     monkeypatch.setattr(server, "MAX_WAITING_UPLOADS", 1)
     resume = threading.Event()
-    monkeypatch.setattr(sys.modules["nerf_diffusion.inversion.photo"], "fetch_encoder", lambda _: resume.wait(30))
+    monkeypatch.setattr("nerf_diffusion.perception.download.fetch_encoder", lambda _: resume.wait(30))
     tab = Tab(serve(studio))
     discs((300, 200)).save(file := io.BytesIO(), "PNG")
     with tab.http.stream("POST", "/api/photo", content=file.getvalue()) as first:

@@ -23,7 +23,8 @@ def reader_hashes(model: Model) -> dict[str, str]:
     from nerf_diffusion.perception.download import ENCODER, fetch_encoder
     from nerf_diffusion.perception.projector import WEIGHTS
 
-    hashes = {"fingerprint": hash_files([WEIGHTS]), "encoder": ENCODER, "revision": fetch_encoder().name}
+    own = sorted(WEIGHTS.parent.glob("*.safetensors"))  # the other parts keep theirs in folders
+    hashes = {"fingerprint": hash_files(own), "encoder": ENCODER, "revision": fetch_encoder().name}
     if model.projector_folder is not None and not isinstance(model.prior, PhotoReader):
         hashes["learned_hash"] = hash_files(sorted(model.projector_folder.glob("*.safetensors")))
     return hashes
