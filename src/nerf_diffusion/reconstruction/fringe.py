@@ -18,8 +18,8 @@ from nerf_diffusion.reconstruction.sight import Sight
 from nerf_diffusion.rendering.interpolation import spread
 from nerf_diffusion.seeds import generator
 
-_FINS, _ROWS, _ROW_TEXELS, _WIDTH = 28, 96, 7, 40
-_REACH_M = (-0.004, 0.024)  # from the shell
+_FINS, _ROWS, _ROW_TEXELS, _WIDTH = 24, 80, 7, 36
+_REACH_M = (-0.004, 0.003, 0.01, 0.017, 0.024)  # from the shell, in steps so that empty ones are not drawn
 _STEP_M = 0.012  # between rows, past which the shell has ended
 _SHIFT = 0.06  # of a fin's length: how far its edge is moved along it, so that no two are alike
 
@@ -82,7 +82,7 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
         sample_image(each, places).unflatten(1, (_FINS, -1))
         for each in (view.observation.matte, view.observation.colour)
     )
-    present, own = _along(whole.float()[None])[:, 0], matte[0] * loose
+    present, own = _along(whole.float()[None])[:, 0], smoothstep(matte[0], 0.1, 0.9) * loose
     valid = (present * known * loose)[rims].amin(-1) > 0.5
     # A view's own edge is one that starts in hair and ends clear of it.
     valid &= (own[rims, :, -1] < 0.5) & (own[rims, :, 0] > 0.5)
@@ -119,7 +119,7 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
 
 
 def _side_by_side(points: Tensor, size: tuple[int, int]) -> Mesh:
-    """Grids [fin, rows, 2, 3] as one mesh, each with a strip of the texture."""
+    """Grids [fin, rows, columns, 3] as one mesh, each with a strip of the texture."""
     one, numbers = grid_mesh(points[0], size), torch.arange(len(points))[:, None, None]
     uv = (one.uv + numbers * torch.tensor([1, 0])) / torch.tensor([len(points), 1])
     return Mesh(points.reshape(-1, 3), (one.faces + numbers * len(one.uv)).view(-1, 3).int(), uv.view(-1, 2))

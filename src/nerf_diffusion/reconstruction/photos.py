@@ -15,7 +15,8 @@ from nerf_diffusion.perception.identity import seem_different
 from nerf_diffusion.perception.observe import observe
 from nerf_diffusion.reconstruction.build import Reconstructor
 
-_PROFILE_DEG, _DOUBTFUL, _POOR_FIT_M = 65, 0.74, 0.001
+# From the training portraits, whose profiles are read as turned by 50 to 60 degrees.
+_PROFILE_DEG, _DOUBTFUL, _POOR_FIT_M = 50, 0.74, 0.001
 
 
 def _whole_photo(camera: Camera, crop: Crop, width: int) -> Camera:
@@ -32,7 +33,7 @@ def from_photos(
     """The person, the first photo's camera, and notes for the user."""
     observations, crops = zip(*(observe(photo, box) for photo, box in sightings), strict=True)
     first, *later = observations
-    if abs(first.camera.angles_deg[0]) > _PROFILE_DEG:
+    if abs(first.camera.angles_deg[0]) > _PROFILE_DEG and first.doubt > _DOUBTFUL:
         raise UserError(
             "The face is in profile, which shows too little of it: start with a photo that shows both eyes."
         )

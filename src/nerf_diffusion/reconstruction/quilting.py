@@ -33,12 +33,11 @@ class Grain:
 
     widest_m: float
     strands: bool = False  # whether it has a direction, which is turned downward
-    strength: float = 1.0
     typical: float = 0.3  # the quantile of roughness that patches are sought at: seams and creases lie above it
 
 
 GRAINS = (
-    Grain(0.0012, strength=0.7),
+    Grain(0.0018, typical=0.4),
     Grain(0.003),
     Grain(0.011, strands=True, typical=0.55),
     Grain(0.005),
@@ -106,7 +105,7 @@ class Quilter:
         )
         limit = _STRONGEST * typical.exp()
         patches[:3] = (patches[:3] / limit).tanh_() * limit
-        return grain.strength * _sewn(patches, cells)
+        return _sewn(patches, cells)
 
 
 def _sewn(patches: Tensor, cells: Tensor) -> Tensor:

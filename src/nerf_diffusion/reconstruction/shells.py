@@ -9,8 +9,10 @@ from torch import Tensor
 
 from nerf_diffusion.geometry.mesh import Mesh, smoothed
 from nerf_diffusion.geometry.voxels import HIGH_M, LOW_M, SHAPE, VOXEL_M, sample_volume, voxel_centres
+from nerf_diffusion.head.regions import LEAST_HAIR_M2
 from nerf_diffusion.head.rig import body_share, posed
 from nerf_diffusion.imaging.maps import fill, smoothstep
+from nerf_diffusion.perception.observation import SIDE_M
 from nerf_diffusion.reconstruction.outlines import at
 from nerf_diffusion.reconstruction.view import WORK_SIZE, View, distance_m
 from nerf_diffusion.reconstruction.volume_network import MATERIALS, REACH_M
@@ -66,5 +68,8 @@ def shells(volumes: Volumes, view: View, skin: Mesh, shares: Tensor) -> dict[str
     hair = (volumes.hair_m + _STUBBLE_M * beard).maximum(-volumes.skull_m - REACH_M)
     finer = F.interpolate(hair[None], _HAIR_SHAPE, mode="trilinear", align_corners=True)[0]
     trim = _Trimmer(view, skin, shares)
-    fields = {"hair": finer, "clothes": volumes.bust_m}
+    masks = view.masks
+    loose_m2 = (masks.materials[1:4] * masks.matte * masks.known).sum(0).mean() * SIDE_M**2
+    # Hair that no picture shows would have no colour.
+    fields = ({"hair": finer} if loose_m2 > LEAST_HAIR_M2 / 4 else {}) | {"clothes": volumes.bust_m}
     return {name: shell for name, field in fields.items() if (shell := _surface(trim(field[0]), volumes.skull_m))}

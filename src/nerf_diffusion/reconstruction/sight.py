@@ -16,6 +16,7 @@ from nerf_diffusion.reconstruction.view import WORK_SIZE, View
 from nerf_diffusion.rendering.interpolation import depth_map
 
 _MARGIN_M = 0.003  # by which a fitted edge may miss the photo's
+_FEATURES_M, _BROWS_M = (0.066, 0.084), 0.04  # forward of the cheeks, and up to the brows
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
 
@@ -26,7 +27,8 @@ class Glimpse:
     colour: Tensor
     tone: Tensor  # log colour
     places: Tensor  # in the picture
-    facing: Tensor
+    facing: Tensor  # the cosine to the line of sight
+    eased: Tensor  # the same, raised over the features
     shown: Tensor  # 1 where it is neither hidden nor outside the person
     materials: Tensor
     about: Tensor  # the materials within a few millimetres
@@ -65,15 +67,19 @@ class Sight:
         nearest, person, tone, materials, about, ears, cover = sample_image(
             self._maps, places.permute(1, 2, 0), "zeros"
         ).split([1, 1, 3, 5, 5, 1, 1])
-        facing = facing.lerp(torch.ones(()), canvas.inner / 2)
-        tolerance = _MARGIN_M * (1 + 1 / facing.clamp_min(0.2) + 2 * canvas.inner)
-        shown = person * smoothstep(depth - nearest, 1.5 * tolerance, tolerance) * (facing > 0)
+        # The creases of the features are shallow, so they keep the picture's colour even where it only grazes them.
+        _, y, z = canvas.points[:, None]
+        features = canvas.inner.maximum(smoothstep(z, *_FEATURES_M) * (y < _BROWS_M))
+        eased = facing.lerp(torch.ones(()), features * smoothstep(facing, -0.5, 0) / 2)
+        tolerance = _MARGIN_M * (1 + 1 / eased.clamp_min(0.2) + 2 * features)
+        shown = person * smoothstep(depth - nearest, 1.5 * tolerance, tolerance) * (eased > 0)
         fine = spread_over(posed, projected[:, :2], canvas.size)[0].permute(1, 2, 0)
         return Glimpse(
             _crisp(sample_image(self.view.observation.colour, fine)),
             tone,
             places,
             facing,
+            eased,
             shown,
             materials,
             about,

@@ -12,6 +12,7 @@ from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.imaging.maps import blur, masked_blur, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
 from nerf_diffusion.reconstruction.canvas import Canvas, enlarged, spread_over
+from nerf_diffusion.reconstruction.light import Light
 from nerf_diffusion.reconstruction.palette import Palette
 from nerf_diffusion.reconstruction.quilting import Quilter, quilt_places
 from nerf_diffusion.reconstruction.sight import Glimpse
@@ -20,13 +21,12 @@ from nerf_diffusion.reconstruction.volume_network import MATERIALS
 # How squarely each material must face a view: for it to count at all, and in full.
 _FACING = ((0.18, 0.45), (0.18, 0.45), (0.25, 0.6), (0.15, 0.45), (0.15, 0.45))
 _LEGIBLE = (0.1, 0.3)
-_SURPRISE = 0.35  # how much more squarely, for a material that is not the expected one
+_SURPRISE = torch.tensor([0, 0, 0.22, 0.4, 0.4])[:, None, None]  # how much more squarely, where it is unlikely
 _LATER_PHOTOS, _MIRROR = 0.7, 0.25  # how much each counts beside the first photo
-_SHADOW_TINT = (0.8, 1.1, 1.15)  # light that has bounced off skin is red
 _LEAST_TEXELS = 60  # of a material, for it to be quilted from
 _DECIDED = torch.tensor([1.5, 1.5, 1.5, 3, 3])[:, None, None]  # cloth ends more sharply than hair
 _NEVER = -40
-_WISPS = 8
+_WISPS = 4
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ class Draft:
         a likely one. Nor may an ear that the fit has missed land beside it.
         """
         low, high = torch.einsum("mk,mhw->khw", torch.tensor(_FACING), glimpse.materials).split(1)
-        surprise = (2 * (glimpse.about * self._unlikely).sum(0, keepdim=True)).clamp_max(1)
+        surprise = ((2 * glimpse.about * self._unlikely).clamp_max(1) * _SURPRISE).sum(0, keepdim=True)
         belongs = (glimpse.materials * self.allowed).sum(0, keepdim=True) - glimpse.ears * (1 - self.canvas.ears)
-        facing = glimpse.facing - _SURPRISE * (surprise + self.canvas.ears / 2)
+        facing = glimpse.eased - surprise
         shown = glimpse.shown * smoothstep(belongs, 0.4, 0.9)
         return shown * smoothstep(facing, low, high + 1e-6), shown * smoothstep(facing, *_LEGIBLE)
 
@@ -85,7 +85,7 @@ def _fused(draft: Draft) -> _Fused:
     sources += [(each, _LATER_PHOTOS * (1 - draft.canvas.inner / 2)) for each in later]
     sources += [(first.mirrored(), _MIRROR)] * draft.symmetric
     trusts, legible = map(torch.stack, zip(*(draft.trust(glimpse) for glimpse, _ in sources), strict=True))
-    merits = torch.stack([weight * glimpse.facing.square() for glimpse, weight in sources])
+    merits = torch.stack([weight * glimpse.facing.clamp_min(0.1).square() for glimpse, weight in sources])
     shares = F.normalize((trusts * merits) ** 3, p=1, dim=0, eps=1e-30)
     shares[0] = 1 - shares[1:].sum(0)
     colour, tone = first.colour, first.tone
@@ -99,16 +99,12 @@ def _fused(draft: Draft) -> _Fused:
     return _Fused(colour, tone, trusts.amax(0), legible.amax(0), *labels.split([len(MATERIALS), 1]))
 
 
-def _shade(canvas: Canvas, materials: Tensor) -> Tensor:
-    return canvas.shade * (1 + materials[:1] * (torch.tensor(_SHADOW_TINT)[:, None, None] - 1))
-
-
-def _palette(drafts: Sequence[Draft], fused: Sequence[_Fused]) -> Palette:
+def _palette(drafts: Sequence[Draft], fused: Sequence[_Fused], light: Light) -> Palette:
     rows = []
     for draft, seen in zip(drafts, fused, strict=True):
         canvas = draft.canvas
         weight = seen.trust * canvas.used * (1 - canvas.inner) * (1 - seen.cover)
-        maps = torch.cat([canvas.points, seen.tone - _shade(canvas, seen.materials), weight * seen.materials**4])
+        maps = torch.cat([canvas.points, seen.tone - light.shade(canvas, seen.materials), weight * seen.materials**4])
         rows.append(maps.flatten(1)[:, weight.flatten() > 0])
     points, tones, weights = torch.cat(rows, dim=1).split([3, 3, len(MATERIALS)])
     return Palette(points.T, tones, weights)
@@ -149,9 +145,23 @@ def _quilts(quilter: Quilter, drafts: Sequence[Draft], fused: Sequence[_Fused], 
     return torch.stack([made.get(material, nothing) for material in range(len(MATERIALS))], dim=1)
 
 
-def _painted(draft: Draft, seen: _Fused, materials: Tensor, palette: Palette, quilts: Tensor, crown_m: float) -> Part:
+def _cover(canvas: Canvas, seen: _Fused) -> tuple[Tensor, Tensor]:
+    """A face mask goes on where it is not seen. Returns where it is, and its log colour."""
+    weight = seen.trust * canvas.used
+    shown = seen.cover * weight
+    if shown.sum() < _LEAST_TEXELS:
+        return torch.zeros_like(shown), seen.tone
+    cover = smoothstep(masked_blur(seen.cover, weight, 4), 0.2, 0.5).lerp(seen.cover, seen.trust)
+    return cover, (seen.tone * shown).sum((1, 2), keepdim=True) / shown.sum()
+
+
+def _painted(
+    draft: Draft, seen: _Fused, materials: Tensor, palette: Palette, light: Light, quilts: Tensor, crown_m: float
+) -> Part:
     canvas = draft.canvas
-    tone = palette.at(canvas.points.permute(1, 2, 0), materials) + _shade(canvas, materials)
+    tone = palette.at(canvas.points.permute(1, 2, 0), materials) + light.shade(canvas, materials)
+    cover, covering = _cover(canvas, seen)
+    tone = tone.lerp(covering, cover)
     # Beside what is seen, the guess is brought to it.
     near = blur(torch.cat([seen.tone - tone, torch.ones_like(seen.trust)]) * seen.trust * canvas.used, 2)
     tone = tone + near[:3] / (near[3:] + 0.1)
@@ -169,13 +179,18 @@ def _painted(draft: Draft, seen: _Fused, materials: Tensor, palette: Palette, qu
     )
     colour = detail.add_(tone).exp_().sub_(BLACK_LEVEL).lerp_(seen.colour, trust).clamp_(0, 1)
     _, _, hair, headwear, clothes = materials.split(1)
-    kinds = Materials(hair, headwear + clothes, seen.cover * seen.legible)
+    kinds = Materials(hair, headwear + clothes, cover)
     return Part(canvas.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), kinds.pack())
 
 
 def paint(drafts: Sequence[Draft], quilter: Quilter) -> list[Part]:
+    """The skin comes first."""
     fused = [_fused(draft) for draft in drafts]
-    palette = _palette(drafts, fused)
+    bare = fused[0].trust * fused[0].materials[:1] * (1 - fused[0].cover)
+    light = Light.of(drafts[0].canvas, fused[0].tone, bare)
+    palette = _palette(drafts, fused, light)
     materials = [_materials(draft, seen, palette) for draft, seen in zip(drafts, fused, strict=True)]
     quilts = _quilts(quilter, drafts, fused, materials)
-    return [_painted(*each, palette, quilts, quilter.crown_m) for each in zip(drafts, fused, materials, strict=True)]
+    return [
+        _painted(*each, palette, light, quilts, quilter.crown_m) for each in zip(drafts, fused, materials, strict=True)
+    ]

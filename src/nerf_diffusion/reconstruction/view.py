@@ -14,6 +14,7 @@ from nerf_diffusion.imaging.maps import resize, signed_distance
 from nerf_diffusion.perception.observation import SIDE_M, Observation, Parts
 
 WORK_SIZE = 448
+_FRONTAL_DEG, _CHIN_M = 12, -0.09
 
 
 class Masks:
@@ -22,6 +23,7 @@ class Masks:
     def __init__(self, observation: Observation) -> None:
         self.matte, self.known = (resize(each, WORK_SIZE) for each in (observation.matte, observation.known))
         self.parts = Parts(**{name: resize(each, WORK_SIZE) for name, each in vars(observation.parts).items()})
+        self._frontal = abs(observation.camera.angles_deg[0]) < _FRONTAL_DEG
 
     @cached_property
     def materials(self) -> Tensor:
@@ -30,9 +32,19 @@ class Masks:
         return torch.cat([parts.skin + parts.ears + parts.mask, parts.beard, parts.hair, parts.headwear, parts.clothes])
 
     @cached_property
+    def layout(self) -> Tensor:
+        """Each material and then the background, all 0 where nothing is known.
+
+        Seen from the front, a side of the head that is hidden is taken to be like the other.
+        """
+        seen = torch.cat([self.materials * self.matte, 1 - self.matte]) * self.known
+        on_head = torch.linspace(SIDE_M / 2, -SIDE_M / 2, WORK_SIZE)[:, None] > _CHIN_M
+        return seen + seen.flip(-1) * (1 - self.known) * on_head * self._frontal
+
+    @cached_property
     def outside_m(self) -> Tensor:
         """How far each place is from where the person may be: [1, size, size], negative within."""
-        return distance_m(torch.maximum(self.matte, 1 - self.known))
+        return distance_m(1 - self.layout[-1:])
 
 
 def distance_m(mask: Tensor) -> Tensor:

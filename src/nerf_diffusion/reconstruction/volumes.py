@@ -39,11 +39,8 @@ class Volumes:
 
 
 def _silhouettes(views: Sequence[View]) -> Silhouettes:
-    masks = [
-        torch.cat([each.materials * each.matte, 1 - each.matte]) * each.known for each in (view.masks for view in views)
-    ]
     return Silhouettes(
-        torch.stack([resize(each, MASK_SIZE) for each in masks])[None],
+        torch.stack([resize(view.masks.layout, MASK_SIZE) for view in views])[None],
         torch.stack([view.camera.to_head for view in views])[None],
         torch.tensor([[(view.camera.focal, *view.camera.centre) for view in views]]),
     )
