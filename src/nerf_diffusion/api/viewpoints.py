@@ -11,6 +11,7 @@ from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.head.rig import body_share
 from nerf_diffusion.options import option
 from nerf_diffusion.priors.base import Prior
 from nerf_diffusion.rendering.interpolation import interpolate_texture
@@ -35,7 +36,7 @@ def view_angles(prior: Prior, settings: Settings, output: Output) -> list[tuple[
 def fitting_zoom(prior: Prior, surface: Surface) -> float:
     """What to multiply the focal length by, at most 1, so that no view in range cuts the hair or the headwear.
 
-    Long hair may still leave by the bottom edge, as the shoulders do. A head of one piece keeps the prior's lens.
+    What lies on the shoulders may leave the frame, as they do. A head of one piece keeps the prior's lens.
     """
     if surface.hair is None:
         return 1.0
@@ -44,6 +45,9 @@ def fitting_zoom(prior: Prior, surface: Surface) -> float:
         places, used = interpolate_texture(fringe.mesh, fringe.mesh.vertices, _FRINGE_TEXELS)
         shown = F.adaptive_max_pool2d(fringe.texture[3:], _FRINGE_TEXELS)[0] > 0.5
         points = torch.cat([points, places[used & shown]])
+    points = points[body_share(points)[:, 0] < 1]
+    if not len(points):
+        return 1.0
     yaws, pitches = (
         np.linspace(-limit, limit, int(2 * limit / _STEP_DEG) + 2)
         for limit in (prior.camera_range.yaw_deg, prior.camera_range.pitch_deg)

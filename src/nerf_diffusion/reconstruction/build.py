@@ -18,6 +18,7 @@ from nerf_diffusion.reconstruction.canvas import Canvas, shell_canvas, skin_canv
 from nerf_diffusion.reconstruction.fit import Fit, fit
 from nerf_diffusion.reconstruction.fringe import grow_fringe
 from nerf_diffusion.reconstruction.glasses import lift_glasses, without_frames
+from nerf_diffusion.reconstruction.outlines import at
 from nerf_diffusion.reconstruction.quilting import Quilter
 from nerf_diffusion.reconstruction.shells import shells
 from nerf_diffusion.reconstruction.sight import Glimpse, Sight
@@ -35,7 +36,8 @@ def _landmarks(template: Template, skin: Mesh, view: View) -> Tensor:
     fitted, seen = template.landmarks(skin.vertices), view.observation
     places = torch.cat([seen.camera.project(seen.landmarks)[:, :2], view.camera.project(fitted)[:, 2:]], dim=1)
     facing = view.facing(skin)[template.landmark_vertices].mean(1)
-    return fitted.lerp(view.camera.unproject(places), (2 * facing).clamp(0, 1))
+    shown = (2 * facing).clamp(0, 1) * at(view.masks.known, places).T
+    return fitted.lerp(view.camera.unproject(places), shown)
 
 
 def _hairiness(skin: Canvas, glimpse: Glimpse) -> Tensor:

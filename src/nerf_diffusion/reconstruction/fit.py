@@ -21,7 +21,7 @@ _LANDMARK_ROUNDS, _OUTLINE_ROUNDS = 3, 4
 # Deviations: of what is measured, and then of what is believed beforehand.
 _FEATURE_M, _OVAL_M, _HIDDEN_M, _OUTLINE_M = 0.0006, 0.0016, 0.006, 0.002
 _EXPRESSION, _NEGATIVE_EXPRESSION, _ONE_SIDED_EXPRESSION = 0.2, 0.02, 0.12
-_POSE = (0.03, 0.05, 0.05, 0.04, 1.0, 1.0, 0.15)  # three angles, log scale, the centre, and 1 / distance
+_POSE = (0.03, 0.05, 0.05, 0.012, 1.0, 1.0, 0.15)  # three angles, log scale, the centre, and 1 / distance
 _UNSEEN_EXPRESSIONS = ("mouthClose", "tongueOut", "jawForward", "cheekPuff", "eyeLookIn", "eyeLookOut")
 _STIFF = 1e-3
 

@@ -21,6 +21,7 @@ from nerf_diffusion.seeds import generator
 _FINS, _ROWS, _ROW_TEXELS, _WIDTH = 24, 80, 7, 36
 _REACH_M = (-0.004, 0.003, 0.01, 0.017, 0.024)  # from the shell, in steps so that empty ones are not drawn
 _STEP_M = 0.012  # between rows, past which the shell has ended
+_SHORTEST_EDGE = 50  # texels. A shorter one would repeat as a row of teeth.
 _SHIFT = 0.06  # of a fin's length: how far its edge is moved along it, so that no two are alike
 
 
@@ -86,14 +87,17 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
     valid = (present * known * loose)[rims].amin(-1) > 0.5
     # A view's own edge is one that starts in hair and ends clear of it.
     valid &= (own[rims, :, -1] < 0.5) & (own[rims, :, 0] > 0.5)
+    valid &= valid.sum(1, keepdim=True) > _SHORTEST_EDGE
     if not valid.any():
         return None
-    alpha = _edges(own[rims], valid, azimuths)
+    # Only what grows from the shell counts, and only the wisps near it are copied.
+    edges = own[rims].minimum(2 * own[rims].cummin(-1).values)
+    alpha = _edges(edges, valid, azimuths) * smoothstep(torch.arange(_WIDTH), _WIDTH * 2 / 3, _WIDTH / 4)
     # Where fins meet at the crown, one tuft would show on them all.
     alpha = alpha * smoothstep(torch.arange(size[0])[:, None], 0, size[0] / 10).lerp(
         torch.ones(()), smoothstep(torch.arange(_WIDTH), _WIDTH / 4, 0)
     )
-    alpha[rims] = alpha[rims].lerp(own[rims], known[rims])
+    alpha[rims] = alpha[rims].lerp(edges, known[rims])
     # No fin may show in the first view where the picture has no hair.
     shows = known * smoothstep(places[..., 2].view_as(depth) - depth, _STEP_M, 0)
     alpha = (
