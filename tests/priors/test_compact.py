@@ -1,5 +1,6 @@
 """The built-in prior."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -36,6 +37,12 @@ def test_a_seed_is_one_person_and_truncation_draws_people_together(prior, code):
     assert all(torch.equal(value, code[name]) for name, value in prior.sample(3).items())
     apart = [(prior.sample(4, share)["landmarks"] - prior.sample(5, share)["landmarks"]).norm() for share in (0.3, 1)]
     assert 0 < apart[0] < 0.5 * apart[1]
+
+
+def test_a_copy_from_before_the_finishing_network_still_draws_people(prior, code, tmp_path):
+    shutil.copy(prior.folder / "field.safetensors", tmp_path)
+    copy = CompactPrior(tmp_path)
+    assert copy.people_hash == prior.people_hash and torch.equal(copy.sample(3)["landmarks"], code["landmarks"])
 
 
 def test_blending_starts_at_one_person_and_passes_between_both(prior, code, seeded):

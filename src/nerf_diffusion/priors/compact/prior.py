@@ -52,13 +52,18 @@ class CompactPrior:
         self._latest: tuple[Code, Person] | None = None
 
     @cached_property
+    def _people_folder(self) -> Path:
+        # A copy from before people were finished by a network takes today's, which its control reads as well.
+        return self.folder if (self.folder / "finishing.safetensors").exists() else BUILT_IN
+
+    @cached_property
     def _people(self) -> People:
-        return People.load(self.folder)
+        return People.load(self._people_folder)
 
     @cached_property
     def people_hash(self) -> str:
         """Of the weights that decide whom a seed gives."""
-        return hash_files(self.folder / f"{name}.safetensors" for name in PARTS)
+        return hash_files(self._people_folder / f"{name}.safetensors" for name in PARTS)
 
     @cached_property
     def reconstructor(self) -> Reconstructor:
