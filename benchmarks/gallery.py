@@ -30,6 +30,9 @@ def main(out: Path) -> None:
     ]
     save_picture(out / "headline.jpg", sheet(views, len(HEADLINE)))
 
+    around = [captioned(heads[1].picture(yaw, size=256), f"--yaw {yaw}") for yaw in (0, 40, 80, 130, 180, -110)]
+    save_picture(out / "around.jpg", sheet(around, len(around)))
+
     people = (studio.edit(studio.from_seed(seed)) for seed in range(32))
     tiles = [captioned(head.picture(30 * (seed % 3 - 1), size=200), str(seed)) for seed, head in enumerate(people)]
     save_picture(out / "seeds.jpg", sheet(tiles, 8))
