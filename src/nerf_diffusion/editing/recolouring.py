@@ -1,7 +1,6 @@
 """Carry a change of colour from a few views onto the surface."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -31,4 +30,4 @@ def recoloured(surface: Surface, cameras: Sequence[Camera], change: Tensor) -> S
         return TexturedMesh(part.mesh, torch.clamp_(texture, 0, 1))
 
     parts = {name: part for name, part in surface.parts.items() if name != "visor" and len(part.shown_faces)}
-    return replace(surface, **{name: changed(part) for name, part in parts.items()})
+    return surface.with_parts({name: changed(part) for name, part in parts.items()})

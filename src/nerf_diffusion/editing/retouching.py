@@ -46,7 +46,7 @@ def retouched(surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmar
     if significant(shift, _LEAST_SHIFT_MM).any():
         movement = Transfer(views, shift, torch.ones_like(shift[:, :1]), zoom=_ZOOM)
         edited = {name: _moved(part, movement, views) for name, part in edited.items()}
-    return replace(surface, **edited, visor=_glasses(surface, cameras, maps, landmarks) or surface.visor)
+    return replace(surface.with_parts(edited), visor=_glasses(surface, cameras, maps, landmarks) or surface.visor)
 
 
 def _hair_and_editable(shares: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,7 +1,9 @@
 """A head as textured meshes, which is what gets baked, drawn and exported."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,6 +15,8 @@ from nerf_diffusion.geometry.mesh import Mesh, grid_mesh
 
 LEAST_ALPHA = 0.02
 """A texel that is fainter than this counts as empty."""
+
+_OPAQUE, _SEE_THROUGH = ("solid", "hair", "clothes"), ("fringe", "visor")
 
 
 @dataclass(frozen=True)
@@ -68,17 +72,24 @@ class Surface:
     visor: TexturedMesh | None = None  # see-through: glasses
     hair: TexturedMesh | None = None
     clothes: TexturedMesh | None = None
+    extras: Mapping[str, TexturedMesh] = field(default_factory=dict)  # opaque: a hat, earrings, teeth
 
     @property
     def opaque(self) -> dict[str, TexturedMesh]:
-        """By the names of their fields."""
-        return {name: part for name in ("solid", "hair", "clothes") if (part := getattr(self, name))}
+        """By the names of their fields, and then the extras."""
+        return {name: part for name in _OPAQUE if (part := getattr(self, name))} | dict(self.extras)
 
     @property
     def parts(self) -> dict[str, TexturedMesh]:
-        """By the names of their fields, in drawing order."""
-        return self.opaque | {name: part for name in ("fringe", "visor") if (part := getattr(self, name))}
+        """By name, in drawing order."""
+        return self.opaque | {name: part for name in _SEE_THROUGH if (part := getattr(self, name))}
 
     @property
     def occluders(self) -> list[Mesh]:
         return [part.mesh for part in self.opaque.values()]
+
+    def with_parts(self, parts: Mapping[str, TexturedMesh]) -> "Surface":
+        """These in place of the parts of the same names. Any other name is an extra."""
+        named: dict[str, Any] = {name: part for name, part in parts.items() if name in _OPAQUE + _SEE_THROUGH}
+        extras = {name: part for name, part in parts.items() if name not in named}
+        return replace(self, **named, extras={**self.extras, **extras})

@@ -1,7 +1,7 @@
 """A built-in person: finished meshes and textures, which outlive any retraining."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import torch.nn.functional as F
@@ -43,7 +43,7 @@ class Part(TexturedMesh):
 
     @classmethod
     def from_code(cls, code: Mapping[str, Tensor], name: str) -> "Part":
-        mesh = Mesh(*(code[f"{name}.{field}"] for field in ("vertices", "faces", "uv")))
+        mesh = Mesh(*(code[f"{name}.{each}"] for each in ("vertices", "faces", "uv")))
         texture = code[f"{name}.texture"]
         opaque = F.pad(texture, (0, 0, 0, 0, 0, 4 - len(texture)), value=255)
         return cls(mesh, opaque.float().div_(255), code[f"{name}.materials"] / 255)
@@ -59,13 +59,14 @@ class Person:
     landmarks: Tensor  # [468, 3]
     identity: Tensor | None = None  # the template's coefficients; None for a head from a version 1 subject
     expression: Tensor | None = None
+    worn: Mapping[str, Part] = field(default_factory=dict)  # opaque, and rigid on the head: a hat, frames, earrings
 
     @property
     def opaque(self) -> list[Part]:
-        return [part for part in (self.skin, self.hair, self.clothes) if part]
+        return [part for part in (self.skin, self.hair, self.clothes, *self.worn.values()) if part]
 
     def surface(self) -> Surface:
-        return Surface(self.skin, self.fringe, self.glasses, self.hair, self.clothes)
+        return Surface(self.skin, self.fringe, self.glasses, self.hair, self.clothes, self.worn)
 
     def code(self) -> dict[str, Tensor]:
         """What a subject holds. Colours are rounded to bytes."""
@@ -73,7 +74,7 @@ class Person:
         code |= {name: own.float().contiguous() for name in COEFFICIENTS if (own := getattr(self, name)) is not None}
         for name in PARTS:
             if part := getattr(self, name):
-                code |= {f"{name}.{field}": tensor for field, tensor in part.code().items()}
+                code |= {f"{name}.{each}": tensor for each, tensor in part.code().items()}
         return code
 
     @classmethod

@@ -1,0 +1,1 @@
+"""What a prompt asks of the compact model. Importing this does not load torch."""

@@ -1,0 +1,54 @@
+"""A look: at most one edit in each slot."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+Colour = tuple[float, float, float]
+"""sRGB from 0 to 1: the thing's mean colour in a well-exposed photo."""
+
+SLIGHTLY, VERY = 0.5, 1.5
+OWN, NONE = "own", "none"
+"""Kinds that several slots have: what the person has already, perhaps recoloured; and its removal."""
+
+KINDS: dict[str, tuple[str, ...]] = {
+    "haircut": ("bald", "buzz cut", "short", "pixie", "bob", "shoulder-length", "long", "shorter", "longer"),
+    "hair texture": ("straight", "wavy", "curly", "afro"),
+    "fringe": ("fringe", NONE),
+    "updo": ("ponytail", "bun"),
+    "hair colour": ("dyed", "lighter", "darker"),
+    "facial hair": ("stubble", "moustache", "goatee", "beard", OWN, NONE),
+    "brows": ("thicker", "thinner", OWN, NONE),
+    "age": ("older", "younger", "aged"),
+    "lips": ("lipstick",),
+    "liner": ("eyeliner", "winged eyeliner"),
+    "eyeshadow": ("eyeshadow",),
+    "blush": ("blush",),
+    "freckles": ("freckles",),
+    "skin": ("tanned", "pale", "stained"),
+    "eyes": ("coloured",),
+    "teeth": ("whiter",),
+    "glasses": ("rectangular", "square", "round", "aviator", "cat-eye", "rimless", OWN, NONE),
+    "hat": ("cap", "beanie", "fedora", "sun hat", "cowboy hat", "bucket hat", "top hat"),
+    "earrings": ("hoops", "studs", "pearls"),
+    "clothes": ("coloured",),
+    "expression": ("neutral", "smile", "grin", "laugh", "serious", "sad", "surprised", "wink", "eyes closed"),
+    "face": ("skull", "monkey", "metal mask", "gold mask"),
+}
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: str  # one of its slot's `KINDS`
+    colour: Colour | None = None  # None: the usual one, or for facial hair, that of the hair
+    strength: float = 1.0
+    years: int | None = None  # older or younger by so many, or aged so many
+    tint: Colour | None = None  # of lenses, which are clear without one
+
+
+@dataclass(frozen=True)
+class Look:
+    edits: Mapping[str, Edit]  # by slot
+    kept: frozenset[str] = frozenset()  # slots that must not follow another edit, as hair greys with age
+
+    def get(self, slot: str) -> Edit | None:
+        return self.edits.get(slot)
