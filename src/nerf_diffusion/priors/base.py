@@ -1,7 +1,7 @@
 """What every prior offers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from PIL import Image
@@ -11,6 +11,7 @@ from nerf_diffusion.geometry.camera import Camera, CameraRange
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.perception.face import FaceBox
+from nerf_diffusion.perception.placement import Placement
 from nerf_diffusion.progress import Progress
 
 Code = Mapping[str, Tensor]
@@ -63,6 +64,7 @@ class Subject:
     seed: int | None = None
     photo_camera: Camera | None = None  # sees the head where the upright photo shows it
     photo_size: tuple[int, int] | None = None  # width and height in pixels
+    placement: Placement | None = field(default=None, kw_only=True)  # in that photo; never stored
 
 
 @runtime_checkable

@@ -1,0 +1,17 @@
+"""Where a person is in their photo, which is what it takes to lift them out of it or to put them back."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from nerf_diffusion.perception.crop import Crop
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The maps are an `Observation`'s, over the crop."""
+
+    crop: Crop
+    matte: Tensor
+    known: Tensor
+    body_turn: Tensor  # [3], as `head.rig.posed` takes it
