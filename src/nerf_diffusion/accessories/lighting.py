@@ -24,10 +24,8 @@ _WRAP = 0.25  # a broad light reaches this far round, as a cosine
 _BRIGHTEST = 0.995  # the quantile of the face that is taken for its highlights
 _WHITE_OVER_HIGHLIGHTS, _WHITE = 1.12, (0.12, 0.97)
 _CAST_SHARE, _MOST_CAST = 0.3, 0.07  # of the eye whites' log hue, the rest of which is their own
-_SKY = F.normalize(
-    torch.tensor([[0, 4, 0], [2, 2, 2], [-2, 2, 2], [2, 2, -2], [-2, 2, -2], [0, 1, 4], [4, 1, 0], [-4, 1, 0], [0, 1, -4.0]]),
-    dim=1,
-)  # fmt: skip
+_OVERHEAD = [[0.0, 1, 0], [1, 1, 1], [-1, 1, 1], [1, 1, -1], [-1, 1, -1]]
+_SKY = F.normalize(torch.tensor([*_OVERHEAD, [0, 1, 4], [4, 1, 0], [-4, 1, 0], [0, 1, -4]]), dim=1)
 _BOUNCED = 0.3  # of the light on a face, which nothing worn can block
 _SHADOW_TEXELS = (224, 224)
 _SHADOW_HUE = torch.tensor([0.92, 1, 1.03])[:, None, None]  # skin's shadows are lit by other skin
