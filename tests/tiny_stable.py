@@ -1,4 +1,4 @@
-"""Tiny random folders laid out like the published Stable Diffusion, depth ControlNet and IP-Adapter."""
+"""Tiny random folders laid out like the published Stable Diffusion, depth ControlNet, IP-Adapter and LCM-LoRA."""
 
 import torch
 from diffusers import StableDiffusionPipeline
@@ -8,6 +8,7 @@ from transformers import CLIPConfig, CLIPImageProcessor, CLIPVisionConfig, CLIPV
 
 from benchmarks.random_weights import random_pipeline
 from nerf_diffusion.diffusion.any_prompt import ADAPTER_FILE, ADAPTER_FOLDER
+from nerf_diffusion.diffusion.few_steps import LORA_FILE
 
 _VISION = {
     "hidden_size": 16,
@@ -33,6 +34,19 @@ def save_stable_diffusion(folder, rejects=None, **changes):
 
 def save_controlnet(folder):
     random_pipeline(tiny=True).controlnet.save_pretrained(folder)
+    return folder
+
+
+def save_lcm_lora(folder, rank=2):
+    """In kohya's format, on attention, feed-forward and convolution layers, with an alpha that is not the rank."""
+    tensors = {}
+    for name, layer in random_pipeline(tiny=True).unet.named_modules():
+        if name.endswith(("to_q", "to_k", "to_v", "to_out.0", "proj_in", "ff.net.2", "conv1", "time_emb_proj")):
+            (outputs, inputs, *kernel), stem = layer.weight.shape, "lora_unet_" + name.replace(".", "_")
+            tensors[f"{stem}.lora_down.weight"] = torch.randn(rank, inputs, *kernel) / 4
+            tensors[f"{stem}.lora_up.weight"] = torch.randn(outputs, rank, *[1] * len(kernel)) / 4
+            tensors[f"{stem}.alpha"] = torch.tensor(rank / 2)
+    save_file(tensors, folder / LORA_FILE)
     return folder
 
 

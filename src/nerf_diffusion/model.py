@@ -60,13 +60,20 @@ def load_model(
     precision: Precision = "auto",
     controlnet: str | Path | None = None,
     ip_adapter: str | Path | None = None,
+    lcm_lora: str | Path | None = None,
 ) -> Model:
     """Open "compact", "sd15" or a folder made by `train`. The other sources replace the model's own parts.
 
     `prior` may be a trained folder, which lends its prior and its projector. `precision` is Stable Diffusion's.
     """
     model = source("model", model)
-    given = {"prior": prior, "backbone": backbone, "controlnet": controlnet, "ip_adapter": ip_adapter}
+    given = {
+        "prior": prior,
+        "backbone": backbone,
+        "controlnet": controlnet,
+        "ip_adapter": ip_adapter,
+        "lcm_lora": lcm_lora,
+    }
     sources = {name: source(name, value) for name, value in given.items() if value is not None}
     where = pick_device(device)
     pick_dtype(precision, where)
@@ -79,7 +86,9 @@ def load_model(
         )
     parts = ModelParts.read(folder) if folder else ModelParts(COMPACT, model)
     shape = open_prior(sources.get("prior", parts.prior), where, parts.geometry_only)
-    denoiser = sources.get("backbone", parts.backbone)
+    denoiser, lora = sources.get("backbone", parts.backbone), sources.get("lcm_lora")
+    if lora and is_compact_backbone(denoiser):
+        raise UserError(f"{option('lcm_lora')} is for Stable Diffusion: the compact backbone takes few steps already.")
     owner = Path(sources["prior"]) if prior and is_trained(sources["prior"]) else folder
     projector = owner / PROJECTOR_FOLDER if owner and (owner / PROJECTOR_FOLDER).is_dir() else None
 
@@ -89,7 +98,7 @@ def load_model(
         if is_compact_backbone(denoiser):
             raise UserError(f"sd15 needs a Stable Diffusion 1.x {option('backbone')}, not the compact one.")
         others = sources.get("controlnet", DEPTH_CONTROLNET), sources.get("ip_adapter", IP_ADAPTER)
-        published = PublishedParts(denoiser, *others, where, precision)
+        published = PublishedParts(denoiser, *others, where, precision, lora)
         return Model(SD15, shape, published.load_backbone, published.load_control, projector)
 
     def load_control(loaded: Backbone) -> Control:
@@ -99,7 +108,7 @@ def load_model(
         place(control, loaded.unet.device, loaded.unet.dtype)
         return control
 
-    load_backbone = partial(open_backbone, denoiser, where, precision)
+    load_backbone = partial(open_backbone, denoiser, where, precision, lora)
     return Model(model, shape, load_backbone, load_control, projector, is_compact_backbone(denoiser))
 
 
@@ -141,7 +150,9 @@ def open_prior(origin: str | Path, device: torch.device, geometry_only: bool = F
     return CompactPrior(BUILT_IN if origin == COMPACT else Path(origin), device=device, geometry_only=True)
 
 
-def open_backbone(origin: str, device: torch.device, precision: Precision = "auto") -> Backbone:
+def open_backbone(
+    origin: str, device: torch.device, precision: Precision = "auto", lcm_lora: str | None = None
+) -> Backbone:
     """Open "compact", a copy of its folder, "sd15", or a Stable Diffusion 1.x folder or hub id."""
     if is_compact_backbone(origin):
         from nerf_diffusion.diffusion.compact.backbone import BUILT_IN, CompactBackbone
@@ -149,4 +160,4 @@ def open_backbone(origin: str, device: torch.device, precision: Precision = "aut
         return CompactBackbone(BUILT_IN if origin == COMPACT else Path(origin), device=device)
     from nerf_diffusion.diffusion.stable import StableDiffusion
 
-    return StableDiffusion.load(origin, device, precision)
+    return StableDiffusion.load(origin, device, precision, lcm_lora)

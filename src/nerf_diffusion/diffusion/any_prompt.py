@@ -10,6 +10,7 @@ from torch import Tensor
 
 from nerf_diffusion.diffusion.base import Backbone, Identity, Steering, Views
 from nerf_diffusion.diffusion.downloads import Download, Fetched, fetch
+from nerf_diffusion.diffusion.few_steps import lora_download
 from nerf_diffusion.diffusion.guidance import Branch, Guidance
 from nerf_diffusion.diffusion.hardware import Precision, pick_dtype, place
 from nerf_diffusion.diffusion.quiet import opening
@@ -84,6 +85,7 @@ class PublishedParts:
     ip_adapter: str
     device: torch.device
     precision: Precision
+    lcm_lora: str | None = None
 
     @cached_property
     def _files(self) -> list[Fetched]:
@@ -91,11 +93,13 @@ class PublishedParts:
         downloads = [pipeline_download(self.backbone, halves), controlnet_download(self.controlnet, halves)]
         if self.ip_adapter != NO_ADAPTER:
             downloads.append(Download(self.ip_adapter, (f"{_ENCODER}/config.json",), lambda _: _ADAPTER_WEIGHTS, 2.6))
+        if self.lcm_lora:
+            downloads.append(lora_download(self.lcm_lora))
         return fetch(*downloads)
 
     def load_backbone(self) -> StableDiffusion:
-        name = pipeline_download(self.backbone).source
-        backbone = StableDiffusion.from_files(self._files[0], name, self.device, self.precision)
+        name, lora = pipeline_download(self.backbone).source, self._files[-1] if self.lcm_lora else None
+        backbone = StableDiffusion.from_files(self._files[0], name, self.device, self.precision, lora)
         if self.ip_adapter != NO_ADAPTER:
             folder = self._files[2].folder
             with opening(self.ip_adapter, "an IP-Adapter for this backbone"):

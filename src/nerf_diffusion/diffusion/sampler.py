@@ -49,8 +49,10 @@ def sample(
     """
     unet, views = backbone.unet, len(hint)
     scheduler = copy.deepcopy(backbone.scheduler)  # schedulers keep state
-    if steps >= scheduler.config.num_train_timesteps:
-        raise UserError(f"{option('steps')} must be below {scheduler.config.num_train_timesteps} for this backbone.")
+    # A consistency model knows only the steps that it was distilled at.
+    most_steps = scheduler.config.get("original_inference_steps", scheduler.config.num_train_timesteps - 1)
+    if steps > most_steps:
+        raise UserError(f"{option('steps')} must be at most {most_steps} for this backbone.")
     scheduler.set_timesteps(steps, device=unet.device)
     noise_seeds = [noise_seed] * views if isinstance(noise_seed, int) else noise_seed
     noise = torch.cat([first_noise(backbone, seed) for seed in noise_seeds]).to(unet.device)

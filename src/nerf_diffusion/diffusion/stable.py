@@ -9,13 +9,14 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.diffusion.downloads import Download, Fetched, fetch
+from nerf_diffusion.diffusion.few_steps import LCM_GUIDANCE, LCM_STEPS, LORA_FILE, fuse_lcm_lora, lora_download
 from nerf_diffusion.diffusion.guidance import emphasise
 from nerf_diffusion.diffusion.hardware import Precision, pick_dtype, place
 from nerf_diffusion.diffusion.quiet import opening, quietly
 from nerf_diffusion.errors import RejectedError, UserError
 from nerf_diffusion.geometry.records import Picture
 from nerf_diffusion.options import number, option
-from nerf_diffusion.storage import hash_json, hash_tensors, read_json
+from nerf_diffusion.storage import hash_files, hash_json, hash_tensors, read_json
 
 if TYPE_CHECKING:
     from diffusers import ControlNetModel, StableDiffusionPipeline
@@ -78,16 +79,28 @@ class StableDiffusion:
     steps, guidance, edit_control_scale = 30, 5.0, 1.0
 
     def __init__(
-        self, pipeline: "StableDiffusionPipeline", name: str, device: torch.device, precision: Precision
+        self,
+        pipeline: "StableDiffusionPipeline",
+        name: str,
+        device: torch.device,
+        precision: Precision,
+        lcm_lora: Fetched | None = None,
     ) -> None:
-        """`pipeline` is in float32, so that the hashes are the same whichever precision is used."""
+        """`pipeline` is in float32, so that the hashes are the same whichever precision is used.
+
+        They are taken before an LCM-LoRA is added, so that a control that was trained without it still opens.
+        """
         self.pipeline, self.name = pipeline, name
         self.revision: str | None = None
         self.adapter_hash: str | None = None
         self.text_hash = _text_hash(pipeline)
-        self.unet, self.vae, self.scheduler = pipeline.unet, pipeline.vae, pipeline.scheduler
+        self.unet, self.vae = pipeline.unet, pipeline.vae
         self.fingerprint = hash_tensors(self.unet.state_dict(prefix="unet.") | self.vae.state_dict(prefix="vae."))
-        size = self.unet.config.sample_size
+        self.lora_hash: str | None = None
+        if lcm_lora:
+            fuse_lcm_lora(pipeline, lcm_lora.folder)
+            self.lora_hash = hash_files([lcm_lora.folder / LORA_FILE])
+        self.scheduler, size = pipeline.scheduler, self.unet.config.sample_size
         self.latent_shape = (self.unet.config.in_channels, size, size)
         self.overlay_channels = self.unguided_channels = 0
         self.picture_size = size * pipeline.vae_scale_factor
@@ -97,13 +110,18 @@ class StableDiffusion:
         self.vae.enable_slicing()  # one view at a time, since decoding is what needs the most memory
 
     @classmethod
-    def load(cls, source: str, device: torch.device, precision: Precision = "auto") -> "StableDiffusion":
+    def load(
+        cls, source: str, device: torch.device, precision: Precision = "auto", lcm_lora: str | None = None
+    ) -> "StableDiffusion":
         """From "sd15", a hub id or a diffusers folder. Only safetensors are read, and no code from the folder runs."""
         download = pipeline_download(source)
-        return cls.from_files(fetch(download)[0], download.source, device, precision)
+        files, *lora = fetch(download, *([lora_download(lcm_lora)] if lcm_lora else []))
+        return cls.from_files(files, download.source, device, precision, *lora)
 
     @classmethod
-    def from_files(cls, files: Fetched, name: str, device: torch.device, precision: Precision) -> "StableDiffusion":
+    def from_files(
+        cls, files: Fetched, name: str, device: torch.device, precision: Precision, lcm_lora: Fetched | None = None
+    ) -> "StableDiffusion":
         with opening(name, "a Stable Diffusion 1.x folder"):
             # This class also repairs older folders' sample_size, clip_sample and steps_offset.
             from diffusers import StableDiffusionPipeline
@@ -111,7 +129,7 @@ class StableDiffusion:
             pipeline = StableDiffusionPipeline.from_pretrained(
                 files.folder, use_safetensors=True, variant=files.variant, dtype=torch.float32
             )
-        backbone = cls(pipeline, name, device, precision)
+        backbone = cls(pipeline, name, device, precision, lcm_lora)
         backbone.revision = files.revision
         if (path := files.folder / SAMPLING_FILE).exists():
             own = read_json(path, *SAMPLING_FORMAT)
@@ -122,6 +140,8 @@ class StableDiffusion:
             except UserError as error:
                 raise UserError(f"{path} is damaged: its steps, guidance or scale is out of range.") from error
             backbone.text_hash = hash_json([backbone.text_hash, own])
+        if lcm_lora:
+            backbone.steps, backbone.guidance = LCM_STEPS, LCM_GUIDANCE
         return backbone
 
     @torch.no_grad()
