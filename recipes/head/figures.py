@@ -73,23 +73,23 @@ class Figures:
 
     def _below_hairline(self, dice: Dice) -> Tensor:
         brow = dice.uniform(0.075, 0.105).where(dice.chance(0.85), dice.uniform(0.04, 0.13))
-        ear, nape = dice.uniform(0.025, 0.045), dice.uniform(-0.07, -0.04)
+        ear, nape = dice.uniform(0.025, 0.045), dice.uniform(-0.065, -0.04)
         line = brow.lerp(ear, smoothstep(self.around, 0.55, 1.15)).lerp(nape, smoothstep(self.around, 1.7, 2.3))
         sideburn = dice.uniform(0.01, 0.05) * (-(((self.around - 1.2) / 0.16) ** 2)).exp()
         return line - sideburn - self.y
 
-    def _short_hair(self, dice: Dice) -> Tensor:
-        top = dice.uniform(0.06, 0.25) ** 2
+    def _short_hair(self, dice: Dice, tied: Tensor) -> Tensor:
+        top = dice.uniform(0.005, 0.016).where(tied, dice.uniform(0.06, 0.22).where(dice.chance(0.9), 0.28) ** 2)
         sides = top * dice.uniform(0.1, 1)
-        thickness = sides.lerp(top, smoothstep(self.y + 0.3 * self.z, 0.02, 0.13)) * smoothstep(self.y, -0.11, 0.02)
+        thickness = sides.lerp(top, smoothstep(self.y + 0.3 * self.z, 0.02, 0.13)) * smoothstep(self.y, -0.09, 0.03)
         edge = self._below_hairline(dice)
         hair = (self.head - thickness.minimum(0.003 - edge * dice.uniform(0.7, 3))).maximum(edge)
         balding = self.y + 0.35 * self.z - dice.uniform(0.04, 0.09)
-        return hair.where(dice.chance(0.9), (self.head - 0.005).maximum(edge).maximum(balding))
+        return hair.where(tied | dice.chance(0.9), (self.head - 0.005).maximum(edge).maximum(balding))
 
     def _drape(self, dice: Dice, body: Tensor) -> tuple[Tensor, Tensor]:
         """What hangs from the crown all round, and the same with only the face and the chest left open."""
-        thickness = dice.uniform(0.006, 0.035)
+        thickness = dice.uniform(0.08, 0.22) ** 2
         flare = (0.03 - self.y).clamp(0, 0.14) * dice.uniform(-0.1, 0.3)
         column = _ellipsoid((self.x, 0.074 + thickness + flare), (self.z + 0.012, 0.078 + thickness + flare / 2))
         whole = _blended(self.head - thickness * dice.uniform(0.6, 1), column.maximum(self.y - 0.03), 0.02)
@@ -109,62 +109,91 @@ class Figures:
         ends = self.y - dice.uniform(-0.34, -0.05) + 0.012 * dice.lumps(8)[..., 0]
         return whole, -_blended(_blended(-whole, opening, 0.03), ends, 0.03)
 
+    def _knot(self, dice: Dice) -> Tensor:
+        """A bun on the crown or behind it, or a ponytail."""
+        high, radius = dice.chance(0.5), dice.uniform(0.028, 0.048)
+        angle = dice.uniform(0.3, 0.7).where(high, dice.uniform(1, 1.9))
+        out = 0.105 + 0.015 * high + 0.7 * radius
+        x, y, z = self.x - 0.006 * dice.normal(), self.y - 0.03 - out * angle.cos(), self.z + out * angle.sin()
+        bun = _ellipsoid((x, radius * dice.uniform(1, 1.25)), (y, radius), (z, radius))
+        length = dice.uniform(0.06, 0.12)
+        tail = _ellipsoid((x, 0.7 * radius), (y + 0.8 * length, length), (z, 0.6 * radius))
+        return bun.where(high | dice.chance(0.6), tail)
+
     def _hair(self, dice: Dice, draped: Tensor) -> Tensor:
-        short = self._short_hair(dice)
+        tied = dice.chance(0.17)
+        short = self._short_hair(dice, tied)
         hair = self._worn("hair", dice, dice.uniform(-0.5, 0.45)).maximum(dice.uniform(-0.7, -0.06) - self.y)
         hair = hair.minimum((self.head - 0.003).maximum(self._below_hairline(dice) + 0.008))  # cards leave gaps
-        hair = short.where(dice.chance(0.4), draped.where(dice.chance(0.4), hair))
-        angle, radius = dice.uniform(0.15, 1.8), dice.uniform(0.028, 0.05)
-        bun = _ellipsoid(
-            (self.x, radius), (self.y - 0.035 - 0.125 * angle.cos(), radius), (self.z + 0.115 * angle.sin(), radius)
-        )
-        hair = _blended(hair, _maybe(dice.chance(0.08), bun), 0.015)
+        hair = short.where(dice.chance(0.45), draped.where(dice.chance(0.45), hair))
+        hair = _blended(short, self._knot(dice), 0.008).where(tied, hair)
         return _maybe(
             dice.chance(0.95), hair + dice.uniform(0, 0.004) * dice.lumps(14)[..., 0] * smoothstep(self.head, 0, 0.02)
         )
 
-    def _hat(self, dice: Dice) -> tuple[Tensor, Tensor]:
-        """A cap, a beanie or a brimmed hat, and the height above its band."""
-        above = self.y - dice.uniform(0.035, 0.075) - dice.uniform(0, 0.35) * self.z - 0.04 * dice.normal() * self.x
-        slack = dice.uniform(0.006, 0.022)
+    def _cap(self, dice: Dice, above: Tensor) -> Tensor:
+        """A low crown, and a peak whose sides curve down."""
+        slack = dice.uniform(0.007, 0.014)
+        panel = _ellipsoid((self.x, 0.065 + slack), (above, dice.uniform(0.06, 0.085)), (self.z - 0.035, 0.062 + slack))
+        reach = _ellipsoid((self.x, dice.uniform(0.085, 0.098)), (self.z - 0.085, dice.uniform(0.082, 0.098)))
+        ahead = (self.z - 0.06).clamp_min(0)
+        droop = ahead * dice.uniform(0.1, 0.45) + dice.uniform(1.5, 4.5) * self.x**2 * smoothstep(ahead, 0, 0.04)
+        peak = ((above + droop).abs() - 0.006).maximum(reach).maximum(0.03 - self.z)
+        return _blended(self.head - slack, panel, 0.015).maximum(-above).minimum(peak)
+
+    def _brimmed(self, dice: Dice, above: Tensor) -> Tensor:
+        slack = dice.uniform(0.006, 0.016)
         girth = _ellipsoid((self.x, 0.078 + slack), (self.z - 0.003, 0.097 + slack))
-        tube = (girth + above * dice.uniform(0, 0.2)).maximum(above - dice.uniform(0.1, 0.19))
-        brimmed, peaked = dice.chance(0.4), dice.chance(0.5)
-        crown = (self.head - slack - above.clamp_min(0) * dice.uniform(0, 0.25)).minimum(
-            _maybe(brimmed & dice.chance(0.6), tube)
-        )
-        reach = dice.uniform(0.025, 0.11).where(brimmed, dice.uniform(0.05, 0.08) * smoothstep(self.around, 1.1, 0.3))
-        droop = girth.clamp_min(0) * (dice.uniform(-0.1, 0.5) - dice.uniform(0, 0.7) * brimmed * self.around.sin() ** 2)
-        brim = ((above + droop).abs() - 0.007).maximum(girth - reach)
-        return crown.maximum(-above).minimum(_maybe(brimmed | peaked, brim)), above
+        tube = -_blended(-girth - above * dice.uniform(0, 0.2), dice.uniform(0.09, 0.16) - above, 0.025)
+        crown = (self.head - slack).minimum(_maybe(dice.chance(0.7), tube))
+        droop = girth.clamp_min(0) * (dice.uniform(0, 0.45) - dice.uniform(0, 0.7) * self.around.sin() ** 2)
+        brim = ((above + droop).abs() - 0.006).maximum(girth - dice.uniform(0.035, 0.11))
+        return crown.maximum(-above).minimum(brim)
+
+    def _beanie(self, dice: Dice, above: Tensor) -> Tensor:
+        """Or, at its fullest, a turban."""
+        slack = dice.uniform(0.008, 0.018) + above.clamp_min(0) * dice.uniform(0.25, 0.65) ** 2
+        cuff = dice.uniform(0, 0.008) * smoothstep(above, 0.06, 0.045)
+        return (self.head - slack - cuff + 0.002 * dice.lumps(8)[..., 0]).maximum(-above)
 
     def _headwear(self, dice: Dice, hair: Tensor, drape: Tensor) -> tuple[Tensor, Tensor]:
         """With the hair that is left."""
-        hat, above = self._hat(dice)
-        hat = hat.where(dice.chance(0.7), self._worn("hats", dice, dice.uniform(-0.3, 0.2)))
-        face = _ellipsoid((self.x, dice.uniform(0.058, 0.072)), (self.y + 0.012, dice.uniform(0.078, 0.098))).maximum(
-            0.03 - self.z
-        )
-        hatted, veiled = dice.chance(0.22), dice.chance(0.06)
+        capped, brimmed = dice.chance(0.35), dice.chance(0.5)
+        tilt = dice.uniform(0.05, 0.25).where(capped | brimmed, dice.uniform(0.2, 0.5))
+        band = dice.uniform(0.042, 0.07).where(capped | brimmed, dice.uniform(0.02, 0.05))
+        above = self.y - band - tilt * self.z - 0.04 * dice.normal() * self.x
+        hat = self._cap(dice, above).where(capped, self._brimmed(dice, above).where(brimmed, self._beanie(dice, above)))
+        hat = hat.where(dice.chance(0.85), self._worn("hats", dice, dice.uniform(-0.3, 0.2)))
+        hatted, veiled, loose = dice.chance(0.25), dice.chance(0.06), dice.chance(0.4) * dice.uniform(0.01, 0.03)
+        face = _ellipsoid(
+            (self.x, dice.uniform(0.058, 0.072) + loose / 2), (self.y + 0.012, dice.uniform(0.078, 0.098) + loose)
+        ).maximum(0.03 - self.z)
         hair = hair.maximum(above - 0.005).where(hatted, hair)
-        return drape.maximum(-face).where(veiled, _maybe(hatted, hat)), _maybe(~veiled, hair)
+        under_hood = _maybe(loose > 0, (self.head - 0.004).maximum(self._below_hairline(dice)))
+        return (drape - loose / 3).maximum(-face).where(veiled, _maybe(hatted, hat)), under_hood.where(veiled, hair)
 
     def _beard(self, dice: Dice) -> Tensor:
+        """Full, up to the ears, or only about the mouth."""
         length = dice.uniform(0, 0.28) ** 2
-        cheeks = (
-            (self.y + 0.035 - 0.45 * (self.x.abs() - 0.03).clamp_min(0))
-            .maximum(0.022 - self.z)
-            .maximum(-0.085 - self.neck)
-        )
+        line = self.y + dice.uniform(0.025, 0.045) - 9 * (self.x.abs() - 0.015).clamp_min(0) ** 2
+        cheeks = line.maximum(0.008 - self.z).maximum(-0.085 - self.neck)
         hanging = _ellipsoid(
             (self.x, 0.03 + length / 3), (self.y + 0.075, 0.01 + length), (self.z - 0.066, 0.022 + length / 8)
         )
-        return _maybe(
-            dice.chance(0.2),
-            _blended(self.head - 0.002 - length / 7, hanging, 0.02).maximum(
-                cheeks.minimum(hanging.maximum(self.y + 0.06))
-            ),
+        beard = _blended(self.head - 0.002 - length / 7, hanging, 0.02).maximum(
+            cheeks.minimum(hanging.maximum(self.y + 0.06))
         )
+        mouth = _ellipsoid((self.x, dice.uniform(0.022, 0.034)), (self.y + 0.05, dice.uniform(0.008, 0.018)))
+        goatee = _maybe(dice.chance(0.3), dice.uniform(0.03, 0.045) - self.x.abs())
+        return _maybe(dice.chance(0.27), beard.maximum(-mouth).maximum(-goatee))
+
+    def _body(self, dice: Dice) -> Tensor:
+        """The models are slim and stand to attention, while people carry weight and round their backs."""
+        body = dice.pick(self.solids["bodies"]).lerp(dice.pick(self.solids["bodies"]), dice.uniform(0, 0.5))
+        weight = dice.uniform(0, 1) ** 2
+        neck = 0.008 * weight * smoothstep(self.y, -0.02, -0.07) * smoothstep(self.z, 0.07, 0.04)
+        back = (dice.uniform(0, 0.018) + 0.012 * weight) * smoothstep(self.z, -0.03, -0.1)
+        return body - neck - (back + 0.008 * weight) * smoothstep(self.neck, -0.125, -0.19)
 
     def _clothes(self, dice: Dice, body: Tensor) -> Tensor:
         collared = dice.chance(0.35)
@@ -181,7 +210,7 @@ class Figures:
         clothes = _blended(clothes.maximum(above), _maybe(dice.chance(0.13), roll), 0.02)
         width, depth = dice.uniform(0.04, 0.075) + ~collared * dice.uniform(0, 0.035), dice.uniform(0.02, 0.14)
         cut = (depth * ((self.x.abs() / width) ** dice.uniform(1, 3) - 1) - self.y - 0.125).clamp_max(0.05) / 2
-        clothes = clothes.maximum(-_maybe(dice.chance(0.7), cut.maximum(-0.03 - self.z)))
+        clothes = clothes.maximum(-_maybe(dice.chance(0.85), cut.maximum(-0.03 - self.z)))
         sleeveless = (self.x.abs() - dice.uniform(0.1, 0.14)).where(dice.chance(0.1), -1)
         return _maybe(dice.chance(0.95), clothes.maximum(sleeveless))
 
@@ -189,17 +218,19 @@ class Figures:
         """Where each voxel comes from: another build, slope of shoulder and length of neck."""
         low = smoothstep(self.neck, -0.07, -0.15)
         loose = 0.0012 + 0.003 * low + 0.1 * self.skull.clamp(0, 0.06)
-        across = self.x * (0.025 * dice.normal() + low * (0.08 * dice.normal() - 0.02))
+        jaw = smoothstep(self.y, 0, -0.07) * (1 - low)
+        across = self.x * (0.025 * dice.normal() + 0.04 * jaw * dice.normal() + low * (0.08 * dice.normal() - 0.02))
         raised = low * (
             0.012 * dice.normal() - 0.012 + (0.07 * dice.normal() + 0.1) * (self.x.abs() - 0.05).clamp_min(0)
         )
         up = raised + self.y.clamp_min(0.02) * (0.04 * dice.normal() + 0.04) * (1 - low)
         back = (self.z - 0.06).clamp_max(0) * 0.025 * dice.normal() + low * (self.z + 0.02) * 0.08 * dice.normal()
+        back = back + dice.uniform(0.03, 0.2) * (-0.12 - self.neck).clamp_min(0)  # the head is carried forward
         return self.points + torch.stack([across, up, back], dim=-1) + loose[..., None] * dice.lumps(5, 3)
 
     def draw(self, dice: Dice) -> Tensor:
         """The distance to each of the network's materials: [person, 5, z, y, x]."""
-        body = dice.pick(self.solids["bodies"]).lerp(dice.pick(self.solids["bodies"]), dice.uniform(0, 0.5))
+        body = self._body(dice)
         drape, draped = self._drape(dice, body)
         headwear, hair = self._headwear(dice, self._hair(dice, draped), drape)
         ears = _ellipsoid(

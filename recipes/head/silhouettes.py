@@ -6,6 +6,7 @@ from torch import Tensor
 
 from nerf_diffusion.geometry.voxels import sample_volumes
 from nerf_diffusion.head.rig import body_share, posed, rotated
+from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.perception.observation import SIDE_M
 from nerf_diffusion.reconstruction.volume_network import MASK_SIZE, Silhouettes
 from recipes.head.figures import Dice
@@ -24,7 +25,7 @@ def materials(distances: Tensor) -> Tensor:
 def _pose(dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
     """Each camera and its lens, and the turn of the body, which more or less faces it."""
     yaw = (dice.normal() * dice.uniform(0.05, 0.3).where(dice.chance(0.65), 0.6)).clamp(-1.45, 1.45).flatten()
-    pitch, roll = 0.13 * dice.normal(1)[:, 0], 0.02 * dice.normal(1)[:, 0]
+    pitch, roll = 0.15 * dice.normal(1)[:, 0], 0.02 * dice.normal(1)[:, 0]
     unit = torch.eye(3, device=yaw.device)
     axes = unit.expand(dice.count, 3, 3)
     for angle, axis in ((roll, unit[2]), (-pitch, unit[0]), (yaw, unit[1])):
@@ -35,11 +36,18 @@ def _pose(dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
     facing = torch.stack([-pitch, yaw.clamp(-0.9, 0.9), 0 * yaw], dim=1) * dice.uniform(-0.3, 1.2).clamp(0, 1).view(
         -1, 1
     )
-    return (
-        to_head,
-        lens,
-        facing + dice.normal(3) * yaw.new_tensor([0.07, 0.2, 0.17]) * dice.uniform(0.2, 1.3).view(-1, 1),
-    )
+    # Some turn their shoulders well away, to look over one.
+    askew = dice.normal(3) * yaw.new_tensor([0.07, 0.22, 0.17]) * dice.uniform(0.2, 1.3).view(-1, 1)
+    askew = askew + unit[1] * (dice.chance(0.2) * dice.uniform(-0.8, 0.8)).view(-1, 1)
+    return to_head, lens, (facing + askew).clamp(-1.2, 1.2)
+
+
+def _shrugged(points: Tensor, dice: Dice) -> Tensor:
+    """Where points come from if an arm is raised to hold the camera. The figure to be learned keeps it down."""
+    x, y, z = points.unbind(-1)
+    out = (x.where(dice.chance(0.5), -x) - 0.09).clamp_min(0)
+    raised = out * dice.chance(0.2) * dice.uniform(0.1, 0.4) * smoothstep(y, -0.02, -0.08)
+    return torch.stack([x, y - raised, z], dim=-1)
 
 
 def _known(dice: Dice, across: Tensor, down: Tensor) -> Tensor:
@@ -48,16 +56,19 @@ def _known(dice: Dice, across: Tensor, down: Tensor) -> Tensor:
     x, y = SIDE_M * (across - 0.5), SIDE_M * (0.5 - down)
     x, y = x * tilt.cos() + y * tilt.sin(), y * tilt.cos() - x * tilt.sin()
     tight = dice.chance(0.3)
-    reach = [dice.uniform(low, 0.17).where(tight, dice.uniform(0.13, 0.5)) for low in (0.09, 0.09, 0.07, 0.1)]
+    reach = [dice.uniform(low, 0.19).where(tight, dice.uniform(0.15, 0.5)) for low in (0.09, 0.09, 0.07, 0.1)]
     hidden = torch.hypot(x - 0.14 * dice.normal(), y + 0.08 - 0.07 * dice.normal()) < dice.uniform(0.03, 0.09)
     return (x < reach[0]) & (-x < reach[1]) & (y < reach[2]) & (-y < reach[3]) & ~(hidden & dice.chance(0.15))
 
 
 def _confused(shown: Tensor, down: Tensor, dice: Dice) -> Tensor:
-    """A scarf is taken for clothes from some height down, and stubble for skin."""
+    """A scarf is taken for clothes from some height down, stubble for skin, and specks for anything."""
     skin, beard, hair, headwear, clothes = shown.split(1, dim=1)
     low, faint = headwear * (down > dice.uniform(0.45, 0.8)), beard * dice.uniform(-1, 0.7).clamp_min(0)
-    return torch.cat([skin + faint, beard - faint, hair, headwear - low, clothes + low], dim=1)
+    shown = torch.cat([skin + faint, beard - faint, hair, headwear - low, clothes + low], dim=1)
+    noise = F.interpolate(dice.normal(len(_PRECEDENCE_M), 24, 24), MASK_SIZE, mode="bicubic")
+    specks = smoothstep(noise, 2.4, 3.2) * dice.chance(0.5)
+    return (shown + 2 * specks) / (1 + 2 * specks.sum(1, keepdim=True))
 
 
 def photograph(distances: Tensor, dice: Dice) -> tuple[Silhouettes, Tensor]:
@@ -73,7 +84,7 @@ def photograph(distances: Tensor, dice: Dice) -> tuple[Silhouettes, Tensor]:
         to_head[:, None, None, None, :3, 3] + rays @ to_head[:, None, None, :3, :3].mT * depths[:, :, None, None, None]
     )
     back = -turn[:, None, None, None]
-    upright = posed(points, back, body_share(posed(points, back / 2)))
+    upright = _shrugged(posed(points, back, body_share(posed(points, back / 2))), dice)
     along = sample_volumes(distances.amin(1, keepdim=True), upright)[:, 0]
     nearest = along.amin(1, keepdim=True)
     first = (along <= nearest.clamp_min(_SOFTNESS_M)).byte().argmax(1, keepdim=True)

@@ -1,7 +1,8 @@
 """Train the volume network on random figures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from random import Random
 
 import torch
@@ -19,10 +20,11 @@ from recipes.head.figures import Dice, Figures
 from recipes.head.silhouettes import materials, photograph
 from recipes.workshop import Workshop
 
-STEPS, _BATCH, _STEPS_A_FIGURE = 2600, 3, 3
-_RATE = 4e-3
+STEPS, BATCH, RATE = 3000, 24, 3e-3
+_USES, _BATCHES_KEPT = 4, 8  # a figure costs more to draw than to learn from, so each is used several times
 _VIEWS, _POINTS, _POINTS_A_STEP = 2, 16_000, 6_000
-_TWO_VIEWS_EVERY = 6
+_TWO_VIEWS_EVERY = 7
+_TRUST = 0.3
 
 
 @dataclass(frozen=True)
@@ -76,26 +78,32 @@ def losses(shop: Workshop, network: VolumeNetwork, taught: Lesson, trust: float)
 
 def _mirrored(taught: Lesson) -> Lesson:
     seen, flip = taught.seen, taught.points.new_tensor([-1, 1, 1, 1])
-    lens = seen.lens * flip[[1, 0, 1]] + (1 - flip[[1, 0, 1]]) / 2
+    lens = seen.lens * flip.new_tensor([1, -1, 1]) + flip.new_tensor([0, 1, 0])
     seen = Silhouettes(seen.masks.flip(-1), seen.to_head * flip * flip[:, None], lens)
     return Lesson(seen, -taught.turns * flip[:3], taught.points * flip[:3], taught.distances)
 
 
 def _sampled(taught: Lesson, views: int, random: Random) -> Lesson:
-    chosen, first = random.sample(range(_VIEWS), views), random.randrange(_POINTS - _POINTS_A_STEP)
-    seen, some = (
-        Silhouettes(*(each[:, chosen] for each in vars(taught.seen).values())),
-        slice(first, first + _POINTS_A_STEP),
-    )
+    view, point = random.randint(0, _VIEWS - views), random.randrange(_POINTS - _POINTS_A_STEP)
+    chosen, some = slice(view, view + views), slice(point, point + _POINTS_A_STEP)
+    seen = Silhouettes(*(each[:, chosen] for each in vars(taught.seen).values()))
     part = Lesson(seen, taught.turns[:, chosen], taught.points[:, some], taught.distances[..., some])
     return _mirrored(part) if random.random() < 0.5 else part
 
 
-def _joined(lessons: list[Lesson]) -> Lesson:
-    seen, *rest = zip(*(vars(each).values() for each in lessons), strict=True)
-    return Lesson(
-        Silhouettes(*map(torch.cat, zip(*(vars(each).values() for each in seen), strict=True))), *map(torch.cat, rest)
-    )
+def course(shop: Workshop, network: VolumeNetwork, figures: Figures, batch: int) -> Callable[[int], dict[str, Tensor]]:
+    """The losses of each step."""
+
+    @lru_cache(_BATCHES_KEPT)
+    def numbered(number: int) -> Lesson:
+        return lesson(figures, Dice(batch, torch.Generator(shop.device).manual_seed(number)), _VIEWS)
+
+    def step_losses(step: int) -> dict[str, Tensor]:
+        number = step // (_USES * _BATCHES_KEPT) * _BATCHES_KEPT + step % _BATCHES_KEPT
+        taught = _sampled(numbered(number), 1 + (step % _TWO_VIEWS_EVERY == 1), Random(step))
+        return losses(shop, network, taught, _TRUST)
+
+    return step_losses
 
 
 def train(shop: Workshop, steps: int = STEPS) -> None:
@@ -103,19 +111,6 @@ def train(shop: Workshop, steps: int = STEPS) -> None:
     torch.manual_seed(0)
     network = VolumeNetwork().to(shop.device)
     network.skull.copy_(figures.skull)
-
-    @cache
-    def numbered(number: int) -> Lesson:
-        return lesson(figures, Dice(1, torch.Generator(shop.device).manual_seed(number)), _VIEWS)
-
-    def step_losses(step: int) -> dict[str, Tensor]:
-        # A figure costs more to draw than to learn from, so each is used several times.
-        random, views = Random(step), 1 + (step % _TWO_VIEWS_EVERY == 1)
-        drawn = _BATCH + step // _STEPS_A_FIGURE
-        numbers = [int(drawn * random.random() ** 0.5) for _ in range(_BATCH)]
-        taught = _joined([_sampled(numbered(number), views, random) for number in numbers])
-        return losses(shop, network, taught, min(0.3, step / steps))
-
-    fit(network, step_losses, steps, _RATE, shop.build / "volumes.pt", shop.dtype)
-    tensors = {name: each.half().cpu().contiguous() for name, each in network.state_dict().items()}
+    fit(network, course(shop, network, figures, BATCH), steps, RATE, shop.build / "volumes.pt", shop.dtype)
+    tensors = {name: each.half() for name, each in network.state_dict().items()}
     write_tensors(shop.weights / "head" / "volumes.safetensors", "volumes", 1, tensors)
