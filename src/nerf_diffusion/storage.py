@@ -6,9 +6,10 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryFile
+from typing import IO, TYPE_CHECKING, Any
 
 from nerf_diffusion.errors import UserError
 
@@ -120,6 +121,25 @@ def write_json(path: Path, kind: str, version: int, content: Mapping[str, Any], 
     """Write `content` atomically, with the keys "format" and "version" added."""
     with atomic_file(path) as partial:
         partial.write_text(json.dumps(_stamped(kind, version, content), indent=indent) + "\n", encoding="utf-8")
+
+
+def write_json_rows(
+    path: Path, kind: str, version: int, content: Mapping[str, Any], rows: Iterable[Mapping[str, Any]]
+) -> None:
+    """As `write_json`, and each key of the rows lists its values. Only one row is in memory at a time."""
+    with atomic_file(path) as partial, partial.open("w", encoding="utf-8") as file, ExitStack() as held:
+        columns: dict[str, IO[str]] = {}
+        for index, row in enumerate(rows):
+            columns = columns or {key: held.enter_context(TemporaryFile("w+", dir=path.parent)) for key in row}
+            for key, value in row.items():
+                columns[key].write(", " * bool(index) + json.dumps(value))
+        file.write(json.dumps(_stamped(kind, version, content)).removesuffix("}"))
+        for key, column in columns.items():
+            file.write(f", {json.dumps(key)}: [")
+            column.seek(0)
+            shutil.copyfileobj(column, file)
+            file.write("]")
+        file.write("}\n")
 
 
 def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
