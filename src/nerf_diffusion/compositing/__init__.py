@@ -1,0 +1,1 @@
+"""Putting a head back into its photo, and lifting it out."""
