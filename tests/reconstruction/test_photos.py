@@ -28,7 +28,7 @@ def read(compact, monkeypatch):
 
 
 def test_a_good_photo_gets_no_note_and_its_own_camera(read, front):
-    person, camera, notes = read(front)
+    person, camera, _, notes = read(front)
     wanted = CROP.to_photo(front.camera.project(front.landmarks) * torch.tensor([1, 1, 0]))
     assert not notes
     assert (camera.project(person.landmarks) * 800 - wanted)[:, :2].norm(dim=1).median() < 0.5
@@ -36,7 +36,7 @@ def test_a_good_photo_gets_no_note_and_its_own_camera(read, front):
 
 def test_landmarks_that_are_no_face_get_a_note(read, front):
     noise = 0.004 * torch.randn(front.landmarks.shape, generator=torch.Generator().manual_seed(0))
-    (note,) = read(replace(front, landmarks=front.landmarks + noise))[2]
+    (note,) = read(replace(front, landmarks=front.landmarks + noise))[-1]
     assert "could not be read well" in note
 
 
@@ -47,6 +47,6 @@ def test_a_profile_is_refused(read, seed_3):
 
 def test_later_photos_that_are_unsure_or_of_somebody_else_are_named(read, front, monkeypatch):
     monkeypatch.setattr(photos, "seem_different", lambda *_: True)
-    unsure, other = read(front, replace(front, doubt=0.9), front)[2]
+    unsure, other = read(front, replace(front, doubt=0.9), front)[-1]
     assert "photo 2" in unsure and "left out" in unsure
     assert "Photo 3" in other and "another person" in other

@@ -13,6 +13,7 @@ from nerf_diffusion.perception.crop import Crop
 from nerf_diffusion.perception.face import FaceBox
 from nerf_diffusion.perception.identity import seem_different
 from nerf_diffusion.perception.observe import observe
+from nerf_diffusion.perception.placement import Placement
 from nerf_diffusion.reconstruction.build import Reconstructor
 
 # From the training portraits, whose profiles are read as turned by 50 to 60 degrees.
@@ -29,8 +30,8 @@ def _whole_photo(camera: Camera, crop: Crop, width: int) -> Camera:
 
 def from_photos(
     reconstructor: Reconstructor, sightings: Sequence[tuple[Image.Image, FaceBox]]
-) -> tuple[Person, Camera, list[str]]:
-    """The person, the first photo's camera, and notes for the user."""
+) -> tuple[Person, Camera, Placement, list[str]]:
+    """The person, the first photo's camera and their place in it, and notes for the user."""
     observations, crops = zip(*(observe(photo, box) for photo, box in sightings), strict=True)
     first, *later = observations
     if abs(first.camera.angles_deg[0]) > _PROFILE_DEG and first.doubt > _DOUBTFUL:
@@ -48,4 +49,6 @@ def from_photos(
     fitted = reconstructor.fit(kept)
     if first.doubt > _DOUBTFUL or fitted.misfit_m[0] > _POOR_FIT_M:
         notes.append("The face could not be read well, so the head may be misshapen: try a clearer photo.")
-    return reconstructor.person(fitted), _whole_photo(fitted.views[0].camera, crops[0], sightings[0][0].width), notes
+    camera = _whole_photo(fitted.views[0].camera, crops[0], sightings[0][0].width)
+    placement = Placement(crops[0], first.matte, first.known, fitted.views[0].body_turn)
+    return reconstructor.person(fitted), camera, placement, notes

@@ -85,8 +85,8 @@ class CompactPrior:
     ) -> tuple[Subject, list[str]]:
         from nerf_diffusion.reconstruction.photos import from_photos
 
-        person, camera, notes = from_photos(self.reconstructor, sightings)
-        return Subject(self.family, person.code(), photo_camera=camera, photo_size=sightings[0][0].size), notes
+        person, camera, placement, notes = from_photos(self.reconstructor, sightings)
+        return Subject(self.family, person.code(), None, camera, sightings[0][0].size, placement=placement), notes
 
     def blend(self, first: Code, second: Code, share: float) -> Code:
         if share in (0, 1):
