@@ -1,0 +1,121 @@
+"""What each mention is there for: to add, to remove, to keep, or only to say where."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from nerf_diffusion.prompts.claims import Claim, claims_of, senses_of
+from nerf_diffusion.prompts.look import KINDS, NONE
+from nerf_diffusion.prompts.mentions import Mention
+from nerf_diffusion.prompts.terms import HAIR_SLOTS, Mode, Rank, Role, UnreadableError
+
+_MAKE_UP_SLOTS = ("lips", "liner", "eyeshadow", "blush")
+_SLOTS = {"hair": HAIR_SLOTS, "make-up": _MAKE_UP_SLOTS, "lenses": ("glasses",)}
+# A part that is only named must be the place of some edit, as in "freckles on my nose".
+_PLACE_OF = {
+    "hair": HAIR_SLOTS,
+    "haircut": ("haircut", "hair texture", "fringe", "updo"),
+    "head": (*HAIR_SLOTS, "hat", "face"),
+    "on the head": (*HAIR_SLOTS, "hat"),
+    "ears": ("earrings",),
+    "nose": ("freckles", "glasses"),
+    "chin": ("facial hair",),
+    "blush": ("blush", "freckles"),
+    "eyes": ("eyes", "liner", "eyeshadow", "glasses"),
+    "eyeshadow": ("eyeshadow", "liner"),
+    "skin": ("skin", "freckles", "age"),
+}
+_WITHIN = {"beard": ("moustache", "goatee", "stubble"), "goatee": ("moustache",)}
+
+
+@dataclass
+class Intents:
+    claims: list[Claim] = field(default_factory=list)
+    kept: dict[str, str | None] = field(default_factory=dict)  # the words, where an edit would contradict them
+    needs: list[tuple[tuple[str, ...], str]] = field(
+        default_factory=list
+    )  # an edit in one of the slots, or else why not
+
+
+def _keep(mention: Mention, intents: Intents) -> None:
+    slot = mention.sense.slot
+    if slot in ("hair", "person") and mention.modifiers:
+        intents.kept |= {sense.slot: str(mention) for sense in senses_of(mention, mention.modifiers)}
+    elif slot in _SLOTS:
+        intents.kept |= {each: intents.kept.get(each) for each in _SLOTS[slot]}
+    elif mention.mode is Mode.SPARE and mention.modifiers and not mention.owner:
+        raise UnreadableError(f"not {mention} does not say what it should be")
+    elif slot in KINDS:
+        intents.kept[slot] = str(mention)
+
+
+def _remove(mention: Mention, intents: Intents, has_make_up: bool) -> None:
+    sense, said = mention.sense, str(mention)
+    slot, kind = sense.slot, NONE
+    if slot == "hair" and [term.word for term in mention.modifiers] in (["grey"], ["white"]):
+        intents.kept["hair colour"] = said
+        intents.needs.append((("age",), f"{said} cannot be removed: name the colour that the hair should be"))
+        return
+    if mention.after or (mention.before and not mention.owner) or sense.kind == NONE or not mention.thing:
+        raise UnreadableError(f"taking away {said} does not say what it should be")
+    if slot == "hair" or (slot == "head" and "shave" in mention.led_by(Role.MODE)):
+        slot, kind = "haircut", "bald"
+    elif sense.kind in ("smile", "grin", "laugh"):
+        kind = "neutral"
+    elif NONE not in KINDS.get(slot, ()) and not (has_make_up and slot in _MAKE_UP_SLOTS):
+        raise UnreadableError(f"{said} cannot be removed")
+    intents.claims.append(Claim(slot, "kind", kind, Rank.SAID, f"'no {said[1:]}"))
+
+
+def _add(mention: Mention, intents: Intents) -> None:
+    if mention.thing is None:
+        raise UnreadableError(f"{mention} does not say which thing it is for")
+    claims = claims_of(mention)
+    intents.claims += claims
+    if not claims and (slot := mention.sense.slot) != "person":
+        intents.needs.append((_PLACE_OF.get(slot, (slot,)), f"{mention} is not the place of any edit here"))
+
+
+def _gives_way(mention: Mention, following: Mention | None, additions: list[Mention]) -> bool:
+    """Whether it only says what the photo has, where another mention says what is to be there instead."""
+    if mention.mode is Mode.ADD:
+        turns = following and following.led_by(Role.LINK) and not following.led_by(Role.JOINT, Role.VERB)
+        turns = turns and following and following.sense.topic == mention.sense.topic and not following.owner
+        return bool(turns and (mention.owner or "from" in mention.led_by(Role.LINK)) and not mention.after)
+    if mention.mode in (Mode.DESCRIBE, Mode.REPLACE):
+        return bool(additions) and not mention.after
+    others = [each.sense for each in additions if each.sense.slot == mention.sense.slot]
+    if mention.mode is not Mode.REMOVE or not others or NONE not in (*KINDS.get(mention.sense.slot, ()),):
+        return False
+    if any(mention.sense.kind in _WITHIN.get(each.kind or "", ()) for each in others):
+        return False
+    return bool(mention.owner) or mention.sense not in others
+
+
+def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
+    shaved = {each.sense.kind for each in mentions if each.mode is Mode.REMOVE}
+    additions: dict[str, list[Mention]] = defaultdict(list)
+    for mention in mentions:
+        remains = any(mention.sense.kind in _WITHIN.get(kind or "", ()) for kind in shaved)
+        if mention.mode in (Mode.KEEP, Mode.SPARE) and remains:  # "shave my beard but leave the moustache"
+            mention.mode = Mode.ADD
+        if mention.mode in (Mode.KEEP, Mode.DESCRIBE) and mention.after and mention.thing:  # "keep my brows black"
+            mention.mode = Mode.ADD
+        if mention.mode is Mode.ADD:
+            additions[mention.sense.topic].append(mention)
+
+    intents = Intents()
+    for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
+        try:
+            if _gives_way(mention, following, additions[mention.sense.topic]):
+                continue
+            if mention.mode is Mode.ADD:
+                _add(mention, intents)
+            elif mention.mode in (Mode.REMOVE, Mode.REPLACE):
+                _remove(mention, intents, bool(additions["make-up"]))
+            elif mention.mode is Mode.DESCRIBE:
+                raise UnreadableError(f"{mention} seems to describe the photo: say only what should change")
+            else:
+                _keep(mention, intents)
+        except UnreadableError as error:
+            problems.append(str(error))
+    return intents

@@ -1,0 +1,146 @@
+"""Link mentions to their neighbours: "long, wavy hair", "dye it blue", "remove my beard and glasses"."""
+
+from itertools import pairwise
+
+from nerf_diffusion.prompts.mentions import STATES, Mention
+from nerf_diffusion.prompts.qualities import OF_HAIR
+from nerf_diffusion.prompts.scanning import LEXICON
+from nerf_diffusion.prompts.terms import Mode, Role, Term
+from nerf_diffusion.prompts.things import GENDERED
+
+_HAIR_VERBS = frozenset("dye dyed dyeing cut go going went".split())
+_BECOMING = frozenset("into as like make turn become be was were to transform".split())
+_DESIGNS = ("age", "face", "blush", "expression")  # old glasses, skull earrings, blush lipstick
+_OBJECTS = ("hair", "facial hair", "brows", "lips", "liner", "eyeshadow", "make-up", "glasses", "hat", "earrings")
+_COLOURABLE = ("hair", "facial hair", "brows", "glasses", "hat", "earrings", "lips", "eyes", "eyeshadow", "clothes")
+_SEPARATOR = LEXICON[","]
+
+
+def of_hair(terms: list[Term]) -> bool:
+    return any(OF_HAIR.intersection(term.word.split()) for term in terms)
+
+
+def _runs_on(mention: Mention) -> bool:
+    """Whether it is the next item of a list, and not a new request."""
+    joints = mention.led_by(Role.JOINT)
+    return bool(joints) and "." not in joints and not mention.led_by(Role.VERB, Role.MODE, Role.PRONOUN)
+
+
+def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> bool:
+    """Give the words of a mention with no thing to a neighbour, or else give it the hair."""
+    words = set(orphan.led_by(*Role))
+    only_degrees = all(term.role is Role.DEGREE for term in orphan.after)
+    refers_back = bool(orphan.led_by(Role.PRONOUN))
+    if last and not (only_degrees or last.sense.slot not in STATES):
+        last = None
+    if orphan.mode is not Mode.ADD and not orphan.after:
+        if orphan.mode is Mode.REMOVE and refers_back and last and last.mode is Mode.DESCRIBE:
+            last.mode = Mode.REMOVE
+            return True
+        if words & {"shave", "shaved"} and not refers_back:
+            orphan.thing = LEXICON["beard"]
+        elif orphan.mode is not Mode.REMOVE and "colour" in words:
+            orphan.thing = LEXICON["hair colour"]
+        return False
+    plain = orphan.mode is Mode.ADD and not orphan.led_by(Role.VERB) and not words & {"me", "him", *_HAIR_VERBS}
+    if last and orphan.mode in (Mode.ADD, Mode.KEEP) and (refers_back or (plain and last.after)):
+        last.after += [_SEPARATOR, *orphan.after]
+    elif of_hair(orphan.after) or (words & _HAIR_VERBS and not only_degrees):
+        orphan.thing = LEXICON["hair"]
+        return False
+    elif following and _leads_into(orphan, following) and not only_degrees:
+        side = following.before or following.after
+        side[:0] = [*orphan.after, _SEPARATOR]
+        following.lead, following.mode, following.owner = orphan.lead, orphan.mode, orphan.owner
+    elif last and (plain or (only_degrees and orphan.mode in (Mode.ADD, Mode.KEEP))):
+        last.after += [_SEPARATOR, *orphan.after]
+    else:
+        return False
+    return True
+
+
+def _leads_into(orphan: Mention, following: Mention) -> bool:
+    listed = _runs_on(following) and not following.led_by(Role.ARTICLE, Role.OWNER)
+    if following.thing is None:
+        return listed and following.mode is Mode.ADD and orphan.mode is Mode.ADD
+    return listed and (bool(following.before) or (following.sense.topic == "hair" and following.sense.kind is not None))
+
+
+def _carry_mode(last: Mention, mention: Mention, problems: list[str]) -> None:
+    """In "remove my beard and glasses" the verb reaches both, and in "no beard and a smile" it does not."""
+    joints = set(mention.led_by(Role.JOINT))
+    if last.mode in (Mode.ADD, Mode.REPLACE) or mention.mode is not Mode.ADD or not mention.thing:
+        return
+    if not _runs_on(mention) or not joints <= {",", "and", "or", "nor"} or not last.thing or last.after:
+        return
+    if joints & {"or", "nor"} or (mention.owner and not mention.after) or last.mode is Mode.DESCRIBE:
+        mention.mode, mention.owner = last.mode, mention.owner or last.owner
+    elif mention.modifiers or mention.led_by(Role.ARTICLE) or mention.sense.slot in STATES:
+        return
+    elif mention.sense.kind is None or ("and" in joints and "no" not in last.led_by(Role.MODE)):
+        mention.mode, mention.owner = last.mode, last.owner
+    elif "and" in joints or not {"no", "same"} & set(last.led_by(Role.MODE)):
+        verb = "remove" if last.mode is Mode.REMOVE else "keep"
+        problems.append(f"{mention} may be one more thing to {verb}, or one to add: write '{verb}' or 'add' before it")
+
+
+def _is_open(mention: Mention) -> bool:
+    """Whether it waits for a colour from its neighbour."""
+    waits = mention.sense.kind is None or (mention.owner is not None and mention.sense.topic in _COLOURABLE)
+    return waits and mention.mode is Mode.ADD and not mention.modifiers and mention.sense.slot not in STATES
+
+
+def _share(mentions: list[Mention]) -> None:
+    """Both are grey in "dye my hair and beard grey" and in "grey hair and eyebrows"."""
+    pairs = [(one, other) for one, other in pairwise(mentions) if _runs_on(other) and not other.led_by(Role.ARTICLE)]
+    for one, other in pairs:
+        if other.after and not other.before and "with" not in other.led_by(Role.JOINT):
+            other.owner = other.owner or one.owner
+    for one, other in reversed(pairs):
+        if _is_open(one) and other.mode is Mode.ADD and one.sense.topic != other.sense.topic:
+            one.after = list(other.after)
+    for one, other in pairs:
+        if _is_open(other) and one.mode is Mode.ADD and one.sense.topic != other.sense.topic:
+            said = one.modifiers if other.sense.kind is None else one.after
+            other.after = [term for term in said if term.role in (Role.COLOUR, Role.TONE)]
+
+
+def _check_neighbours(one: Mention, other: Mention, problems: list[str]) -> None:
+    """A word that could be an edit is none where it describes the thing beside it."""
+    if other.led_by(*set(Role) - {Role.FILLER}) or other.before or one.after or not one.thing or not other.thing:
+        return
+    if one.sense.slot in _DESIGNS and one.sense.kind and not one.thing.word.endswith("ing"):
+        describes = other.sense.topic in _OBJECTS and not other.thing.word.endswith(("ed", "bald"))
+        quality, thing = one, other
+    else:
+        describes = bool(one.owner) and one.sense.topic in _OBJECTS and other.sense.slot in ("age", "skin")
+        quality, thing = other, one
+    if describes:
+        problems.append(f"{quality} describes {thing} here, and there is no such edit: put a comma between two edits")
+
+
+def _check_becoming(mentions: list[Mention], problems: list[str]) -> None:
+    words: set[str] = set()
+    for mention in mentions:
+        words = set(mention.led_by(*Role)) | (set() if mention.led_by(Role.JOINT) else words)
+        is_gendered = mention.thing is not None and mention.thing.word in GENDERED.split(", ")
+        is_new = "of" not in words and (words & {"a", "an"} or not words & {"my", "the", "this"})
+        if is_gendered and words & _BECOMING and is_new and not mention.owner:
+            problems.append(f"turning somebody into a {mention.thing and mention.thing.word} is not an edit")
+
+
+def linked(mentions: list[Mention], problems: list[str]) -> list[Mention]:
+    _check_becoming(mentions, problems)
+    for one, other in pairwise(mentions):
+        _check_neighbours(one, other, problems)
+    kept: list[Mention] = []
+    for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
+        last = kept[-1] if kept and kept[-1].thing else None
+        if last and last.sense.slot == "person" and len(kept) > 1:
+            last = kept[-2]
+        if mention.thing or not _adopt(mention, last, following):
+            kept.append(mention)
+    for one, other in pairwise(kept):
+        _carry_mode(one, other, problems)
+    _share(kept)
+    return kept

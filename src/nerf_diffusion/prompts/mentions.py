@@ -1,0 +1,117 @@
+"""Group the terms of each clause round the things that it mentions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from nerf_diffusion.prompts.terms import Mode, Role, Sense, Term
+
+MODIFIERS = (Role.QUALITY, Role.COLOUR, Role.TONE, Role.DEGREE)
+STATES = ("age", "expression", "person")  # said of the whole person, so they take no colour
+_OPENERS = (Role.OWNER, Role.ARTICLE, Role.LINK, Role.MODE)
+
+
+@dataclass
+class Mention:
+    """One thing and all that is said of it: in "make my long hair blue", long comes before and blue after."""
+
+    thing: Term | None = None
+    before: list[Term] = field(default_factory=list)
+    after: list[Term] = field(default_factory=list)
+    lead: list[Term] = field(default_factory=list)  # the small words since the last mention
+    mode: Mode = Mode.ADD
+    owner: str | None = None
+
+    @property
+    def sense(self) -> Sense:
+        return self.thing.sense if self.thing else Sense("person")
+
+    @property
+    def modifiers(self) -> list[Term]:
+        return self.before + self.after
+
+    def led_by(self, *roles: Role) -> list[str]:
+        return [term.word for term in self.lead if term.role in roles]
+
+    def __str__(self) -> str:
+        terms = [*self.before, *filter(None, [self.thing]), *self.after] or self.lead
+        return repr(" ".join(term.word for term in terms if term.role is not Role.JOINT)[:60])
+
+
+def _clauses(terms: list[Term]) -> Iterator[list[Term]]:
+    """Each starts with the joints before it. A verb or a mode starts one too, once something has been said."""
+    clause: list[Term] = []
+    named = opened = False
+    for term in terms:
+        if (term.role is Role.JOINT and (named or opened)) or (term.role in (Role.VERB, Role.MODE) and named):
+            yield clause
+            clause, named, opened = [], False, False
+        clause.append(term)
+        named |= term.role in (Role.THING, *MODIFIERS)
+        opened |= term.role in (Role.MODE, Role.LATE_MODE)
+    yield clause
+
+
+def _modifiers(terms: list[Term]) -> list[Term]:
+    """Less those that say how the thing is now, as in "from brown to blonde"."""
+    words = [term.word for term in terms]
+    if "from" in words and "to" in words[words.index("from") :]:
+        terms = terms[: words.index("from")] + terms[words.index("to", words.index("from")) :]
+    return [term for term in terms if term.role in MODIFIERS]
+
+
+def _opened(thing: Term | None, lead: list[Term], problems: list[str]) -> Mention:
+    mention = Mention(thing, lead=[term for term in lead if term.role not in MODIFIERS])
+    modes = [term for term in lead if term.role is Role.MODE]
+    if len({term.mode for term in modes}) > 1 or ([term.word for term in modes].count("not") and len(modes) > 1):
+        problems.append(f"{' '.join(term.word for term in modes)[:40]!r} could mean several things")
+    mention.mode = modes[0].mode if modes else Mode.ADD
+    determiners = [term for term in lead if term.role in (Role.OWNER, Role.ARTICLE)]
+    if determiners and determiners[-1].role is Role.OWNER:
+        mention.owner = determiners[-1].word
+    if mention.mode is Mode.DESCRIBE:
+        mention.owner = "my"
+    return mention
+
+
+def _close(mention: Mention, trail: list[Term]) -> None:
+    mention.after += _modifiers(trail)
+    for term in trail:
+        if term.role is Role.LATE_MODE:
+            mention.mode = Mode.SPARE if mention.mode is Mode.SPARE else term.mode
+
+
+def _awaits(mention: Mention, following: Term) -> bool:
+    """Whether the words up to the next thing are this one's, as in "hair blue eyes green"."""
+    unfinished = mention.sense.kind is None or mention.owner is not None
+    other = following.sense.topic != mention.sense.topic
+    return unfinished and other and not mention.modifiers and mention.sense.slot not in STATES
+
+
+def _in_clause(clause: list[Term], problems: list[str]) -> list[Mention]:
+    found: list[Mention] = []
+    gap: list[Term] = []
+    for term in clause:
+        if term.role is not Role.THING:
+            gap.append(term)
+            continue
+        openers = [index for index, each in enumerate(gap) if each.role in _OPENERS]
+        cut = openers[-1] if openers else len(gap) if found and _awaits(found[-1], term) else 0
+        mention = _opened(term, gap, problems)
+        mention.before = _modifiers(gap[cut:])
+        if found:
+            _close(found[-1], gap[:cut])
+        else:
+            _close(mention, gap[:cut])  # "lighten my hair"
+        if found and not openers and found[-1].mode is not Mode.ADD:
+            mention.mode, mention.owner = found[-1].mode, found[-1].owner  # "no hoop earrings"
+        found.append(mention)
+        gap = []
+    if not found:
+        found.append(_opened(None, gap, problems))
+    _close(found[-1], gap)
+    return found
+
+
+def mentions_in(terms: list[Term], problems: list[str]) -> list[Mention]:
+    found = (mention for clause in _clauses(terms) for mention in _in_clause(clause, problems))
+    return [each for each in found if each.thing or each.after or each.mode is not Mode.ADD]

@@ -1,0 +1,66 @@
+"""Say a look in plain words, which read back as the same look."""
+
+from nerf_diffusion.prompts.colours import name_of
+from nerf_diffusion.prompts.look import KINDS, NONE, OWN, SLIGHTLY, VERY, Edit, Look
+
+# What a slot is called when it is kept, removed or recoloured.
+_PARTS = {slot: slot for slot in KINDS} | {
+    **{"brows": "eyebrows", "liner": "eyeliner", "updo": "ponytail", "face": "mask"},
+}
+_NOUNS = {
+    **{kind: f"{kind} hair" for kind in "short shoulder-length long shorter longer straight wavy curly".split()},
+    **{"lighter": "lighter hair", "darker": "darker hair", "dyed": "hair", "pixie": "pixie cut"},
+    **{"thicker": "eyebrows", "thinner": "eyebrows", "stained": "skin", "whiter": "whiter teeth"},
+    **{"hoops": "hoop earrings", "studs": "stud earrings", "pearls": "pearl earrings"},
+}
+_ADVERBS, _COMPARING, _ADJECTIVES = ("slightly", "very"), ("slightly", "much"), ("subtle", "heavy")
+_DEGREES = {
+    **dict.fromkeys(("shorter", "longer", "lighter", "darker", "older", "younger", "whiter"), _COMPARING),
+    **dict.fromkeys(("thicker", "thinner"), _COMPARING),
+    **dict.fromkeys(("short", "long", "straight", "wavy", "curly", "tanned", "pale"), _ADVERBS),
+    **dict.fromkeys(("serious", "sad", "surprised"), _ADVERBS),
+    **dict.fromkeys(("dyed", "stained", "coloured", OWN), ("subtle", "intense")),
+    **dict.fromkeys(("smile", "grin", "laugh", "wink"), ("slight", "big")),
+    **dict.fromkeys(("afro", *KINDS["earrings"]), ("small", "big")),
+    **dict.fromkeys(("moustache", "goatee", "beard"), ("short", "thick")),
+    **dict.fromkeys(set(KINDS["glasses"]) - {OWN}, ("thin", "thick")),
+    "stubble": ("light", "heavy"),
+}
+
+
+def _glasses(edit: Edit, degree: str, colour: str) -> str:
+    tint = name_of(edit.tint, "glasses") if edit.tint else ""
+    if edit.kind == OWN:
+        return " with ".join(filter(None, [colour and f"my glasses in {colour}", tint and f"{tint} lenses"]))
+    shape = "" if edit.kind == "rectangular" and colour != "gold" else edit.kind  # "gold glasses" are round
+    noun = {"": "glasses", "black": "sunglasses"}.get(tint, f"glasses with {tint} lenses")
+    return f"{degree} {colour} {shape} {noun}"
+
+
+def _phrase(slot: str, edit: Edit) -> str:
+    degree = dict(zip((SLIGHTLY, VERY), _DEGREES.get(edit.kind, _ADJECTIVES), strict=True)).get(edit.strength, "")
+    colour = name_of(edit.colour, slot) if edit.colour else ""
+    if edit.kind == NONE:
+        return f"no {_PARTS[slot]}"
+    if edit.years is not None:
+        return f"{edit.years} year{'s' * (edit.years > 1)} {'old' if edit.kind == 'aged' else edit.kind}"
+    if slot == "glasses":
+        return _glasses(edit, degree, "#1e1b1b" if colour == "dark" else colour)  # "dark glasses" are sunglasses
+    if slot == "facial hair" and edit.kind == OWN:
+        return f"my facial hair dyed {colour}"
+    if edit.kind in ("thicker", "thinner"):
+        degree += f" {edit.kind}"
+    if colour == "dark" and slot not in ("hair colour", "facial hair", "brows", "eyes", "hat", "clothes"):
+        colour = "#1e1b1b"
+    noun = _PARTS[slot] if edit.kind in (OWN, "coloured") else _NOUNS.get(edit.kind, edit.kind)
+    return f"{degree} {colour} {noun}"
+
+
+def phrases(look: Look) -> dict[str, str]:
+    """One for each slot that is edited or kept. None holds a comma, and joined by commas they are a prompt."""
+    edited = {slot: " ".join(_phrase(slot, look.edits[slot]).split()) for slot in KINDS if slot in look.edits}
+    return edited | {slot: f"keep my {_PARTS[slot]}" for slot in KINDS if slot in look.kept}
+
+
+def summary(look: Look) -> str:
+    return f"Read as: {', '.join(phrases(look).values()) or 'no edit'}"
