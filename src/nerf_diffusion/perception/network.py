@@ -7,12 +7,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from nerf_diffusion.head.anatomy import KEYPOINTS
+from nerf_diffusion.perception.dino import PATCH, WIDTH, Dino
 from nerf_diffusion.perception.download import fetch_encoder
 
-PATCH = 14
 CROP_SIZE = 16 * PATCH
 _LAYERS = (3, 6, 9)
-FEATURES = 384 * len(_LAYERS)
+FEATURES = WIDTH * len(_LAYERS)
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -28,18 +28,13 @@ def standardised(colour: Tensor) -> Tensor:
 
 class Encoder(nn.Module):
     def __init__(self) -> None:
-        from transformers import Dinov2Model
-        from transformers.utils import logging
-
         super().__init__()
-        logging.disable_progress_bar()
-        self.dino = Dinov2Model.from_pretrained(fetch_encoder())
-        del self.dino.encoder.layer[_LAYERS[-1] :]
+        self.dino = Dino(fetch_encoder(), _LAYERS[-1])
 
     def forward(self, colour: Tensor) -> Tensor:
         """Pictures [picture, 3, height, width] to features [picture, 1152, height / 14, width / 14]."""
-        states = self.dino(standardised(colour), output_hidden_states=True).hidden_states
-        tokens = torch.cat([F.layer_norm(states[layer][:, 1:], states[layer].shape[-1:]) for layer in _LAYERS], dim=-1)
+        states = [own for layer, own in enumerate(self.dino(standardised(colour)), 1) if layer in _LAYERS]
+        tokens = torch.cat([F.layer_norm(own[:, 1:], (WIDTH,)) for own in states], dim=-1)
         return tokens.unflatten(1, (colour.shape[2] // PATCH, -1)).permute(0, 3, 1, 2)
 
 
