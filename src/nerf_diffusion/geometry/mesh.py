@@ -1,7 +1,9 @@
 """Triangle meshes, which live on the CPU."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import torch
 import torch.nn.functional as F
@@ -22,6 +24,13 @@ class Mesh:
         # Positions mixed into one number sort far faster than rows do.
         places = (self.vertices.double() @ torch.tensor([1, torch.pi, torch.e]).double()).unique(return_inverse=True)[1]
         return vertex_normals(self.vertices, self.faces, places)[places]
+
+
+def joined(meshes: Sequence[Mesh]) -> Mesh:
+    """One mesh, of several that share a texture."""
+    starts = accumulate((len(mesh.vertices) for mesh in meshes), initial=0)
+    faces = torch.cat([mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)])
+    return Mesh(torch.cat([mesh.vertices for mesh in meshes]), faces.int(), torch.cat([mesh.uv for mesh in meshes]))
 
 
 def vertex_normals(vertices: Tensor, faces: Tensor, groups: Tensor | None = None) -> Tensor:

@@ -1,9 +1,10 @@
 """A head as textured meshes, which is what gets baked, drawn and exported."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from nerf_diffusion.geometry.mesh import Mesh, grid_mesh
 LEAST_ALPHA = 0.02
 """A texel that is fainter than this counts as empty."""
 
-_OPAQUE, _SEE_THROUGH = ("solid", "hair", "clothes"), ("fringe", "visor")
+_OPAQUE, _SEE_THROUGH = ("solid", "hair", "clothes"), ("shadows", "fringe", "visor")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ class TexturedMesh:
         corners = (self.mesh.uv[faces] * size - 0.5).clamp_min(0).minimum(size - 1)
         (left, top), (right, bottom) = corners.amin(1).long().T, corners.amax(1).ceil().long().T + 1
         return faces[sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left] > 0]
+
+    def moved(self, vertices: Tensor) -> Self:
+        """With other vertices. What was worked out from the texture is shared."""
+        moved, mesh = copy(self), Mesh(vertices, self.mesh.faces, self.mesh.uv)
+        vars(moved).update(mesh=mesh, texels=self.texels, shown_faces=self.shown_faces)
+        return moved
 
 
 class Layer(TexturedMesh):
@@ -73,6 +80,7 @@ class Surface:
     hair: TexturedMesh | None = None
     clothes: TexturedMesh | None = None
     extras: Mapping[str, TexturedMesh] = field(default_factory=dict)  # opaque: a hat, earrings, teeth
+    shadows: TexturedMesh | None = None  # see-through: those that lids and lips cast, which move with them
 
     @property
     def opaque(self) -> dict[str, TexturedMesh]:

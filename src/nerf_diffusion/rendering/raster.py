@@ -27,7 +27,7 @@ def draw(surface: Surface, camera: Camera, size: int, height: int | None = None)
     for name, part in (dict(reversed(surface.opaque.items())) | surface.parts).items():
         screen = on_screen(part.mesh.vertices, camera, size * factor)
         arrays = (each.contiguous().numpy() for each in (screen, part.shown_faces, part.mesh.uv))
-        rasterize(*arrays, part.texels, name in surface.opaque, name == "fringe", nearest, samples, nothing)
+        rasterize(*arrays, part.texels, name in surface.opaque, name != "visor", nearest, samples, nothing)
     frame = Frame(np.zeros((height, size, 4), np.uint8), np.zeros((height, size), np.float32))
     resolve(samples, nearest, frame.rgba, frame.depth)
     return frame

@@ -1,0 +1,51 @@
+"""A face from the front, without perspective: what the rig's new pieces are measured against and painted from."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.animation.piece import MM
+from nerf_diffusion.geometry.surface import TexturedMesh
+from nerf_diffusion.imaging.maps import luminance, polygon, sample_image, signed_distance
+from nerf_diffusion.rendering.interpolation import spread
+
+_SIZE, _PIXEL_M = 600, 0.25 * MM
+_BRIGHTER = 0.6  # the quantile of brightness that is taken for skin, among lashes, stubble and shadows
+
+
+class Closeup:
+    """Its methods take points [rows, columns, 2 or more] in the head frame."""
+
+    def __init__(self, skin: TexturedMesh, centre: Tensor) -> None:
+        self._centre, mesh = centre[:2], skin.mesh
+        nearest, uv = torch.zeros(_SIZE, _SIZE), torch.zeros(_SIZE, _SIZE, 2)
+        screen = torch.cat([self._places(mesh.vertices) * _SIZE - 0.5, mesh.vertices[:, 2:] + 1], dim=1)
+        spread(screen, mesh.faces, mesh.uv, nearest, uv)
+        self._colour = F.grid_sample(skin.texture[None, :3], uv[None] * 2 - 1, align_corners=False)[0]
+        self._z = nearest[None] - 1
+
+    def _places(self, points: Tensor) -> Tensor:
+        return (points[..., :2] - self._centre) * torch.tensor([1, -1]) / (_SIZE * _PIXEL_M) + 0.5
+
+    def colour(self, points: Tensor) -> Tensor:
+        return sample_image(self._colour, self._places(points))
+
+    def z(self, points: Tensor) -> Tensor:
+        return sample_image(self._z, self._places(points))[0]
+
+    def skin_colour(self, points: Tensor) -> Tensor:
+        """The typical colour [3] among these points, which a few dark or shiny ones do not change."""
+        colours = self.colour(points).flatten(1)
+        order = luminance(colours)[0].argsort()
+        middle, few = round(_BRIGHTER * len(order)), len(order) // 8 + 1
+        return colours[:, order[middle - few : middle + few]].mean(1)
+
+    def inside_m(self, outline: Tensor, points: Tensor) -> Tensor:
+        """How far the points lie within an outline [corner, 2 or more]: [rows, columns]."""
+        distances = signed_distance(polygon(self._places(outline), _SIZE))
+        return -sample_image(distances[None], self._places(points))[0] * _PIXEL_M
+
+
+def patch_of_points(centre: Tensor, across_m: Tensor, up_m: Tensor) -> Tensor:
+    """Points [up, across, 2] about a centre."""
+    return centre[:2] + torch.stack(torch.meshgrid(across_m, up_m, indexing="xy"), dim=-1)

@@ -1,0 +1,143 @@
+"""A person with morph targets and joints, posed just as glTF poses them: morphed, and then skinned."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy.spatial.transform import Rotation
+from torch import Tensor
+
+from nerf_diffusion.animation.expression import NAMES, shape_numbers
+from nerf_diffusion.animation.eyes import look_weights, looks
+from nerf_diffusion.animation.face import build_face
+from nerf_diffusion.animation.following import bind_clothes, bind_hair, bind_rigid
+from nerf_diffusion.animation.joints import (
+    EYES,
+    HEAD,
+    JOINTS,
+    PARENTS,
+    Binding,
+    along_neck,
+    joint_matrices,
+    rigid,
+    turn,
+)
+from nerf_diffusion.animation.pose import Angles, Pose
+from nerf_diffusion.errors import UserError
+from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.head.parts import Person
+from nerf_diffusion.head.rig import NECK_BASE_M
+from nerf_diffusion.head.template import load_template
+
+__all__ = ["JOINTS", "PARENTS", "Binding", "Rig"]
+
+_WIDEST_GAZE = Angles(35, 25)
+_NECK_SHARE = 0.4  # of the head's turn
+_BLINKS = shape_numbers("eyeBlink")
+_UNDER_BLINKS = [shape_numbers(name) for name in ("eyeWide", "eyeLookUp", "eyeLookDown", "eyeSquint")]
+_JAW_OPEN, _MOUTH_CLOSE = shape_numbers("jawOpen", "mouthClose")
+_NUMBERS = {name: number for number, name in enumerate(NAMES)}
+_LOOKS = looks(0), looks(1)
+
+
+def _on_template(person: Person) -> Person:
+    """A head of one piece is fitted to its own picture."""
+    from nerf_diffusion.reconstruction.build import Reconstructor
+    from nerf_diffusion.reconstruction.rendered import observe_person
+
+    refitted = Reconstructor().build(observe_person(replace(person, glasses=None, worn={})))
+    return replace(refitted, glasses=person.glasses, worn=person.worn)
+
+
+class Rig:
+    """`surface` is the bind pose: a relaxed face that looks ahead. `Pose()` gives the photo's own look."""
+
+    def __init__(self, person: Person) -> None:
+        template = load_template()
+        person = _on_template(person) if person.identity is None else person
+        fitted = person.expression
+        if (
+            fitted is None
+            or len(fitted) != len(NAMES)
+            or not torch.equal(person.skin.mesh.faces.int(), template.faces.int())
+        ):
+            raise UserError("This head cannot be animated: its skin is not the built-in model's.")
+        face = build_face(person.skin, fitted, template)
+        self._own = face.own.double().numpy()
+        self.joints = torch.cat([torch.tensor([[0, NECK_BASE_M, 0]]), template.joints[:2], face.eye_centres])
+
+        bindings = {"solid": Binding.of(face.offsets, along_neck(face.body))}
+        for name, piece in face.pieces.items():
+            count = len(piece.mesh.vertices)
+            skin = torch.cat([rigid(count // 2, eye) for eye in EYES]) if name == "eyes" else rigid(count)
+            bindings[name] = Binding.of(piece.offsets, skin)
+        others = {}
+        for name, part in person.surface().parts.items():
+            if name != "solid":
+                bind = {"hair": bind_hair, "fringe": bind_hair, "clothes": bind_clothes}.get(name, bind_rigid)
+                bindings[name] = bind(part, face)
+                others[name] = part.moved(bindings[name].morphed(part.mesh.vertices, -face.own))
+        self.surface = Surface(face.skin).with_parts(face.pieces | others)
+        self.bindings = {name: bindings[name] for name in self.surface.parts}
+        self._landmark_binding = Binding.of(face.landmark_offsets, rigid(len(person.landmarks)))
+        self._landmarks = self._landmark_binding.morphed(person.landmarks, -face.own)
+
+    def posed(self, pose: Pose) -> Surface:
+        weights, matrices = self.weights(pose), joint_matrices(self.joints, self.rotations(pose))
+        parts = self.surface.parts.items()
+        return self.surface.with_parts(
+            {name: part.moved(self.bindings[name].posed(part.mesh.vertices, weights, matrices)) for name, part in parts}
+        )
+
+    def landmarks(self, pose: Pose) -> Tensor:
+        matrices = joint_matrices(self.joints, self.rotations(pose))
+        return self._landmark_binding.posed(self._landmarks, self.weights(pose), matrices)
+
+    def weights(self, pose: Pose) -> Tensor:
+        """In the order of `NAMES`. Shapes that would overshoot together are eased."""
+        weights = self._asked(pose)
+        for side, gaze in enumerate(self.gaze(pose)):
+            for shape, weight in look_weights(gaze, side).items():
+                weights[shape] = weight
+        weights[_BLINKS] += pose.blink * (1 - weights[_BLINKS])
+        weights[_UNDER_BLINKS] *= 1 - weights[_BLINKS]
+        weights[_MOUTH_CLOSE] = min(weights[_MOUTH_CLOSE], weights[_JAW_OPEN])
+        return torch.from_numpy(weights).float()
+
+    def gaze(self, pose: Pose) -> tuple[Angles, Angles]:
+        """Of the right and left eyes, within the head."""
+        if pose.target is not None:
+            head = joint_matrices(self.joints, _quaternions(pose.head, [Angles()] * 2))[HEAD]
+            x, y, z = (
+                (torch.tensor(pose.target) - head[:, 3]) @ head[:, :3] - self.joints[list(EYES)].mean(0)
+            ).tolist()
+            # A photo's eyes converge on its camera already, so they turn alike.
+            wanted = np.degrees([[math.atan2(x, abs(z)), math.atan2(y, math.hypot(x, z)), 0]] * 2)
+        else:
+            wanted = np.add(pose.eyes or _looked(self._asked(pose)), pose.glance)
+        right, left = wanted.clip(np.negative(_WIDEST_GAZE), _WIDEST_GAZE).tolist()
+        return Angles(*right), Angles(*left)
+
+    def rotations(self, pose: Pose) -> Tensor:
+        """Each joint's, within its parent, as quaternions [joint, xyzw]. The eyes' add what their shapes leave."""
+        left_over = np.subtract(self.gaze(pose), _looked(self.weights(pose).numpy()))
+        return _quaternions(pose.head, [Angles(*eye) for eye in left_over])
+
+    def _asked(self, pose: Pose) -> np.ndarray:
+        weights, values = self._own * (1 - pose.expression.relaxed), pose.expression.values
+        if any(name.startswith("eyeLook") for name in values):  # or the photo's gaze would work against them
+            weights[[*_LOOKS[0], *_LOOKS[1]]] = 0
+        weights[[_NUMBERS[name] for name in values]] = list(values.values())
+        return weights
+
+
+def _looked(weights: np.ndarray) -> np.ndarray:
+    """The angles [eye, 3] by which these weights turn the eyes."""
+    return np.stack([weights[list(eye)] @ np.array(list(eye.values())) for eye in _LOOKS])
+
+
+def _quaternions(head: Angles, eyes: list[Angles]) -> Tensor:
+    swing = turn(head).as_rotvec()
+    spine = Rotation.from_rotvec(np.outer((0, _NECK_SHARE, 1 - _NECK_SHARE), swing)).as_quat()
+    return torch.from_numpy(np.vstack([spine, *(turn(eye).as_quat() for eye in eyes)])).float()

@@ -1,0 +1,157 @@
+"""Two rows of teeth in their gums. Where the photo shows the person's own, they are painted on."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.animation.closeup import Closeup, patch_of_points
+from nerf_diffusion.animation.piece import MM, Piece, mean_colour
+from nerf_diffusion.imaging.maps import blur, fill, luminance, smoothstep
+
+JAW_DROP_M = 38 * MM  # at the front teeth, when it is wide open
+
+
+@dataclass(frozen=True)
+class Row:
+    """Each tooth from the middle outward, in millimetres."""
+
+    widths: tuple[float, ...]
+    crowns: tuple[float, ...]  # from the biting edge to the gum
+    shortfalls: tuple[float, ...]  # of the biting edge, from the front teeth's
+    thicknesses: tuple[float, ...]
+    arch_m: tuple[float, float]  # the half-axes of the ellipse that they stand on: across, and back
+    rootward: int  # 1 if the roots are above
+    light: float
+
+
+# fmt: off
+UPPER = Row((8.6, 6.7, 7.4, 6.8, 6.6, 10, 9), (10.5, 9, 10, 8.5, 7.5, 7, 6), (0, 0.7, 0.3, 1.1, 1.7, 2.4, 3.4),
+            (1, 1, 2, 6, 7, 9, 9), (31 * MM, 42 * MM), 1, 1)
+LOWER = Row((5.3, 5.8, 6.7, 7, 7, 11, 10), (8.5, 8.5, 9.5, 8, 7.5, 7, 6), (0, 0, -0.2, 0.2, 0, -0.5, -1.5),
+            (1.2, 1.2, 2, 5, 7, 9, 9), (28 * MM, 42 * MM), -1, 0.8)
+# fmt: on
+
+_ACROSS_TOOTH = torch.tensor([0, 0.1, 0.3, 0.7, 0.9])
+_HEIGHTS_M, _TEXELS = (-2 * MM, 19 * MM), (96, 512)
+_ROUNDED_M, _BULGE_M, _GUM_DIP = 1.0 * MM, 0.4 * MM, 0.36
+_GAP_M, _GAP_SHADE, _SIDE_SHADE = 0.3 * MM, 0.36, 0.1
+_NECK_TINT, _EDGE_TINT = torch.tensor([0.98, 0.91, 0.8]), torch.tensor([0.9, 0.9, 0.9])
+_DARK_M, _DEEP_TINT = 21 * MM, torch.tensor([0.85, 1.05, 1.15])  # light fades into the mouth, and red the least
+_LIP_M, _LEAST_SHOWN_M = 0.7 * MM, (1.5 * MM, 4 * MM)
+_ENAMEL_HUE, _ENAMEL_BRIGHTNESS = (0.05, 0.16), (0.5, 0.75)  # green over red beyond the lips', and beside the brightest
+_ACROSS_M, _UP_M = torch.linspace(-16, 16, 129) * MM, torch.linspace(20, -20, 161) * MM
+_SHIFTS_M, _SCALES = torch.linspace(-3, 3, 25) * MM, torch.linspace(0.85, 1.15, 13)
+
+
+def _teeth(row: Row, along_m: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """At distances along the arch: the tooth's number, the way across it from -1 to 1, and the metres to its side."""
+    widths = torch.tensor(row.widths) * MM
+    ends = widths.cumsum(0)
+    tooth = torch.bucketize(along_m.abs(), ends[:-1])
+    across = (1 - 2 * (ends[tooth] - along_m.abs()) / widths[tooth]).clamp(-1, 1)
+    return tooth, across, (1 - across.abs()) * widths[tooth] / 2
+
+
+def _arch(row: Row, along_m: Tensor) -> tuple[Tensor, Tensor]:
+    """Points from the middle of the front teeth, and outward normals: [..., 3]."""
+    (wide, deep), turn = row.arch_m, torch.linspace(0, 2, 1000)
+    lengths = (torch.hypot(wide * turn.cos(), deep * turn.sin()) * turn[1]).cumsum(0)
+    turn = turn[torch.bucketize(along_m.abs(), lengths[:-1])] * along_m.sign()
+    level = torch.zeros_like(turn)
+    normals = F.normalize(torch.stack([deep * turn.sin(), level, wide * turn.cos()], dim=-1), dim=-1)
+    return torch.stack([wide * turn.sin(), level, deep * (turn.cos() - 1)], dim=-1), normals
+
+
+def dimmed(depth_m: Tensor) -> Tensor:
+    """The light [3, ...] that is left this far behind the front teeth."""
+    return (-(depth_m.clamp_min(0) / _DARK_M) * _DEEP_TINT.view(3, *[1] * depth_m.ndim)).exp()
+
+
+class ShownTeeth:
+    """What the photo shows between the lips. `sure` is 0 for a closed mouth, and the rest then means nothing."""
+
+    def __init__(self, closeup: Closeup, mouth: Tensor, lip_colour: Tensor) -> None:
+        self.closeup, self.mouth = closeup, mouth
+        centre = mouth[[5, 15]].mean(0)
+        points = patch_of_points(centre, _ACROSS_M, _UP_M)
+        colour, inside = closeup.colour(points), self.between_lips(points)
+        brightness = luminance(colour)[0]
+        self._lip_hue, self._brightest = lip_colour[1] / lip_colour[0].clamp_min(1e-3), (brightness * inside).max()
+        enamel, middle = self.enamel(colour) * inside, _ACROSS_M.abs() < _ACROSS_M[-1] / 2
+        step_m = _UP_M[0] - _UP_M[1]
+        self.sure = float(smoothstep(enamel[:, middle].mean(1).sum() * step_m, *_LEAST_SHOWN_M))
+        self.colour = mean_colour(colour, enamel * brightness**4)
+        self.jaw_open = float((inside - enamel)[:, middle].mean(1).sum() * step_m / JAW_DROP_M)
+
+        # The upper teeth end where the picture darkens most below them.
+        profile = blur((brightness * enamel)[None], 1)[0, :, middle].mean(1)
+        under_teeth = smoothstep(enamel[:, middle].mean(1).cumsum(0) * step_m, *_LEAST_SHOWN_M)[1:]
+        first = (under_teeth * -profile.diff() / (1 + under_teeth.cumsum(0) * step_m / _LEAST_SHOWN_M[1])).argmax()
+        upper = inside * (_UP_M[first] < _UP_M)[:, None]
+        lines = ((brightness - blur(brightness[None], 4)[0]) * upper).sum(0)
+        gaps_m = _teeth(UPPER, (_ACROSS_M - _SHIFTS_M[:, None, None]) / _SCALES[:, None])[2]
+        pattern = (-((gaps_m / _GAP_M / 2) ** 2)).exp()
+        shift, scale = divmod(int(((pattern - pattern.mean(-1, keepdim=True)) @ lines).argmin()), len(_SCALES))
+        self.edge = centre[:2] + torch.stack([_SHIFTS_M[shift], _UP_M[first] - _LIP_M / 2])
+        self.scale = float(_SCALES[scale])
+
+    def between_lips(self, points: Tensor) -> Tensor:
+        return smoothstep(self.closeup.inside_m(self.mouth, points), _LIP_M / 2, 2 * _LIP_M)
+
+    def enamel(self, colour: Tensor) -> Tensor:
+        """How like teeth colours [3, rows, columns] are: less red than the lips, and not dark."""
+        hue = colour[1] / colour[0].clamp_min(1e-3) - self._lip_hue
+        return smoothstep(hue, *_ENAMEL_HUE) * smoothstep(
+            luminance(colour)[0] / (self._brightest + 1e-3), *_ENAMEL_BRIGHTNESS
+        )
+
+
+def _texture(row: Row, along_m: Tensor, height_m: Tensor, enamel: Tensor, gum: Tensor) -> Tensor:
+    tooth, across, to_side_m = _teeth(row, along_m)
+    crown_m, edge_m = (torch.tensor(sizes)[tooth] * MM for sizes in (row.crowns, row.shortfalls))
+    rise = (height_m - edge_m) / crown_m
+    colour = enamel[:, None, None] * torch.lerp(torch.ones(3, 1, 1), _NECK_TINT[:, None, None], rise.clamp(0, 1) ** 2)
+    colour = colour.lerp(colour * _EDGE_TINT[:, None, None], smoothstep(rise, _GUM_DIP / 2, 0))
+    colour = colour * (1 - _SIDE_SHADE * across**2 - _GAP_SHADE * (-((to_side_m / _GAP_M) ** 2)).exp())
+    over_m = (rise - 1 + _GUM_DIP * across.abs() ** 3) * crown_m
+    gums = gum[:, None, None] * dimmed(2 * over_m)
+    return colour.lerp(gums, smoothstep(over_m, -2 * _GAP_M, _GAP_M)) * row.light
+
+
+def teeth(row: Row, front: Tensor, scale: float, enamel: Tensor, gum: Tensor, shown: ShownTeeth | None) -> Piece:
+    """A row whose front teeth's edges meet at `front`. It has no offsets yet."""
+    widths = torch.tensor(row.widths) * MM
+    half = F.pad(
+        (widths.cumsum(0)[:, None] + widths[:, None] * (_ACROSS_TOOTH - 1)).flatten(), (0, 1), value=widths.sum()
+    )
+    along_m, (low_m, high_m) = torch.cat([-half[1:].flip(0), half]), _HEIGHTS_M
+    tooth, across, _ = _teeth(row, along_m)
+    edge_m = torch.tensor(row.shortfalls)[tooth] * MM + _ROUNDED_M * across**4
+    thick_m, bulge_m = torch.tensor(row.thicknesses)[tooth] * MM, -_BULGE_M * across**2
+    root_m, level = torch.full_like(edge_m, high_m), torch.zeros_like(edge_m)
+    # From the gum down the front, over the biting surface and up the back.
+    heights_m = torch.stack([root_m, root_m / 2, edge_m, edge_m, root_m])
+    out_m = torch.stack([level - 2 * _ROUNDED_M, bulge_m, bulge_m, -thick_m, -thick_m - root_m / 3])
+    up = torch.tensor([0, row.rootward, 0])
+    arch, normals = _arch(row, along_m)
+    points = front + scale * (arch + out_m[..., None] * normals + heights_m[..., None] * up)
+    uv = torch.stack([(along_m / half[-1] + 1).expand_as(heights_m) / 2, (heights_m - low_m) / (high_m - low_m)], -1)
+    uv[3, :, 1], uv[4, :, 1] = uv[1, :, 1] / 2, 1
+
+    along_m, height_m = (
+        torch.linspace(-half[-1], half[-1], _TEXELS[1]),
+        torch.linspace(low_m, high_m, _TEXELS[0])[:, None],
+    )
+    arch = _arch(row, along_m)[0]
+    colour = _texture(row, along_m, height_m, enamel, gum) * dimmed(-arch[None, :, 2])
+    if shown and shown.sure:
+        places = front + scale * (arch + height_m[..., None] * up)
+        photo, seen = shown.closeup.colour(places), shown.sure * shown.between_lips(places) * (height_m > 0)
+        # Beside what is seen, the drawn teeth take on its light.
+        alike = (seen * shown.enamel(photo))[None]
+        gain = fill(blur((photo + 1e-2) / (colour + 1e-2), 2).clamp(0.5, 2), alike) if alike.any() else torch.ones(())
+        colour = (colour * gain.sqrt()).lerp(photo, seen)
+    order = [0] if row.rootward < 0 else []
+    return Piece.grid(points.flip(order), torch.zeros(1, 1, 1, 3), colour, uv.flip(order))
