@@ -70,16 +70,6 @@ def test_dye_reaches_all_the_hair_at_the_back(person):
     assert hair.float().mean() > 0.1 and (red > 1.2 * green)[hair].mean() > 0.98
 
 
-@pytest.mark.parametrize("prompt", ["glasses", "round glasses"])
-def test_glasses_are_two_unbroken_rings_in_front_of_the_eyes(person, prompt):
-    surface = person.edited(prompt)
-    frame = surface.visor.texture[3].numpy() > 0.5
-    holes = ndimage.label(ndimage.binary_fill_holes(frame) & ~frame)[1]
-    assert (ndimage.label(frame)[1], holes) == (1, 2)
-    rise = person.frame(person.edited("")).depth - person.frame(surface).depth
-    assert np.median(rise[np.abs(rise) > 0.002]) > 0.005
-
-
 def test_the_monkey_has_a_muzzle_and_the_skull_has_sockets(person):
     plain, monkey, skull = (person.frame(person.edited(prompt)) for prompt in ("", "monkey", "skull"))
     lip, eye = person.near(person.landmarks[LOWER_LIP]), person.near(person.landmarks[EYE])

@@ -5,13 +5,14 @@ import math
 import pytest
 import torch
 
-from nerf_diffusion.editing.baked import anchors
+from nerf_diffusion.editing.anchors import anchors
 from nerf_diffusion.editing.obstacles import left_out
 from nerf_diffusion.editing.recolouring import recoloured
 from nerf_diffusion.editing.retouching import retouched
 from nerf_diffusion.editing.transfer import CLOTH, HAIR, SKIN, AnchorViews, material_shares
 from nerf_diffusion.imaging.maps import blur
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, CHANNELS, Retouch
+from nerf_diffusion.prompts.reading import read
 from nerf_diffusion.rendering.interpolation import texel_points
 from tests.people import GREY, ball_person
 
@@ -86,11 +87,11 @@ def test_no_edit_paints_a_cover_or_cloth(cameras):
     assert near(reds(person, coated, None), GREY) and near(reds(person, coated, CLOTH), GREY)
 
 
-def test_an_edit_whose_place_is_covered_is_left_out(compact):
-    edits = {"red lips": "lipstick", "beard": "beard", "tanned": "tanned", "eyeshadow": "eyeshadow", "x": "red hair"}
-    bare, masked = (left_out(compact.model.prior, ball_person(each).code(), edits) for each in (False, True))
-    assert not bare and list(masked) == ["red lips", "beard"]
-    assert masked["red lips"] == "Something covers the mouth, so 'red lips' was left out."
+def test_an_edit_whose_place_is_covered_is_left_out():
+    look = read("red lips, beard, tanned, eyeshadow, red hair")
+    bare, masked = (left_out(ball_person(each), look) for each in (False, True))
+    assert not bare and set(masked) == {"lips", "facial hair"}
+    assert masked["lips"] == "Something covers the mouth, so 'red lipstick' was left out."
 
 
 def test_a_shift_opens_no_seam(cameras):

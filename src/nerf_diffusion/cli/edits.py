@@ -1,7 +1,8 @@
 """`nerf-diffusion edits`."""
 
-from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.diffusion.compact.vocabulary import EDITS, GROUPS
+from nerf_diffusion.prompts.phrasing import summary
+from nerf_diffusion.prompts.reading import read
 
 
 def edits(*, prompt: str | None = None) -> None:
@@ -13,7 +14,7 @@ def edits(*, prompt: str | None = None) -> None:
         Print how this is read instead, without loading a model.
     """
     if prompt is not None:
-        print(read(prompt))
+        print(summary(read(prompt)))
         return
     width, lines = max(map(len, EDITS)) + 2, []
     for group in GROUPS:

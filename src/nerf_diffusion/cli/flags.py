@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from cyclopts import Group, Parameter, Token
 
 from nerf_diffusion import options
-from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.progress import Progress
+from nerf_diffusion.prompts.phrasing import summary
+from nerf_diffusion.prompts.reading import read
 
 if TYPE_CHECKING:
     from nerf_diffusion.api.studio import Studio
@@ -82,4 +83,4 @@ class ModelFlags:
 
 def print_reading(studio: "Studio", prompt: str) -> None:
     if studio.model.lists_edits and prompt.strip():
-        print(read(prompt), flush=True)
+        print(summary(read(prompt)), flush=True)

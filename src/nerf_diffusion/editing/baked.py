@@ -5,31 +5,25 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from nerf_diffusion.diffusion.sampler import finite
+from nerf_diffusion.editing.anchors import FieldSampler, anchors
+from nerf_diffusion.editing.compact import edited_person
+from nerf_diffusion.editing.makers import edits_person
 from nerf_diffusion.editing.recolouring import recoloured
 from nerf_diffusion.editing.retouching import retouched
-from nerf_diffusion.editing.sampling import SubjectSampler, over_backdrop
+from nerf_diffusion.editing.sampling import SubjectSampler, over_backdrop, settled
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.editing.tying import DepthTie
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.surface import Surface
-from nerf_diffusion.imaging.cells import CELL_CHANNELS
 from nerf_diffusion.imaging.maps import blur, off_background, smoothstep
 from nerf_diffusion.model import Model
-from nerf_diffusion.priors.base import Prior, Subject
+from nerf_diffusion.priors.base import Subject
 from nerf_diffusion.progress import Progress, silent
 from nerf_diffusion.rendering.interpolation import depth_map
 from nerf_diffusion.rendering.raster import draw
 
-ANCHOR_YAW_DEG = 35.0
 _REPLACED_FROM = (0.15, 0.35)  # differences of colour
 _REPLACED_BLUR = 0.005  # picture widths
-
-
-def anchors(prior: Prior) -> list[Camera]:
-    """They depend on the prior alone, so no view depends on which others were asked for."""
-    yaw = min(ANCHOR_YAW_DEG, prior.camera_range.yaw_deg)
-    return [prior.camera(angle, 0) for angle in (-yaw, 0, yaw)]
 
 
 @torch.no_grad()
@@ -37,6 +31,12 @@ def bake(model: Model, subject: Subject, settings: Settings, progress: Progress 
     """The subject's surface, carrying the edit."""
     if not settings.prompt.strip():
         return model.prior.surface(subject.code)
+    if edits_person(model, settings):
+        return edited_person(model, subject, settings, progress).surface()
+    if model.lists_edits:  # its latent keeps the edit apart from the person
+        views = FieldSampler(model, subject.code)
+        fields = views.fields(settled(model, settings), progress)
+        return retouched(views.surface, views.cameras, fields, model.prior.landmarks(subject.code))
 
     def pictures(cameras: Sequence[Camera], size: int) -> Tensor:
         return torch.stack([over_backdrop(draw(surface, camera, size)) for camera in cameras])
@@ -48,9 +48,6 @@ def bake(model: Model, subject: Subject, settings: Settings, progress: Progress 
     depth = torch.stack([depth_map(surface.occluders, camera, unedited.shape[-1]) for camera in cameras])
     tie = DepthTie(cameras, depth[:, None].to(unedited), unedited, model.backbone.overlay_channels)
     latents = sampler.denoise(guidance, hint, lambda: unedited, progress, tie)
-    if model.lists_edits:  # its latent keeps the edit apart from the person
-        fields = finite(latents[:, CELL_CHANNELS:]).float().cpu()
-        return retouched(surface, cameras, fields, model.prior.landmarks(subject.code))
 
     def report(stage: str, done: int, total: int) -> None:
         progress(f"{stage} without the edit", done, total)

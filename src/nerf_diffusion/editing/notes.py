@@ -2,13 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, cast
 
-from nerf_diffusion.diffusion.compact.reading import read
-from nerf_diffusion.editing.obstacles import left_out
+from nerf_diffusion.editing import obstacles, worn
+from nerf_diffusion.editing.makers import is_makeup, without
+from nerf_diffusion.editing.sampling import denoises
 from nerf_diffusion.editing.settings import Settings
+from nerf_diffusion.head.parts import Person
 from nerf_diffusion.model import Model
 from nerf_diffusion.options import option
 from nerf_diffusion.priors.base import Code
+from nerf_diffusion.prompts.look import Look
+from nerf_diffusion.prompts.phrasing import phrases
+from nerf_diffusion.prompts.reading import read
+
+if TYPE_CHECKING:
+    from nerf_diffusion.priors.compact.prior import CompactPrior
 
 _SAMPLING = ("noise_seed", "guidance", "steps", "prompt_weight", "saturated", "reuse")
 
@@ -19,6 +28,7 @@ class Outcome:
 
     reading: tuple[str, ...]  # each edit, or the whole prompt for a model that takes any
     skipped: Mapping[str, str] = field(default_factory=dict)  # those of them that have nothing to edit, and a note
+    look: Look = field(default_factory=lambda: Look({}))  # the rest of them; empty for a model that takes any prompt
 
     @property
     def prompt(self) -> str:
@@ -30,14 +40,22 @@ class Outcome:
         return list(self.skipped.values())
 
 
+def person_of(model: Model, code: Code) -> Person:
+    """For a model that `knows_hair`. It is the same object each time, so that what is `remembered` of it is found."""
+    return cast("CompactPrior", model.prior).person(code)
+
+
 def outcome(model: Model, code: Code, prompt: str) -> Outcome:
     if not model.lists_edits:
         return Outcome((prompt.strip(),) if prompt.strip() else ())
-    reading = read(prompt)
-    if not (reading.edits and model.knows_hair):
-        return Outcome(tuple(reading.phrases))
-    notes = left_out(model.prior, code, dict(zip(reading.phrases, reading.edits, strict=True)))
-    return Outcome(tuple(reading.phrases), notes)
+    look, notes = read(prompt), {}
+    if look.edits and model.knows_hair:
+        person = person_of(model, code)
+        notes = obstacles.left_out(person, look) | worn.left_out(person, look)
+    said = phrases(look)
+    return Outcome(
+        tuple(said.values()), {said[slot]: notes[slot] for slot in said if slot in notes}, without(look, notes)
+    )
 
 
 def ignored(model: Model, settings: Settings) -> list[str]:
@@ -46,6 +64,10 @@ def ignored(model: Model, settings: Settings) -> list[str]:
     reasons: dict[str, str] = {}
     if not settings.denoises:
         reasons = dict.fromkeys(_SAMPLING, "with no prompt, a baked head is not sampled")
+    elif not denoises(model, settings):
+        reasons = dict.fromkeys(_SAMPLING, "these edits are made without the diffusion model")
+        if any(is_makeup(*edit) for edit in read(settings.prompt).edits.items()):
+            del reasons["prompt_weight"]
     else:
         if not settings.prompt.strip():
             reasons["prompt_weight"] = "there is no prompt"

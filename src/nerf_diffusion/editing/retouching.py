@@ -1,7 +1,9 @@
 """Carry an edit's fields from a few views onto the surface, and develop them there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -11,6 +13,7 @@ from nerf_diffusion.editing.transfer import HAIR, SKIN, AnchorViews, Transfer, m
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
+from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.head.regions import texel_mm, texture_size
 from nerf_diffusion.head.visor import HALF_LENGTH_M, empty_visor
 from nerf_diffusion.imaging.maps import blur, enlarged, fill, resize, smoothstep
@@ -39,14 +42,42 @@ _LEAST_SHIFT_MM = 0.3
 
 def retouched(surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmarks: Tensor | None) -> Surface:
     """`maps` holds each view's packed fields: [view, channel, size, size]."""
+    edited = surface.with_parts(_retouched_parts(surface, cameras, maps)[0])
+    return replace(edited, visor=_glasses(surface, cameras, maps, landmarks) or surface.visor)
+
+
+def retouched_person(person: Person, cameras: Sequence[Camera], maps: Tensor) -> Person:
+    """Their landmarks move with their skin."""
+    surface = person.surface()
+    parts, moved = _retouched_parts(surface, cameras, maps)
+    edited: Any = surface.with_parts(parts)
+    own = {"skin": edited.solid, "hair": edited.hair, "clothes": edited.clothes, "fringe": edited.fringe}
+    return replace(person, **own, landmarks=moved(person.landmarks))
+
+
+def _retouched_parts(
+    surface: Surface, cameras: Sequence[Camera], maps: Tensor
+) -> tuple[dict[str, TexturedMesh], Callable[[Tensor], Tensor]]:
+    """All but what is worn on the head, and how points [point, 3] move."""
     views = AnchorViews(surface, cameras, maps.shape[-1])
     fields, shift = _SurfaceFields(views, maps), Retouch.unpack(maps).shift
-    parts = {name: part for name, part in surface.parts.items() if name != "visor" and len(part.shown_faces)}
-    edited = {name: (_dyed if name == "fringe" else _developed)(part, fields) for name, part in parts.items()}
-    if significant(shift, _LEAST_SHIFT_MM).any():
-        movement = Transfer(views, shift, torch.ones_like(shift[:, :1]), zoom=_ZOOM)
-        edited = {name: _moved(part, movement, views) for name, part in edited.items()}
-    return replace(surface.with_parts(edited), visor=_glasses(surface, cameras, maps, landmarks) or surface.visor)
+    parts = {name: part for name, part in surface.parts.items() if name not in ("visor", *surface.extras)}
+    edited = {
+        name: (_dyed if name == "fringe" else _developed)(part, fields)
+        for name, part in parts.items()
+        if len(part.shown_faces)
+    }
+    if not significant(shift, _LEAST_SHIFT_MM).any():
+        return edited, lambda points: points
+    moved = partial(_moved, movement=Transfer(views, shift, torch.ones_like(shift[:, :1]), zoom=_ZOOM), views=views)
+    meshes = {name: replace(part.mesh, vertices=moved(part.mesh.vertices)) for name, part in edited.items()}
+    return {name: _like(part, part.texture, meshes[name]) for name, part in edited.items()}, moved
+
+
+def _like(part: TexturedMesh, texture: Tensor, mesh: Mesh | None = None) -> TexturedMesh:
+    """It keeps its materials, if it has any."""
+    mesh = mesh or part.mesh
+    return Part(mesh, texture, part.materials) if isinstance(part, Part) else TexturedMesh(mesh, texture)
 
 
 def _hair_and_editable(shares: Tensor) -> tuple[Tensor, Tensor]:
@@ -84,14 +115,14 @@ def _developed(part: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
     before, pixel_mm = resize(colour, size), texel_mm(part) * width / size[1]
     after = before.lerp(develop(before, edit, pixel_mm), resize(editable, size))
     if size == (height, width):
-        return TexturedMesh(part.mesh, torch.cat([after, part.texture[3:]]))
+        return _like(part, torch.cat([after, part.texture[3:]]))
     # The finest detail is darkened with its colour, but not brightened: it would be mostly noise.
     darkened = ((after + BLACK_LEVEL) / (before + BLACK_LEVEL)).mean(0, keepdim=True).clamp_max(1)
     kept = 1 - resize(editable, size) * (1 - darkened * kept_detail(edit, before.shape[1:], pixel_mm))
     texture = enlarged(F.pad(after - kept * before, (0, 0, 0, 0, 0, 1)), (height, width))
     texture[:3].addcmul_(colour, enlarged(kept, (height, width))).clamp_(0, 1)
     texture[3] = part.texture[3]
-    return TexturedMesh(part.mesh, texture)
+    return _like(part, texture)
 
 
 def _dyed(fringe: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
@@ -101,15 +132,13 @@ def _dyed(fringe: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
         return fringe
     size = colour.shape[1], colour.shape[2]
     wash = enlarged(wash, size) * enlarged(_hair_and_editable(material_shares(fringe))[1], size)
-    return TexturedMesh(fringe.mesh, torch.cat([rolled_off(relit(colour, wash), colour), alpha]))
+    return _like(fringe, torch.cat([rolled_off(relit(colour, wash), colour), alpha]))
 
 
-def _moved(part: TexturedMesh, movement: Transfer, views: AnchorViews) -> TexturedMesh:
+def _moved(points: Tensor, movement: Transfer, views: AnchorViews) -> Tensor:
     """The shift depends on position alone, so seams stay shut and parts stay together."""
-    mesh = part.mesh
-    shift_mm = movement(mesh.vertices[None], Lift(mesh.vertices[None], views.visibility, _SHARPNESS))
-    vertices = mesh.vertices + significant(shift_mm, _LEAST_SHIFT_MM)[:, 0].T / 1000
-    return TexturedMesh(Mesh(vertices, mesh.faces, mesh.uv), part.texture)
+    shift_mm = movement(points[None], Lift(points[None], views.visibility, _SHARPNESS))
+    return points + significant(shift_mm, _LEAST_SHIFT_MM)[:, 0].T / 1000
 
 
 def _glasses(

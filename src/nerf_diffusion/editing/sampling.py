@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.diffusion.base import Identity, Steering, Views
-from nerf_diffusion.diffusion.compact.reading import read
+from nerf_diffusion.diffusion.compact.tokens import tokens
 from nerf_diffusion.diffusion.guidance import Guidance
 from nerf_diffusion.diffusion.sampler import finite, sample
+from nerf_diffusion.editing.makers import check_makers, edits_person, needs_backbone
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.editing.shades import shaded
 from nerf_diffusion.errors import UserError
@@ -21,10 +22,25 @@ from nerf_diffusion.model import Model
 from nerf_diffusion.options import option, optional_number
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.progress import Progress
+from nerf_diffusion.prompts.reading import read
 from nerf_diffusion.rendering.raster import draw
 
 _MOST_COMPACT_GUIDANCE = 6  # past this, the grid of its latent shows in the person
+_FIELD_STEPS = 2  # the built-in edits' fields have settled by then
 _FACE_CROP_M = 0.263  # IP-Adapter was trained on faces cropped close
+
+
+def denoises(model: Model, settings: Settings) -> bool:
+    """Whether the backbone has to be loaded and run."""
+    return needs_backbone(read(settings.prompt)) if edits_person(model, settings) else settings.denoises
+
+
+def _refuse_strength(settings: Settings) -> None:
+    if settings.strength is not None:
+        raise UserError(
+            f"Only {option('model', 'sd15')} takes {option('strength')}: this model starts from pure noise. "
+            f"Try {option('prompt_weight')}."
+        )
 
 
 def settled(model: Model, settings: Settings) -> Settings:
@@ -32,15 +48,19 @@ def settled(model: Model, settings: Settings) -> Settings:
     settings.check_prompted()
     if not settings.denoises:
         return settings
+    if edits_person(model, settings):
+        check_makers(read(settings.prompt), settings)
+        _refuse_strength(settings)
+        guidance = 1.0 if settings.guidance is None else settings.guidance
+        return replace(settings, guidance=guidance, steps=settings.steps or _FIELD_STEPS)
+    if model.lists_edits:
+        tokens(read(settings.prompt), any_dye=model.knows_hair)
     backbone, control = model.backbone, model.control
     backbone.text(settings.prompt.strip())
     if model.lists_edits and settings.consistency == "paper":
         optional_number("guidance", settings.guidance, 0, _MOST_COMPACT_GUIDANCE)
-    if settings.strength is not None and control.strength is None:
-        raise UserError(
-            f"Only {option('model', 'sd15')} takes {option('strength')}: this model starts from pure noise. "
-            f"Try {option('prompt_weight')}."
-        )
+    if control.strength is None:
+        _refuse_strength(settings)
     return replace(
         settings,
         guidance=backbone.guidance if settings.guidance is None else settings.guidance,

@@ -11,13 +11,14 @@ import torch.nn.functional as F
 from diffusers import DDIMScheduler, UNet2DConditionModel
 from torch import Tensor, nn
 
-from nerf_diffusion.diffusion.compact.reading import read
 from nerf_diffusion.diffusion.compact.text import FREE_SLOTS, Words
+from nerf_diffusion.diffusion.compact.tokens import tokens
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.records import BACKDROP, Picture
 from nerf_diffusion.imaging.cells import CELL, CELL_CHANNELS, from_cells, to_cells
 from nerf_diffusion.imaging.maps import fill
 from nerf_diffusion.imaging.retouch import CHANNELS, VISOR_CHANNELS, Retouch, develop, overlay
+from nerf_diffusion.prompts.reading import read
 from nerf_diffusion.storage import hash_tensors, read_tensors, write_tensors
 
 _WEIGHTS = Path(__file__).parents[2] / "weights"
@@ -90,7 +91,7 @@ class CompactBackbone:
     def text(self, edit: str | None, weight: float = 1.0, free_slots: int = 0) -> Tensor:
         if free_slots > FREE_SLOTS:
             raise UserError(f"The compact backbone has room for {FREE_SLOTS} identity tokens at most.")
-        return self.words(None if edit is None else read(edit).edits, weight)
+        return self.words(None if edit is None else tokens(read(edit)), weight)
 
     def screen(self, pictures: Sequence[Tensor] | Tensor) -> None:
         """It can draw nothing but its listed edits, so it has no safety checker."""

@@ -1,4 +1,4 @@
-"""The edits that the compact backbone knows, and their other names. Importing this does not load torch."""
+"""The compact backbone's tokens, and the other phrases that each stands for. Importing this does not load torch."""
 
 from dataclasses import dataclass
 
@@ -69,26 +69,3 @@ DYES = {
     "grey hair": (0.58, 0.58, 0.59),
 }
 """The mean sRGB colours that the backbone was trained to give."""
-
-SHADES = {
-    "rose hair": (0.72, 0.45, 0.47),
-    "magenta hair": (0.64, 0.15, 0.47),
-    "navy hair": (0.08, 0.11, 0.26),
-    "azure hair": (0.2, 0.45, 0.7),
-    "crimson hair": (0.46, 0.08, 0.16),
-    "scarlet hair": (0.64, 0.13, 0.09),
-    "emerald hair": (0.08, 0.42, 0.29),
-    "violet hair": (0.38, 0.19, 0.6),
-    "lavender hair": (0.62, 0.56, 0.76),
-    "lilac hair": (0.68, 0.54, 0.71),
-    "orange hair": (0.78, 0.39, 0.11),
-    "copper hair": (0.58, 0.27, 0.13),
-    "auburn hair": (0.39, 0.17, 0.11),
-    "golden hair": (0.73, 0.56, 0.3),
-    "yellow hair": (0.8, 0.69, 0.2),
-    "chestnut hair": (0.34, 0.18, 0.11),
-    "dark hair": (0.13, 0.1, 0.08),
-    "silver hair": (0.68, 0.69, 0.72),
-    "white hair": (0.85, 0.84, 0.82),
-}
-"""The synonyms that name a colour of their own."""

@@ -1,0 +1,91 @@
+"""Eyeliner, and the colour of the irises."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.editing.makeup.face import PIXEL_MM, Face, Painting, curve, filled
+from nerf_diffusion.head import anatomy
+from nerf_diffusion.imaging.maps import blur, luminance, masked_blur, smoothstep
+from nerf_diffusion.imaging.shading import Ramp, tone_of
+from nerf_diffusion.prompts.look import Edit
+from nerf_diffusion.seeds import generator
+
+EYES = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)
+_KOHL = (0.045, 0.035, 0.04)
+_LINER_MM, _WING_MM, _WING_RISE = 1.7, 7.5, 0.5
+_IRIS_MM, _PUPIL_MM = (5.2, 5.6, 6.0, 6.4, 6.8), 1.9  # radii
+_FIBRES = 90
+
+
+def _liner(face: Face, eye: Sequence[int], edit: Edit) -> Tensor:
+    """Its outline. A lid runs from the outer corner to the inner, and the line thins that way."""
+    lid = face.lids(eye)[0]
+    outward = F.normalize(lid[0] - lid[-1], dim=0)
+    up = torch.stack([outward[1], -outward[0]]) * outward[0].sign()
+    width = _LINER_MM * edit.strength / PIXEL_MM * torch.linspace(1, 0, len(lid))[:, None] ** 0.6
+    top, tip = lid + up * width, lid[0] + (outward + 0.3 * up) * 1.5 / PIXEL_MM
+    if edit.kind == "winged eyeliner":
+        tip = lid[0] + (outward + _WING_RISE * up) * _WING_MM * edit.strength**0.5 / PIXEL_MM
+        join = len(lid) // 4
+        top = torch.cat(
+            [curve(torch.stack([tip, tip.lerp(top[join], 0.5) - up * 0.5 / PIXEL_MM, top[join]])), top[join:]]
+        )
+    return torch.cat([tip[None], top, lid.flip(0)])
+
+
+def eyeliner(painting: Painting, edit: Edit) -> None:
+    face = painting.face
+    cover = blur(filled([_liner(face, eye, edit) for eye in EYES]), 0.25 / PIXEL_MM)
+    painting.paint(torch.tensor(edit.colour or _KOHL)[:, None, None], 0.94 * cover)
+
+
+def find_iris(face: Face, eye: Sequence[int]) -> tuple[Tensor, float]:
+    """The centre and the radius in mm of the circle that is darkest against what lies beside it (Daugman)."""
+    corners = face.marks[list(eye)]
+    middle, half_width = (corners.amin(0) + corners.amax(0)) / 2, (corners.amax(0) - corners.amin(0))[0] / 2
+    across, down = torch.linspace(-0.5, 0.5, 41) * half_width, torch.linspace(-2.5, 1, 8) / PIXEL_MM
+    centres, radii = middle + torch.cartesian_prod(across, down), torch.tensor(_IRIS_MM)
+    turns = torch.linspace(-0.3, 0.9, 9)
+    rays = torch.cat([torch.stack([side * turns.cos(), turns.sin()], -1) for side in (-1, 1)])
+    maps = blur(torch.cat([tone_of(face.colour), (face.in_eyes_mm > 0).float()]), 1)
+
+    def ring(beyond_mm: float) -> Tensor:
+        places = centres[:, None, None] + (radii[:, None, None] + beyond_mm) / PIXEL_MM * rays
+        x, y = places.round().long().clamp(0, maps.shape[-1] - 1).unbind(-1)
+        return maps[:, y, x]
+
+    (inner, _), (outer, is_open) = ring(-0.7), ring(0.7)
+    best = int(((outer - inner).clamp_max(0.5) * is_open).sum(-1).argmax())
+    return centres[best // len(radii)], _IRIS_MM[best % len(radii)]
+
+
+def colour_irises(painting: Painting, edit: Edit) -> None:
+    assert edit.colour is not None
+    face, colour = painting.face, painting.colour
+    tone, brightness = tone_of(colour), luminance(colour)
+    for eye in EYES:
+        (x, y), radius_mm = find_iris(face, eye)
+        out_mm = torch.hypot(face.across - x, face.down - y)[None] * PIXEL_MM
+        cover = smoothstep(out_mm, radius_mm + 0.2, radius_mm - 0.7) * smoothstep(
+            out_mm, _PUPIL_MM - 0.3, _PUPIL_MM + 0.5
+        )
+        cover = cover * smoothstep(face.in_eyes_mm, -0.2, 0.6)
+        if not (iris := cover > 0.5).any():
+            continue
+        usual = brightness[iris].median()
+        catchlight = smoothstep(brightness - usual, 0.15, 0.4)
+        detail = tone - masked_blur(tone, cover * (1 - catchlight), 1.5 / PIXEL_MM)
+        spoke = (torch.atan2(face.down - y, face.across - x) / (2 * torch.pi) * _FIBRES).long() % _FIBRES
+        fibres = 0.1 * torch.randn(_FIBRES, generator=generator("iris"))[spoke]
+        lid = face.lids(eye)[0][:, 1].min()
+        shadow = 0.7 * smoothstep(face.down, lid + 4.5 / PIXEL_MM, lid) + 0.5 * smoothstep(
+            out_mm, radius_mm - 1.6, radius_mm
+        )
+        tones = 0.7 * detail.clamp(-0.5, 0.5) + fibres - shadow
+        # An iris lies in the shade of its lid and brow, which the white beside it shows.
+        white = brightness[(face.in_eyes_mm > 0) & (out_mm < 3 * radius_mm)].quantile(0.9)
+        wanted = torch.tensor(edit.colour) * white.clamp(0.45, 0.9)
+        painting.paint(Ramp(wanted, tones[iris])(tones), cover * (1 - catchlight) * (1 - 0.1**edit.strength))

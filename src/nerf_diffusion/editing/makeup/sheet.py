@@ -1,0 +1,86 @@
+"""A part's texture, with where each texel lies and what it is made of."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from nerf_diffusion.editing.transfer import material_shares
+from nerf_diffusion.head.parts import Part, Person
+from nerf_diffusion.head.regions import texel_mm, texture_size
+from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, resize, smoothstep
+from nerf_diffusion.rendering.interpolation import interpolate_texture, texel_points
+
+_COARSE_MM, _FINE_MM = 2.0, 0.45
+_EDGE_MM = 3.0  # how far a label may be from the edge that the colours show
+_TOLD_APART = (0.08, 0.25)  # distances between sRGB colours
+
+
+class Sheet:
+    """Maps are `coarse`, for what varies slowly, or `fine`: the texture's own size, unless that is very large."""
+
+    def __init__(self, part: Part) -> None:
+        self.part, (_, height, width) = part, part.texture.shape
+        self.coarse = texture_size(part, _COARSE_MM)
+        self.fine = min(texture_size(part, _FINE_MM), (height, width))
+        self.coarse_mm, self.fine_mm = (texel_mm(part) * width / size[1] for size in (self.coarse, self.fine))
+        self.shares = material_shares(part, self.coarse)
+
+    @cached_property
+    def points(self) -> Tensor:
+        """Coarse: [height, width, 3]."""
+        return texel_points(self.part.mesh, self.coarse)
+
+    @cached_property
+    def shown(self) -> Tensor:
+        """Coarse: 0 for texels that no face uses, or that are see-through."""
+        used = interpolate_texture(self.part.mesh, self.part.mesh.uv[:, :0], self.coarse)[1]
+        return used * resize(self.part.texture[3:], self.coarse)
+
+    @cached_property
+    def colour(self) -> Tensor:
+        """Fine."""
+        colour = self.part.texture[:3]
+        return colour if colour.shape[1:] == self.fine else resize(colour, self.fine)
+
+    def matte(self, share: Tensor) -> tuple[Tensor, Tensor]:
+        """Sharpen a region's share to the edge that the colours show. Both maps that it gives are fine.
+
+        Returns the region's opacity, and what to add to the colour so that its edge holds only what lies under it.
+        """
+        coarse, sigma = resize(share, self.coarse), _EDGE_MM / self.coarse_mm
+        inside, outside = (smoothstep(each, 0.8, 1) * self.shown for each in (coarse, 1 - coarse))
+        opacity = smoothstep(enlarged(share, self.fine), 0.1, 0.9)
+        if not (inside.any() and outside.any()):
+            return opacity, torch.zeros(3, 1, 1)
+        colour = resize(self.colour, self.coarse)
+        own, other = (masked_blur(colour, weight, sigma) for weight in (inside, outside))
+        distance = (own - other).norm(dim=0, keepdim=True)
+        doubt = smoothstep(blur(torch.cat([coarse, 1 - coarse]) * self.shown, sigma).amin(0, keepdim=True), 0.02, 0.2)
+        maps = [other, (own - other) / distance.clamp_min(1e-3) ** 2, doubt * smoothstep(distance, *_TOLD_APART)]
+        other, direction, doubt = enlarged(torch.cat(maps), self.fine).split([3, 3, 1])
+        unmixed = smoothstep(((self.colour - other) * direction).sum(0, keepdim=True), 0.1, 1.0)
+        opacity = opacity.lerp(unmixed, doubt)
+        return opacity, (other - self.colour) * doubt * smoothstep(opacity, 0, 0.4)
+
+
+def painted(part: Part, colour: Tensor, opacity: Tensor, under: Tensor | None = None) -> Part:
+    """Lay a colour over a part. The maps may be smaller than its texture. `under` is added to that first."""
+    size = part.texture.shape[1:]
+    paint = colour * opacity if under is None else under.lerp(colour, opacity)
+    return scaled(part, *(each if each.shape[1:] == size else enlarged(each, size) for each in (1 - opacity, paint)))
+
+
+def scaled(part: Part, gain: Tensor, offset: Tensor) -> Part:
+    return replace(part, texture=torch.cat([offset.addcmul(part.texture[:3], gain).clamp_min_(0), part.texture[3:]]))
+
+
+def own_parts(person: Person) -> dict[str, Part]:
+    """All but what they wear on the head, by the names of their fields."""
+    return {name: part for name in ("skin", "hair", "clothes", "fringe") if (part := getattr(person, name))}
+
+
+def with_parts(person: Person, parts: Mapping[str, Part]) -> Person:
+    return replace(person, **parts)  # type: ignore[arg-type]

@@ -1,0 +1,46 @@
+"""Find which way the strands run in a picture of hair, and comb a map along them."""
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from nerf_diffusion.imaging.maps import blur, enlarged
+
+_COARSER = 4
+_FAINTEST = 0.012
+"""A change of tone for each pixel. Where the picture has less, strands are taken to hang down."""
+
+
+def flow(detail: Tensor, height: Tensor, sigma: float) -> Tensor:
+    """Steps (across, down) [2, rows, columns] along the strands of `detail`, of length 1 where they all run one way.
+
+    `height` [1, any, any] rises against gravity. The structure tensor is taken over `sigma` pixels.
+    """
+    rows, columns = detail.shape[1:]
+    size = max(columns // _COARSER, 2), max(rows // _COARSER, 2)
+    x, y = (cv2.Scharr(detail[0].numpy(), -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    moments = np.stack([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (y * y, -x * y, x * x)])
+    down, across = torch.gradient(enlarged(height, size[::-1])[0])
+    hanging = torch.stack([across**2, across * down, down**2]) / (across**2 + down**2 + 1e-12)
+    xx, xy, yy = blur(torch.from_numpy(moments) + _FAINTEST**2 * hanging, sigma / _COARSER)
+    # Doubled, the angle of a line has no jump, so it can be interpolated.
+    cosine, sine = enlarged(torch.stack([xx - yy, 2 * xy]) / (xx + yy + 1e-12), (rows, columns))
+    angle = torch.atan2(sine, cosine) / 2
+    return torch.stack([angle.cos(), angle.sin()]) * torch.hypot(cosine, sine).sqrt()
+
+
+def combed(maps: Tensor, steps: Tensor, length: float) -> Tensor:
+    """Average maps [channel, rows, columns] along a `flow`, over about `length` pixels (line integral convolution)."""
+    rows, columns = maps.shape[1:]
+    grid = np.stack(np.meshgrid(np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32)))
+    planes, reach = list(maps.contiguous().numpy()), length / 4
+    while reach >= 0.5:
+        ahead, behind = grid + reach * steps.numpy(), grid - reach * steps.numpy()
+        planes = [
+            sum(cv2.remap(plane, *where, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT) for where in (ahead, behind))
+            / 2
+            for plane in planes
+        ]
+        reach /= 2
+    return torch.from_numpy(np.stack(planes))
