@@ -156,7 +156,7 @@ def test_chips_follow_the_servers_reading_and_outlive_an_unknown_word(visit, com
     expect(page.locator("#edits [aria-pressed=true]")).to_have_text(["pink hair", "glasses"])
     page.fill("#prompt", "xylophone")
     page.press("#prompt", "Enter")
-    expect(page.get_by_role("alert")).to_have_text("Unknown word 'xylophone'.")
+    expect(page.get_by_role("alert")).to_have_text("Cannot make this edit: 'xylophone' is unknown.")
     chip(page, "sunglasses").click()
     expect(page.locator("#prompt")).to_have_value("rose hair, sunglasses")
     expect(page.locator("#edits [aria-pressed=true]")).to_have_text(["pink hair", "sunglasses"])

@@ -123,7 +123,10 @@ def test_messages_name_no_flag_and_quote_no_library(serve, compact):
     tab = Tab(serve(compact))
     discs((300, 200)).save(file := io.BytesIO(), "JPEG")
     assert tab.job("/api/photo", content=file.getvalue()[:900])[0]["error"] == "That file is damaged or cut short."
-    assert tab.job("/api/make", json={"seed": 1, "prompt": "xylophone"})[0]["error"] == "Unknown word 'xylophone'."
+    assert (
+        tab.job("/api/make", json={"seed": 1, "prompt": "xylophone"})[0]["error"]
+        == "Cannot make this edit: 'xylophone' is unknown."
+    )
 
 
 def test_only_a_few_uploads_may_wait(serve, studio, monkeypatch):
