@@ -24,7 +24,7 @@ def _measures(landmarks: Tensor) -> Tensor:
 
 
 def own_weights(fitted: Tensor, landmarks: Tensor, bases: Tensor, usual: Tensor, jaw_open: float) -> Tensor:
-    """The weights nearest to the `fitted` ones that leave the lips closed and level, as the `usual` landmarks have them.
+    """The weights nearest to the `fitted` ones that leave the lips closed and level, as `usual` landmarks are.
 
     A fit puts a part of every smile down to the person's own shape, and opens the jaw to part the lips. The teeth
     tell how far it is really open.

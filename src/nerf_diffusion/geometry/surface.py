@@ -31,7 +31,8 @@ class TexturedMesh:
         straight = cv2.merge([cv2.convertScaleAbs(plane.clamp(0, 1).numpy(), alpha=255) for plane in self.texture])
         # The rasteriser always reads two rows and two columns.
         height, width = (max(side, 2) for side in straight.shape[:2])
-        return cv2.cvtColor(cv2.resize(straight, (width, height)), cv2.COLOR_RGBA2mRGBA).view(np.uint32)[..., 0]
+        premultiplied = cv2.cvtColor(cv2.resize(straight, (width, height)), cv2.COLOR_RGBA2mRGBA)
+        return premultiplied.view(np.uint32).reshape(height, width)
 
     @cached_property
     def shown_faces(self) -> Tensor:

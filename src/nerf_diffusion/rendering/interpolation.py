@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from scipy.ndimage import distance_transform_edt
@@ -11,8 +10,6 @@ from torch import Tensor
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.rendering.kernels import rasterize
-
-_NO_TEXELS, _NO_SAMPLES = np.zeros((0, 0), np.uint32), np.zeros((0, 0), np.uint64)
 
 
 def on_screen(points: Tensor, camera: Camera, width: int) -> Tensor:
@@ -24,7 +21,7 @@ def on_screen(points: Tensor, camera: Camera, width: int) -> Tensor:
 def spread(screen: Tensor, faces: Tensor, values: Tensor, nearest: Tensor, found: Tensor, culled: bool = True) -> None:
     """Draw values [vertex, channel] into `found` [height, width, channel] wherever they are nearer than `nearest`."""
     arrays = (each.contiguous().numpy() for each in (screen, faces.int(), values))
-    rasterize(*arrays, _NO_TEXELS, culled, False, nearest.numpy(), _NO_SAMPLES, found.numpy())
+    rasterize(*arrays, culled, nearest.numpy(), found.numpy())
 
 
 def interpolate_view(

@@ -9,27 +9,41 @@ from torch import Tensor
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.records import BACKDROP, Frame
 from nerf_diffusion.geometry.surface import Surface
-from nerf_diffusion.rendering.interpolation import on_screen
-from nerf_diffusion.rendering.kernels import rasterize, resolve
+from nerf_diffusion.rendering.bands import GLASSY, OPAQUE, WISPY, Scene, render
 
 SAMPLES_ACROSS = 1024
-"""Smaller pictures are supersampled to about this width, which smooths outlines and matches the textures' detail."""
+"""Smaller pictures are supersampled to about this width, which smooths outlines and matches the textures' detail.
+Those up to twice as large still have two samples each way."""
+
+
+def _scene(surface: Surface) -> Scene:
+    """It holds the addresses of the surface's texels, so it must not outlive the surface."""
+    parts, table, start, opaque = surface.parts, [], 0, surface.opaque
+    for name, part in parts.items():
+        kind = OPAQUE if name in opaque else GLASSY if name == "visor" else WISPY
+        table.append((start, len(part.shown_faces), kind, part.texels.ctypes.data, *part.texels.shape))
+        start += len(part.mesh.vertices)
+    arrays = zip(*((part.mesh.vertices, part.mesh.uv, part.shown_faces) for part in parts.values()), strict=True)
+    vertices, uv, faces = map(torch.cat, arrays)
+    return Scene(vertices.float().numpy(), uv.float().numpy(), faces.numpy(), np.array(table, np.int64))
+
+
+def _matrix(camera: Camera, width: int) -> np.ndarray:
+    """`Camera.project` as a matrix, in samples from the first one's centre."""
+    focal, (across, down) = camera.focal * width, np.multiply(camera.centre, width) - 0.5
+    lens = np.array([[focal, 0, -across], [0, -focal, -down], [0, 0, -1]])
+    return (lens @ np.linalg.inv(camera.to_head.double().numpy())[:3]).astype(np.float32)
 
 
 def draw(surface: Surface, camera: Camera, size: int, height: int | None = None) -> Frame:
     """The surface through a camera, `size` pixels wide and, unless `height` is given, as high. Thread-safe."""
     height = height or size
+    share = SAMPLES_ACROSS / max(size, height)
     # More than 15 by 15 samples would overflow their 16 bits.
-    factor = min(max(1, round(SAMPLES_ACROSS / max(size, height))), 8)
-    nearest = np.zeros((height * factor, size * factor), np.float32)
-    samples, nothing = np.zeros(nearest.shape, np.uint64), np.zeros((0, 0, 0), np.float32)
-    # Hair and clothes go first, so that no time is spent on the skin under them.
-    for name, part in (dict(reversed(surface.opaque.items())) | surface.parts).items():
-        screen = on_screen(part.mesh.vertices, camera, size * factor)
-        arrays = (each.contiguous().numpy() for each in (screen, part.shown_faces, part.mesh.uv))
-        rasterize(*arrays, part.texels, name in surface.opaque, name != "visor", nearest, samples, nothing)
-    frame = Frame(np.zeros((height, size, 4), np.uint8), np.zeros((height, size), np.float32))
-    resolve(samples, nearest, frame.rgba, frame.depth)
+    factor = min(max(round(share), 2), 8) if share >= 0.5 else 1
+    frame = Frame(np.empty((height, size, 4), np.uint8), np.empty((height, size), np.float32))
+    words = frame.rgba.view(np.int32).reshape(height, size)
+    render(_scene(surface), _matrix(camera, size * factor), factor, words, frame.depth)
     return frame
 
 
