@@ -1,12 +1,21 @@
 """`nerf-diffusion edits`."""
 
-from nerf_diffusion.diffusion.compact.vocabulary import EDITS, GROUPS
+import textwrap
+
+from nerf_diffusion.prompts.catalogue import CATALOGUE
 from nerf_diffusion.prompts.phrasing import summary
 from nerf_diffusion.prompts.reading import read
 
+_WIDTH = 100
+_ADVICE = """\
+Combine them in your own words: --prompt "long wavy red hair, a little blush, and remove my glasses".
+Colours are CSS names, hex codes and the usual hair and make-up words, with light, dark or pastel.
+"Slightly" and "very" set the strength of one edit. For styles and scenes, use --model sd15.
+"""
+
 
 def edits(*, prompt: str | None = None) -> None:
-    """List the edits that the built-in model knows, with other words for each.
+    """List what can be asked of the built-in model, and which part of it makes each edit.
 
     Parameters
     ----------
@@ -16,9 +25,6 @@ def edits(*, prompt: str | None = None) -> None:
     if prompt is not None:
         print(summary(read(prompt)))
         return
-    width, lines = max(map(len, EDITS)) + 2, []
-    for group in GROUPS:
-        members = {name: edit.synonyms for name, edit in EDITS.items() if edit.group == group}
-        lines += [group, *(f"  {name:{width}}{', '.join(words)}".rstrip() for name, words in members.items())]
-    advice = 'Combine one from each group: --prompt "pink hair, glasses". For any other prompt, use --model sd15.'
-    print("\n".join([*lines, "", advice, ""]), end="")  # in one write, so that `| head` does not break the pipe
+    wrapper = textwrap.TextWrapper(_WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+    offers = (f"{each.title} (made by {each.maker})\n{wrapper.fill(', '.join(each.examples))}\n" for each in CATALOGUE)
+    print("".join(offers) + "\n" + _ADVICE, end="")  # in one write, so that `| head` does not break the pipe

@@ -18,7 +18,7 @@ _WITHIN_DECADE = {"early": 2, "mid": 5, "late": 8}
 _MANY = rf"[0-9]{{1,4}}|(?:a |one )?hundred|(?:{'|'.join(_TENS)})(?: (?:{'|'.join(_ONES[:9])}))?|{'|'.join(_ONES[1:])}"
 _AGE = rf"(?:about |around )?(?P<number>{_MANY})"
 _SPAN = rf"(?:about |around )?(?P<number>{_MANY}|one|a(?= decade| year)) (?P<unit>years?|yrs?|decades?)"
-_WHOM = r"(?: (?:me|him|them|my face|my|my person))?"
+_WHOM = r"(?: (?:me|him|them|it|(?:my|the|this) (?:face|person|man|woman|photo|picture)|my))?"
 _PATTERNS = [
     (kind, re.compile(rf"(?:{pattern})(?= |$)"))
     for kind, pattern in (
@@ -26,13 +26,14 @@ _PATTERNS = [
         ("younger", rf"(?:younger|de ?age{_WHOM}) (?:by )?{_SPAN}"),
         ("younger", rf"(?:take|knock|shave) (?:off )?{_SPAN}(?: off)?"),
         ("aged", rf"(?:age{_WHOM} (?:up )?to |aged? |age of )?{_AGE} (?:(?:years?|yrs?) (?:old|of age)|yo|y o)"),
-        ("older", rf"(?:in )?{_SPAN} (?:older|later|from now|(?:in|into) my future)"),
+        ("older", rf"(?:in )?{_SPAN} (?:older|later|from now|(?:in|into) the future)"),
         ("older", rf"(?:older|aged?{_WHOM}(?: up)?|add|in|after|fast forward) (?:by )?{_SPAN}(?: time)?"),
         ("aged", r"in my (?:(?P<within>early|mid|late) )?(?P<decade>[1-9]0(?= s)|[a-z]+ties)(?: s)?"),
         (
             "aged",
-            rf"(?:age{_WHOM} (?:up )?to|aged?|age of|at|looks?|looking|be|was|were|am|im|turn|make (?:me|him|my))"
-            rf"(?: like)? {_AGE}(?! (?:years?|yrs?|decades?|shades?|oclock|o|day|yo|y|s|%)(?: |$))",
+            rf"(?:(?:age{_WHOM} (?:up )?to|aged?|age of|at|looks?|looking|be|was|were|turn|make (?:me|him|my))"
+            rf"(?: like)? |(?<=\bim )|(?<=\bam ))"
+            rf"{_AGE}(?! (?:years?|yrs?|decades?|shades?|oclock|o|day|yo|y|s|%)(?: |$))",
         ),
     )
 ]

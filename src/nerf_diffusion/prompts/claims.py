@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
-from nerf_diffusion.prompts.colours import AMOUNTS, colour_of
+from nerf_diffusion.prompts.colours import AMOUNTS, TONES, colour_of
 from nerf_diffusion.prompts.grammar import ADVERBS
 from nerf_diffusion.prompts.linking import of_hair
 from nerf_diffusion.prompts.look import OWN, SLIGHTLY, VERY, Colour
 from nerf_diffusion.prompts.mentions import STATES, Mention
-from nerf_diffusion.prompts.terms import Rank, Role, Sense, Term, UnreadableError
+from nerf_diffusion.prompts.terms import Rank, Role, Sense, Term, UnreadableError, listed
 from nerf_diffusion.prompts.things import GARMENTS, MAKE_UP
 
 # The kind that a colour alone asks for.
@@ -17,6 +18,7 @@ _COLOURED = {
     **{"skin": "stained", "eyes": "coloured", "clothes": "coloured"},
 }
 _SIZED = ("facial hair", "glasses", "hat", "earrings")  # their strength is a size, and the person may have their own
+_ONLY_HAIR = ("blonde", "brunette")
 _COMPLEXIONS = frozenset("black white brown yellow olive ebony caramel chocolate beige".split())
 
 
@@ -57,16 +59,16 @@ def _phrases(terms: list[Term]) -> list[_Phrase]:
             (Role.TONE, Role.COLOUR),
             (Role.COLOUR, Role.COLOUR),
         )
-        if not follows or term.role is Role.JOINT:
+        if not follows or term.role is Role.JOINT or (last and phrases[-1].words[-1].word.endswith(_ONLY_HAIR)):
             phrases.append(_Phrase())
         if term.role is not Role.JOINT:
             (phrases[-1].degrees if term.role is Role.DEGREE else phrases[-1].words).append(term)
     return [phrase for phrase in phrases if phrase.words or phrase.degrees]
 
 
-def _colour(phrase: _Phrase, thing: Sense) -> Sense:
+def _colour(phrase: _Phrase, thing: Sense, name: str) -> Sense:
     words, degrees = str(phrase), phrase.degrees
-    if degrees and degrees[-1].word in ADVERBS and phrase.words[0].role is Role.TONE:
+    if degrees and degrees[-1].word in ADVERBS and words.split()[0] in TONES:
         amount = next(word for word, strength in AMOUNTS.items() if strength == degrees[-1].strength)
         words, degrees = f"{amount} {words}", [term for term in degrees if term.word not in ADVERBS]
     strength = _Phrase(degrees).strength
@@ -82,7 +84,10 @@ def _colour(phrase: _Phrase, thing: Sense) -> Sense:
         raise UnreadableError(f"a fringe cannot be {words!r} on its own: colour all the hair")
     if thing.slot in _SIZED and any(term.word in ADVERBS for term in degrees):
         raise UnreadableError(f"the {thing.slot} cannot be partly {words!r}")
-    return Sense(thing.topic, colour=words, strength=strength)
+    sense = _placed(Sense(thing.topic, colour=words, strength=strength))
+    if sense.slot not in ("liner", *_SIZED, *_COLOURED) or colour_of(words, sense.slot) is None:
+        raise UnreadableError(f"{words[:40]!r} cannot be said of {name!r}")
+    return sense
 
 
 def _quality(phrase: _Phrase, thing: Sense, name: str) -> Sense:
@@ -95,26 +100,34 @@ def _quality(phrase: _Phrase, thing: Sense, name: str) -> Sense:
     return replace(sense, strength=1.0 if (sense.strength, phrase.strength) == (VERY, SLIGHTLY) else phrase.strength)
 
 
-def senses_of(mention: Mention, terms: list[Term]) -> list[Sense]:
+def _said_of(phrase: _Phrase, mention: Mention) -> Sense:
+    """The mention's thing, unless the phrase is about the hair: "a smiling blonde", "a blue-eyed blonde"."""
+    says_more = mention.sense.kind or len(mention.modifiers) > len(phrase.words)
+    is_hair = mention.sense.slot in STATES and of_hair(phrase.words)
+    is_hair |= bool(mention.sense.slot in ("eyes", "skin") and says_more and str(phrase).endswith(_ONLY_HAIR))
+    return Sense("hair") if is_hair else mention.sense
+
+
+def senses_of(mention: Mention, terms: list[Term], problems: list[str]) -> list[Sense]:
     """What some of a mention's modifiers ask for."""
-    thing, name = mention.sense, mention.thing.word if mention.thing else ""
     phrases = _phrases(terms)
     tinting = [str(phrase) in ("tint", "tinted") for phrase in phrases]
     senses: list[Sense] = []
-    for index, phrase in enumerate(phrases):
-        said_of = Sense("hair") if thing.slot in STATES and of_hair(phrase.words) else thing
-        if not phrase.words:
-            graded = senses[-1] if senses and (senses[-1].kind or not thing.kind) else thing
-            senses.append(Sense(graded.slot, strength=phrase.strength))
-        elif not phrase.is_colour:
-            senses.append(_quality(phrase, said_of, name))
-        elif said_of.slot not in ("hair", "lenses", "liner", "teeth", *_SIZED, *_COLOURED) and said_of.topic != "hair":
-            raise UnreadableError(f"{str(phrase)!r} cannot be said of {name!r}")
-        elif any(tinting[index + 1 : index + 2]) or (phrase.words[0] in mention.after and any(tinting[:index])):
-            senses.append(Sense("lenses", colour=str(phrase)))
-        else:
-            senses.append(_colour(phrase, said_of))
-    return [_placed(sense) for sense in senses]
+    is_tinting = False
+    for phrase, is_tint, tint_follows in zip_longest(phrases, tinting, tinting[1:]):
+        thing = _said_of(phrase, mention)
+        try:
+            if not phrase.words:
+                graded = senses[-1] if senses and (senses[-1].kind or not thing.kind) else thing
+                senses.append(Sense(graded.slot, strength=phrase.strength))
+            elif not phrase.is_colour:
+                senses.append(_placed(_quality(phrase, thing, mention.name)))
+            else:
+                senses.append(_colour(phrase, Sense("lenses") if tint_follows or is_tinting else thing, mention.name))
+        except UnreadableError as error:
+            problems.append(str(error))
+        is_tinting = is_tint and terms is mention.after  # "tint my glasses blue", but "tinted gold glasses"
+    return senses
 
 
 def _placed(sense: Sense) -> Sense:
@@ -131,12 +144,8 @@ def _claims(sense: Sense, said: str, rank: Rank | None = None) -> Iterator[Claim
     elif sense.colour and sense.slot in _COLOURED:
         kind = _COLOURED[sense.slot]
         yield Claim(sense.slot, "kind", kind, Rank.EXISTING if kind == OWN else Rank.SAID, said)
-    elif sense.colour and sense.slot == "teeth":
-        raise UnreadableError(f"teeth cannot be {sense.colour!r}")
     for name, words in (("colour", sense.colour), ("tint", sense.tint)):
-        if words is not None:
-            if (colour := colour_of(words, sense.slot)) is None:
-                raise UnreadableError(f"{words[:40]!r} is not a colour for the {sense.slot.removesuffix(' colour')}")
+        if colour := words and colour_of(words, sense.slot):
             yield Claim(sense.slot, name, colour, rank or sense.rank, said)
     for name, amount in (("strength", sense.strength), ("years", sense.years)):
         if amount is not None:
@@ -150,17 +159,20 @@ def _make_up(mention: Mention, senses: list[Sense]) -> list[Claim]:
     if len(kinds) > 1:
         raise UnreadableError(f"{mention} names several kinds of make-up")
     parts = MAKE_UP[kinds.pop() if kinds else mention.sense.kind or "everyday"]
-    return [claim for part in parts for claim in _claims(replace(part, rank=Rank.IMPLIED), str(mention))]
+    return [claim for part in parts for claim in _claims(part, str(mention))]
 
 
-def claims_of(mention: Mention) -> list[Claim]:
+def claims_of(mention: Mention, problems: list[str]) -> list[Claim]:
     """Of a mention that adds something. In "make my long hair blue", long describes the photo and claims nothing."""
-    thing, name = mention.sense, mention.thing.word if mention.thing else ""
-    describes = mention.owner == "my" and mention.after and thing.slot not in STATES
-    senses = ([] if describes else senses_of(mention, mention.before)) + senses_of(mention, mention.after)
+    thing, name = mention.sense, mention.name
+    is_one_breath = all(term.role is not Role.JOINT for term in mention.after)
+    is_theirs = mention.owner == "my" or (mention.owner and is_one_breath)
+    describes = is_theirs and any(term.role is not Role.DEGREE for term in mention.after) and thing.slot not in STATES
+    senses = senses_of(mention, [] if describes else mention.before, problems)
+    senses += senses_of(mention, mention.after, problems)
     if thing.slot == "make-up":
         return _make_up(mention, senses)
-    if name in GARMENTS.split(", ") and not mention.owner:
+    if name in listed(GARMENTS) and not mention.owner:
         raise UnreadableError(f"a {name} cannot be put on, but clothes can change colour: 'make my clothes navy'")
     recolours = mention.after and all((sense.colour or sense.tint) and not sense.kind for sense in senses)
     if thing.slot == "lenses" or (mention.owner and recolours and thing.slot in _SIZED):

@@ -47,8 +47,9 @@ NAMES = frozenset({*GENERAL, *_SPACED_CSS, *_TINGES, *(name for each in BY_SLOT.
 
 @cache
 def _palette(slot: str) -> Palette:
+    """The first name of each colour is the one to say."""
     own = BY_SLOT.get(slot, {})
-    return own | {name: colour for name, colour in (GENERAL | _SPACED_CSS).items() if name not in own}
+    return own | {name: colour for name, colour in (_SPACED_CSS | GENERAL).items() if name not in own}
 
 
 def _toned(colour: Colour, tone: str, amount: float) -> Colour:

@@ -1,5 +1,6 @@
-"""The small words: those that join, grade, keep and remove, and those of the sentence round a request."""
+"""The small words that join, grade, keep and remove."""
 
+from nerf_diffusion.prompts.fillers import FILLERS
 from nerf_diffusion.prompts.look import SLIGHTLY, VERY
 from nerf_diffusion.prompts.terms import Mode, Role, Term, listed
 
@@ -20,7 +21,8 @@ _DEGREES = ADVERBS | {
 }
 
 _MODES = {
-    Mode.REMOVE: """no, not, non, without, never, remove, removing, minus, delete, erase, lose, ditch, drop, get rid of,
+    Mode.REMOVE: """no, not, non, without, never, remove, removing, minus, delete, erase, wipe,
+        lose, ditch, drop, get rid of,
         got rid of, take off, take away, took off, shave, shave off, shaving, shaved, stop, neither, dont want,
         do not want, dont like, dont need, dont wear, dont have, didnt have, didnt wear, wasnt, no more, no longer""",
     Mode.REPLACE: "instead of, rather than, replace, swap, switch, swap out, trade, in place of",
@@ -30,7 +32,7 @@ _MODES = {
         without removing, no change to, no changes to""",
 }
 _LATE_MODES = {
-    Mode.REMOVE: "off, removed, gone, shaved off",
+    Mode.REMOVE: "off, away, removed, gone, shaved off",
     Mode.KEEP: "unchanged, untouched, alone, intact, as is, as it is, as they are, the way it is, the way they are, "
     "stays, stay, stays my same, stay my same",
 }
@@ -40,33 +42,14 @@ DESCRIBING = listed("i have, ive got, i have got, i wear, i am, im, i currently 
 _ROLES = {
     Role.OWNER: "my, this, these, that, those",
     Role.ARTICLE: "a, an, some, any, a pair of, pair of, a set of",
-    Role.LINK: "to, into, onto, on, in, for, as, from, over, across, around, at",
+    Role.LINK: "to, down to, into, onto, on, in, for, as, from, over, across, around, at",
     Role.PRONOUN: "it, them, they, its",
     Role.JOINT: "and, or, nor, but, with, plus, also, then, while, who, whose, though, although, yet, along with, so",
     Role.VERB: """give, gives, giving, give her, show her, get her, add, adding, put, putting, put on, make, makes,
         making,
         wear, wears, wearing, wore, has, have, having, had, apply, draw, paint, try, trying, try on, use, want, wants,
         need, show, dye, sporting, rocking, sport""",
-    Role.FILLER: """
-        i, id, im, ive, ill, me, myself, him, himself, herself, he, she, hes, shes, we, us, you, u, someone, somebody,
-        is, are, am, was, were, be, been, being, do, does, did, can, could, would, will, should, might, may, must, let,
-        lets, if, when, what, whats, how, whether, where, which, about, of, like, look, looks, looking, looked, appear,
-        seem, see, seeing, please, pls, plz, thanks, thank you, thx, hi, hello, hey, ok, okay, yes, just, only, now,
-        maybe, perhaps, kindly, wanna, wanted, wish, love, hope, wonder, wondering, curious, imagine, pretend, think,
-        thinking, considering, planning, always, ever, possible, able, help, get, gets, getting, got, go, goes, going,
-        went, gonna, turn, turned, turning, become, became, change, changing, changed, transform, convert, edit, alter,
-        touch, modify, set, create, generate, render, added, made, dyed, dyeing, dying, colour, coloured, colouring,
-        recolour, painted, cut, style, styled, tie, tied, tied back, pulled back, pull, back in, back into, up, out,
-        photo, picture, pic, portrait, image, selfie, headshot, version, preview, shade, shade of, tone, toned, hue,
-        more, all, both, whole, entire, completely, totally, fully, entirely, quite, rather, pretty, perfectly, new,
-        nice, cute, cool, beautiful, lovely, stylish, good, great, classic, simple, plain, regular, normal, proper,
-        elegant, fancy, trendy, modern, realistic, real, photorealistic, healthy, handsome, gorgeous, awesome, medium,
-        matching, to match, match, instead, too, as well, again, everything, everything else, anything, anything else,
-        else, rest, otherwise, current, existing, original, own, exactly, here, there, one, ones, suits, suit me,
-        would suit, for fun, for a change, for once, for halloween, for a party, for my wedding, for my birthday,
-        profile picture, profile pic, profile photo, for instagram, for linkedin, today, tonight, actually, sure,
-        roughly, approximately, at my camera, camera ready, by, well, lol, nothing else, itd, thatd, matte
-        """,
+    Role.FILLER: FILLERS,
 }
 GRAMMAR = {
     **{word: Term(role, word) for role, words in _ROLES.items() for word in listed(words)},

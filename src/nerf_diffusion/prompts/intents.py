@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
+from nerf_diffusion.prompts.ages import YOUNGEST
 from nerf_diffusion.prompts.claims import Claim, claims_of, senses_of
+from nerf_diffusion.prompts.limits import ADULTS_ONLY
 from nerf_diffusion.prompts.look import KINDS, NONE
 from nerf_diffusion.prompts.mentions import Mention
 from nerf_diffusion.prompts.terms import HAIR_SLOTS, Mode, Rank, Role, UnreadableError
@@ -18,28 +21,33 @@ _PLACE_OF = {
     "on the head": (*HAIR_SLOTS, "hat"),
     "ears": ("earrings",),
     "nose": ("freckles", "glasses"),
+    "mouth": ("lips", "facial hair", "expression"),
     "chin": ("facial hair",),
     "blush": ("blush", "freckles"),
     "eyes": ("eyes", "liner", "eyeshadow", "glasses"),
     "eyeshadow": ("eyeshadow", "liner"),
     "skin": ("skin", "freckles", "age"),
 }
+_ALTERING = frozenset("change alter adjust modify dye colour recolour cut chop take style".split())
+_ALTERABLE = ("facial hair", "fringe", "updo", "glasses", "hat", "earrings", "lips", "make-up")
+_REQUESTS = frozenset("give make add put want try show dye remove shave".split())
 _WITHIN = {"beard": ("moustache", "goatee", "stubble"), "goatee": ("moustache",)}
 
 
 @dataclass
 class Intents:
     claims: list[Claim] = field(default_factory=list)
+    make_up: list[Claim] = field(default_factory=list)  # stands only where nothing else is said of the slot
     kept: dict[str, str | None] = field(default_factory=dict)  # the words, where an edit would contradict them
     needs: list[tuple[tuple[str, ...], str]] = field(
         default_factory=list
     )  # an edit in one of the slots, or else why not
 
 
-def _keep(mention: Mention, intents: Intents) -> None:
+def _keep(mention: Mention, intents: Intents, problems: list[str]) -> None:
     slot = mention.sense.slot
     if slot in ("hair", "person") and mention.modifiers:
-        intents.kept |= {sense.slot: str(mention) for sense in senses_of(mention, mention.modifiers)}
+        intents.kept |= {sense.slot: str(mention) for sense in senses_of(mention, mention.modifiers, problems)}
     elif slot in _SLOTS:
         intents.kept |= {each: intents.kept.get(each) for each in _SLOTS[slot]}
     elif mention.mode is Mode.SPARE and mention.modifiers and not mention.owner:
@@ -66,13 +74,18 @@ def _remove(mention: Mention, intents: Intents, has_make_up: bool) -> None:
     intents.claims.append(Claim(slot, "kind", kind, Rank.SAID, f"'no {said[1:]}"))
 
 
-def _add(mention: Mention, intents: Intents) -> None:
+def _add(mention: Mention, intents: Intents, problems: list[str]) -> None:
     if mention.thing is None:
         raise UnreadableError(f"{mention} does not say which thing it is for")
-    claims = claims_of(mention)
-    intents.claims += claims
+    verbs = _ALTERING.intersection(mention.led_by(*Role))
+    is_theirs = mention.owner and (mention.sense.slot in _ALTERABLE or ("colour" in verbs and not mention.sense.kind))
+    if verbs and is_theirs and not mention.modifiers:
+        raise UnreadableError(f"{mention} needs a word for how it should change")
+    claims = claims_of(mention, problems)
+    (intents.make_up if mention.sense.slot == "make-up" else intents.claims).extend(claims)
     if not claims and (slot := mention.sense.slot) != "person":
-        intents.needs.append((_PLACE_OF.get(slot, (slot,)), f"{mention} is not the place of any edit here"))
+        cause = "is not a place for this" if mention.led_by(Role.LINK) or slot == "on the head" else "names no edit"
+        intents.needs.append((_PLACE_OF.get(slot, (slot,)), f"{mention} {cause}"))
 
 
 def _gives_way(mention: Mention, following: Mention | None, additions: list[Mention]) -> bool:
@@ -91,31 +104,45 @@ def _gives_way(mention: Mention, following: Mention | None, additions: list[Ment
     return bool(mention.owner) or mention.sense not in others
 
 
+def _check_age(mentions: list[Mention], problems: list[str]) -> None:
+    """As in "I am 25, make me 10 years younger"."""
+    years = {each.sense.kind: each.sense.years for each in mentions if each.sense.years}
+    if "aged" in years and (age := years["aged"] - years.get("younger", 0)) < YOUNGEST:
+        problems.append(f"an age of {age} {ADULTS_ONLY}")
+
+
 def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
     shaved = {each.sense.kind for each in mentions if each.mode is Mode.REMOVE}
+    intents = Intents()
     additions: dict[str, list[Mention]] = defaultdict(list)
     for mention in mentions:
         remains = any(mention.sense.kind in _WITHIN.get(kind or "", ()) for kind in shaved)
         if mention.mode in (Mode.KEEP, Mode.SPARE) and remains:  # "shave my beard but leave the moustache"
             mention.mode = Mode.ADD
         if mention.mode in (Mode.KEEP, Mode.DESCRIBE) and mention.after and mention.thing:  # "keep my brows black"
+            if mention.mode is Mode.KEEP and mention.sense.slot in KINDS and not mention.sense.kind:
+                intents.kept[mention.sense.slot] = None
             mention.mode = Mode.ADD
         if mention.mode is Mode.ADD:
             additions[mention.sense.topic].append(mention)
 
-    intents = Intents()
-    for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
+    requests = any(_REQUESTS.intersection(each.led_by(Role.VERB, Role.MODE)) for each in mentions)
+    _check_age(mentions, problems)
+    for mention, following in zip_longest(mentions, mentions[1:]):
         try:
             if _gives_way(mention, following, additions[mention.sense.topic]):
                 continue
             if mention.mode is Mode.ADD:
-                _add(mention, intents)
+                _add(mention, intents, problems)
             elif mention.mode in (Mode.REMOVE, Mode.REPLACE):
                 _remove(mention, intents, bool(additions["make-up"]))
             elif mention.mode is Mode.DESCRIBE:
-                raise UnreadableError(f"{mention} seems to describe the photo: say only what should change")
+                if not requests:
+                    raise UnreadableError(f"{mention} seems to describe the photo: say only what should change")
             else:
-                _keep(mention, intents)
+                _keep(mention, intents, problems)
         except UnreadableError as error:
             problems.append(str(error))
+    spoken_for = {claim.slot for claim in intents.claims} | intents.kept.keys()
+    intents.claims += [claim for claim in intents.make_up if claim.slot not in spoken_for]
     return intents

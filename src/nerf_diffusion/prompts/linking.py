@@ -1,12 +1,13 @@
 """Link mentions to their neighbours: "long, wavy hair", "dye it blue", "remove my beard and glasses"."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import pairwise, zip_longest
 
 from nerf_diffusion.prompts.mentions import STATES, Mention
 from nerf_diffusion.prompts.qualities import OF_HAIR
 from nerf_diffusion.prompts.scanning import LEXICON
-from nerf_diffusion.prompts.terms import Mode, Role, Term
-from nerf_diffusion.prompts.things import GENDERED
+from nerf_diffusion.prompts.terms import Mode, Role, Term, listed
+from nerf_diffusion.prompts.things import GENDERED, PICTURES
 
 _HAIR_VERBS = frozenset("dye dyed dyeing cut go going went".split())
 _BECOMING = frozenset("into as like make turn become be was were to transform".split())
@@ -42,6 +43,8 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
         elif orphan.mode is not Mode.REMOVE and "colour" in words:
             orphan.thing = LEXICON["hair colour"]
         return False
+    if last and orphan.mode is Mode.REPLACE and orphan.led_by(Role.MODE)[0].endswith((" of", " than")):
+        return True  # "brown eyes instead of blue"
     plain = orphan.mode is Mode.ADD and not orphan.led_by(Role.VERB) and not words & {"me", "him", *_HAIR_VERBS}
     if last and orphan.mode in (Mode.ADD, Mode.KEEP) and (refers_back or (plain and last.after)):
         last.after += [_SEPARATOR, *orphan.after]
@@ -60,10 +63,12 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
 
 
 def _leads_into(orphan: Mention, following: Mention) -> bool:
-    listed = _runs_on(following) and not following.led_by(Role.ARTICLE, Role.OWNER)
+    is_next = _runs_on(following) and not following.led_by(Role.ARTICLE, Role.OWNER)
     if following.thing is None:
-        return listed and following.mode is Mode.ADD and orphan.mode is Mode.ADD
-    return listed and (bool(following.before) or (following.sense.topic == "hair" and following.sense.kind is not None))
+        return is_next and following.mode is Mode.ADD and orphan.mode is Mode.ADD
+    return is_next and (
+        bool(following.before) or (following.sense.topic == "hair" and following.sense.kind is not None)
+    )
 
 
 def _carry_mode(last: Mention, mention: Mention, problems: list[str]) -> None:
@@ -105,15 +110,22 @@ def _share(mentions: list[Mention]) -> None:
             other.after = [term for term in said if term.role in (Role.COLOUR, Role.TONE)]
 
 
+def _is_object(mention: Mention) -> bool:
+    return mention.sense.topic in _OBJECTS or mention.name in listed(PICTURES)
+
+
 def _check_neighbours(one: Mention, other: Mention, problems: list[str]) -> None:
     """A word that could be an edit is none where it describes the thing beside it."""
     if other.led_by(*set(Role) - {Role.FILLER}) or other.before or one.after or not one.thing or not other.thing:
         return
-    if one.sense.slot in _DESIGNS and one.sense.kind and not one.thing.word.endswith("ing"):
-        describes = other.sense.topic in _OBJECTS and not other.thing.word.endswith(("ed", "bald"))
+    is_sort = one.sense.slot == "person" and not one.owner and not one.led_by(Role.VERB)  # granny glasses
+    if is_sort or (one.sense.slot in _DESIGNS and one.sense.kind and not one.thing.word.endswith("ing")):
+        describes = _is_object(other) and not other.name.endswith(("ed", "bald")) and other.sense != one.sense
         quality, thing = one, other
     else:
-        describes = bool(one.owner) and one.sense.topic in _OBJECTS and other.sense.slot in ("age", "skin")
+        describes = (
+            bool(one.owner) and _is_object(one) and other.sense.slot in ("age", "skin") and not other.sense.years
+        )
         quality, thing = other, one
     if describes:
         problems.append(f"{quality} describes {thing} here, and there is no such edit: put a comma between two edits")
@@ -123,18 +135,29 @@ def _check_becoming(mentions: list[Mention], problems: list[str]) -> None:
     words: set[str] = set()
     for mention in mentions:
         words = set(mention.led_by(*Role)) | (set() if mention.led_by(Role.JOINT) else words)
-        is_gendered = mention.thing is not None and mention.thing.word in GENDERED.split(", ")
-        is_new = "of" not in words and (words & {"a", "an"} or not words & {"my", "the", "this"})
-        if is_gendered and words & _BECOMING and is_new and not mention.owner:
-            problems.append(f"turning somebody into a {mention.thing and mention.thing.word} is not an edit")
+        is_new = "of" not in words and words & {"a", "an", "into", "me", "him", "myself"} and not mention.owner
+        if mention.name in listed(GENDERED) and words & _BECOMING and (is_new or "male" in mention.name):
+            problems.append(f"turning somebody into a {mention.name} is not an edit")
+
+
+def _without_pointers(mentions: list[Mention]) -> Iterator[Mention]:
+    """In "give the old man a cap" and "the blonde woman", old and blonde only point somebody out."""
+    for mention, following in zip_longest(mentions, mentions[1:]):
+        points = mention.owner in ("the", "this", "that") and mention.mode is Mode.ADD
+        if points and mention.name in listed(GENDERED):
+            mention.before = []
+        is_quality = mention.sense.kind and mention.sense.slot != "person" and not mention.after
+        if not (points and is_quality and following and following.name in listed(GENDERED) and not following.lead):
+            yield mention
 
 
 def linked(mentions: list[Mention], problems: list[str]) -> list[Mention]:
     _check_becoming(mentions, problems)
+    mentions = list(_without_pointers(mentions))
     for one, other in pairwise(mentions):
         _check_neighbours(one, other, problems)
     kept: list[Mention] = []
-    for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
+    for mention, following in zip_longest(mentions, mentions[1:]):
         last = kept[-1] if kept and kept[-1].thing else None
         if last and last.sense.slot == "person" and len(kept) > 1:
             last = kept[-2]
@@ -142,5 +165,10 @@ def linked(mentions: list[Mention], problems: list[str]) -> list[Mention]:
             kept.append(mention)
     for one, other in pairwise(kept):
         _carry_mode(one, other, problems)
+        if other.mode is Mode.ADD and "or" in other.led_by(Role.JOINT):
+            problems.append(f"{one} or {other} is a choice: make it, or join them with 'and'")
+        is_on = {"on", "onto", "over"}.intersection(other.led_by(Role.LINK)) and not other.led_by(Role.JOINT, Role.VERB)
+        if is_on and other.owner and other.sense.slot in ("hat", "glasses", "face") and one.sense.slot not in STATES:
+            problems.append(f"{one} cannot be put on {other}")
     _share(kept)
     return kept

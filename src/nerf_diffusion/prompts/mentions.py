@@ -7,6 +7,7 @@ from nerf_diffusion.prompts.terms import Mode, Role, Sense, Term
 
 MODIFIERS = (Role.QUALITY, Role.COLOUR, Role.TONE, Role.DEGREE)
 STATES = ("age", "expression", "person")  # said of the whole person, so they take no colour
+_EXCHANGES = ("shave", "swap", "switch", "trade")
 _OPENERS = (Role.OWNER, Role.ARTICLE, Role.LINK, Role.MODE)
 
 
@@ -24,6 +25,10 @@ class Mention:
     @property
     def sense(self) -> Sense:
         return self.thing.sense if self.thing else Sense("person")
+
+    @property
+    def name(self) -> str:
+        return self.thing.word if self.thing else ""
 
     @property
     def modifiers(self) -> list[Term]:
@@ -48,6 +53,9 @@ def _clauses(terms: list[Term]) -> Iterator[list[Term]]:
         clause.append(term)
         named |= term.role in (Role.THING, *MODIFIERS)
         opened |= term.role in (Role.MODE, Role.LATE_MODE)
+        if term.role is Role.LATE_MODE and named:
+            yield clause
+            clause, named, opened = [], False, False
     yield clause
 
 
@@ -62,9 +70,12 @@ def _modifiers(terms: list[Term]) -> list[Term]:
 def _opened(thing: Term | None, lead: list[Term], problems: list[str]) -> Mention:
     mention = Mention(thing, lead=[term for term in lead if term.role not in MODIFIERS])
     modes = [term for term in lead if term.role is Role.MODE]
-    if len({term.mode for term in modes}) > 1 or ([term.word for term in modes].count("not") and len(modes) > 1):
+    if len({term.mode for term in modes}) > 1 or sum(term.mode is Mode.REMOVE for term in modes) > 1:
         problems.append(f"{' '.join(term.word for term in modes)[:40]!r} could mean several things")
     mention.mode = modes[0].mode if modes else Mode.ADD
+    words = [term.word for term in lead]
+    if modes and modes[0].word in _EXCHANGES and {"to", "into", "down to", "for"} & {*words[lead.index(modes[0]) :]}:
+        mention.mode = Mode.ADD  # "switch to a goatee"
     determiners = [term for term in lead if term.role in (Role.OWNER, Role.ARTICLE)]
     if determiners and determiners[-1].role is Role.OWNER:
         mention.owner = determiners[-1].word
@@ -102,7 +113,7 @@ def _in_clause(clause: list[Term], problems: list[str]) -> list[Mention]:
             _close(found[-1], gap[:cut])
         else:
             _close(mention, gap[:cut])  # "lighten my hair"
-        if found and not openers and found[-1].mode is not Mode.ADD:
+        if found and not openers and not mention.before and found[-1].mode is not Mode.ADD:
             mention.mode, mention.owner = found[-1].mode, found[-1].owner  # "no hoop earrings"
         found.append(mention)
         gap = []

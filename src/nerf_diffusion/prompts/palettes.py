@@ -26,7 +26,8 @@ def _pigment(css_name: str) -> Colour:
 CSS = {name: _pigment(name) for name in ImageColor.colormap if "gray" not in name}
 GENERAL = CSS | _palette(
     """
-    black/jet black/jet/ebony/raven 121214, dark 1e1b1b, brown 5c3a22, red c01e22, yellow e6cd28, orange e6821e,
+    black/jet black/jet/ebony/raven 121214, dark 1e1b1b, brown 5c3a22, red b02424, fire engine red ce2020,
+    yellow e6cd28, orange e6821e, blue 3442a0, navy 21244c, green 2c6a32, purple 6a2c78, maroon 641a1c,
     pink e682a0, gold/golden/brass d4af50, silver/chrome/steel/metal/metallic/platinum c0c2c6, rose gold cc9482,
     copper b86e3c, bronze 96693a, gunmetal 4a4e54, diamond e4eaf0, tortoiseshell/tortoise shell/tortoise 522e16,
     charcoal 36383c, slate 66727f, cream/off white e8dfc8, camel b88f5a, straw d2b678, sand c8b48c, taupe 82695a,
@@ -84,7 +85,8 @@ HAIR = (
         sandy blonde/sandy a88c66,
         light brown 785636, dark brown/dark brunette 302016, ash brown/ashy brown/cool brown/mousy brown/mousy 5e5044,
         golden brown/warm brown 6e4826, reddish brown 5c2e1c, chocolate 40261a, caramel 8c5c30, mahogany 4c1e18,
-        burgundy/wine 541424, cherry 7c1220, rose gold be8878, salt and pepper 6c6b6c, ash/ash grey 86847f,
+        burgundy/wine 541424, cherry 7c1220, rose gold be8878, salt and pepper/greying 6c6b6c,
+        ash/ash grey 86847f, medium brown 523622, medium blonde a48862,
         jet black/jet 0c0c0e, blue black 0e111c, teal 14626a
         """
     )

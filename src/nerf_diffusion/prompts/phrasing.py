@@ -2,6 +2,7 @@
 
 from nerf_diffusion.prompts.colours import name_of
 from nerf_diffusion.prompts.look import KINDS, NONE, OWN, SLIGHTLY, VERY, Edit, Look
+from nerf_diffusion.prompts.terms import HAIR_SLOTS
 
 # What a slot is called when it is kept, removed or recoloured.
 _PARTS = {slot: slot for slot in KINDS} | {
@@ -22,7 +23,7 @@ _DEGREES = {
     **dict.fromkeys(("dyed", "stained", "coloured", OWN), ("subtle", "intense")),
     **dict.fromkeys(("smile", "grin", "laugh", "wink"), ("slight", "big")),
     **dict.fromkeys(("afro", *KINDS["earrings"]), ("small", "big")),
-    **dict.fromkeys(("moustache", "goatee", "beard"), ("short", "thick")),
+    **dict.fromkeys(("moustache", "goatee", "beard"), ("short", "big")),
     **dict.fromkeys(set(KINDS["glasses"]) - {OWN}, ("thin", "thick")),
     "stubble": ("light", "heavy"),
 }
@@ -59,7 +60,11 @@ def _phrase(slot: str, edit: Edit) -> str:
 def phrases(look: Look) -> dict[str, str]:
     """One for each slot that is edited or kept. None holds a comma, and joined by commas they are a prompt."""
     edited = {slot: " ".join(_phrase(slot, look.edits[slot]).split()) for slot in KINDS if slot in look.edits}
-    return edited | {slot: f"keep my {_PARTS[slot]}" for slot in KINDS if slot in look.kept}
+    kept = {slot: f"keep my {_PARTS[slot]}" for slot in KINDS if slot in look.kept}
+    hair = [slot for slot in HAIR_SLOTS if slot not in edited]
+    if len(hair) > 1 and look.kept.issuperset(hair):
+        kept = {hair[0]: "keep my hair"} | {slot: phrase for slot, phrase in kept.items() if slot not in hair}
+    return edited | kept
 
 
 def summary(look: Look) -> str:

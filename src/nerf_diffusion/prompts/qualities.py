@@ -25,6 +25,9 @@ _WORDS = {
     "straight, straighter, straighten, straightened, sleek": [Sense("hair texture", "straight")],
     "wavy, wavier": [Sense("hair texture", "wavy")],
     "curly, curlier, curl, curled": [Sense("hair texture", "curly")],
+    "loose": [Sense("hair texture", strength=SLIGHTLY)],
+    "medium": [Sense("haircut", "shoulder-length"), *_graded(None, "facial hair, skin, earrings")],
+    "lumberjack": _graded(VERY, "facial hair"),
     "coily, kinky, tight": [Sense("hair texture", "curly", strength=VERY)],
     "bleach, bleached": [
         Sense("hair colour", "dyed", "platinum blonde", rank=Rank.IMPLIED),
@@ -38,6 +41,7 @@ _WORDS = {
         Sense("hair colour", "darker"),
         Sense("skin", "tanned"),
         *_tinged("dark red", "lips"),
+        *_graded(VERY, "freckles, liner"),
         *_DARK_EYES,
     ],
     "dark": [
@@ -76,16 +80,23 @@ _WORDS = {
     "wide, wider, broad, hearty, hard": _graded(VERY, "expression"),
     "small, smaller, tiny, little, dainty": _graded(SLIGHTLY, "facial hair, earrings, expression, hair texture"),
     "warm, friendly, genuine, cheeky, playful": _graded(None, "expression"),
+    "scruffy": _graded(SLIGHTLY, "facial hair"),
     "neat, tidy, well groomed, groomed, neatly": _graded(None, "facial hair, hair"),
+    "matches my hair, to match my hair, matching my hair, my same colour as my hair, same colour as my hair": _graded(
+        None, "facial hair"
+    ),
+    "showing teeth, showing my teeth, toothy, with teeth": [Sense("expression", "grin")],
+    "closed mouth, closed lip, without teeth, no teeth, without showing teeth": [Sense("expression", "smile")],
     "winged, wing, wings": [Sense("liner", "winged eyeliner")],
     "cat eye, cateye, cat eyed": [Sense("glasses", "cat-eye"), Sense("liner", "winged eyeliner")],
     "round, rounded, circular, circle, harry potter, john lennon": [Sense("glasses", "round")],
     "square, squared, wayfarer": [Sense("glasses", "square")],
     "rectangular, rectangle": [Sense("glasses", "rectangular")],
     "aviator, pilot": [Sense("glasses", "aviator")],
-    "rimless, frameless": [Sense("glasses", "rimless")],
+    "horn rimmed": _graded(VERY, "glasses"),
+    "rimless, frameless, no frames, no frame, no rims, without frames": [Sense("glasses", "rimless")],
     "wire": [Sense("glasses", "round", rank=Rank.IMPLIED)],
-    "rimmed, framed, rim, plastic, shaped": _graded(None, "glasses"),
+    "rimmed, framed, rim, plastic, shaped, nerdy, nerd, geeky, hipster": _graded(None, "glasses"),
     "tinted, tint": [Sense("glasses", tint="black", rank=Rank.IMPLIED), Sense("lenses")],
     "wool, woollen, woolly, knit, knitted, felt": _graded(None, "hat"),
     "pearl": [Sense("earrings", "pearls")],
@@ -105,5 +116,7 @@ QUALITIES = {
     for word in listed(words)
 }
 
-OF_HAIR = frozenset("curly curlier wavy wavier coily blonde blonder ginger brunette auburn platinum bleached".split())
+OF_HAIR = frozenset(
+    "curly curlier wavy wavier coily blonde blonder ginger brunette auburn platinum bleached greying".split()
+)
 """With no thing beside them, these are said of the hair."""

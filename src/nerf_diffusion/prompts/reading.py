@@ -18,12 +18,13 @@ _NAMES_NOBODY = frozenset("a an the of photo picture portrait image person face 
 
 def _refusal(problems: list[str], nearest: Look) -> UserError:
     cause = f"Cannot make this edit: {'; '.join(dict.fromkeys(problems))}."
+    if ADULTS_ONLY in cause:
+        return UserError(cause)
     if nearest.edits:
         cause += f' The nearest prompt that works is "{", ".join(phrases(nearest).values())}".'
-    way_out = "`nerf-diffusion edits` lists what the built-in model can do"
-    if ADULTS_ONLY not in cause:
-        way_out += f", and {option('model', 'sd15')} takes any prompt"
-    return UserError(cause, f"{way_out}.")
+    return UserError(
+        cause, f"`nerf-diffusion edits` lists what can be asked, and {option('model', 'sd15')} takes the rest."
+    )
 
 
 def read(prompt: str) -> Look:

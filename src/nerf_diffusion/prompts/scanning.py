@@ -30,8 +30,8 @@ LEXICON = {
     **{word: Term(Role.MODE, word, mode=Mode.DESCRIBE) for word in DESCRIBING},
 }
 _MOST_WORDS = max(phrase.count(" ") for phrase in (*LEXICON, *LIMITS)) + 1
-_WORTH_SUGGESTING = [word for word in LEXICON if word not in GRAMMAR and " " not in word]
-_ALIKE = 0.8  # difflib's ratio
+_WORTH_SUGGESTING = [word for word in LEXICON if word not in GRAMMAR and " " not in word and len(word) > 3]
+_ALIKE = 0.83  # difflib's ratio
 
 _PLAIN = str.maketrans(
     dict.fromkeys("'`\u2018\u2019\u201a\u02bc\u200b\ufeff", "")
@@ -53,6 +53,7 @@ _REWRITES = [
     )
 ]
 _MINUS = re.compile(r"(?<![^\s,])[-!]\w+")
+_LOOKS = ("pretty", "beautiful", "handsome", "gorgeous", "stunning")  # praise beside a thing, and else a request
 _CONTENT = (Role.THING, Role.QUALITY, Role.COLOUR, Role.TONE, Role.DEGREE)
 
 
@@ -76,7 +77,8 @@ def _longest(words: list[str], spelt: list[str], start: int) -> tuple[str, int]:
 def _terms(words: list[str], problems: list[str]) -> Iterator[Term]:
     """What cannot be read is noted, and its nearest words stand in for it, to build the nearest prompt."""
     spelt = [SPELLINGS.get(word, word) for word in words]
-    text, start, offset = " ".join(spelt), 0, 0
+    dated = [word if word == "the" else SPELLINGS.get(word, word) for word in words]  # "in the 80s" is no age
+    text, start, offset = " ".join(dated), 0, 0
     while start < len(words):
         phrase, end = _longest(words, spelt, start)
         if age := age_at(text, offset):
@@ -97,7 +99,7 @@ def _terms(words: list[str], problems: list[str]) -> Iterator[Term]:
             close = difflib.get_close_matches(phrase, _WORTH_SUGGESTING, 1, _ALIKE)
             problems.append(f"{phrase[:40]!r} is unknown" + "".join(f" (did you mean {each!r}?)" for each in close))
             yield from (LEXICON[each] for each in close)
-        offset += sum(len(word) + 1 for word in spelt[start:end])
+        offset += sum(len(word) + 1 for word in dated[start:end])
         start = end
 
 
@@ -105,12 +107,15 @@ def _in_context(before: Term, term: Term, after: Term, problems: list[str]) -> T
     """Settle the words whose role depends on their neighbours."""
     if term.word in COMPLEXIONS:
         describes = after.role is Role.THING and after.sense.slot not in ("person", "skin", "age", "expression")
+        describes |= before.sense.slot in ("clothes", "glasses", "hat", "lips") and after.role is not Role.THING
         if not describes and not (term.role is Role.TONE and after.role is Role.COLOUR):
             return Term(Role.THING, term.word, COMPLEXIONS[term.word])
-    if term.mode is Mode.DESCRIBE and not (before.word == "." and after.role in (*_CONTENT, Role.ARTICLE)):
+    if term.mode is Mode.DESCRIBE and not (before.word in (".", ",") and after.role in (*_CONTENT, Role.ARTICLE)):
         return Term(Role.VERB, term.word)
     if term.word == "too" and after.role in _CONTENT:
         problems.append(f"'too {after.word}' does not say what it should be")
+    if term.word in _LOOKS and before.word in ("me", "him", "my", "look", "more") and after.role not in _CONTENT:
+        problems.append(f"{term.word!r} could mean several things: say what should change")
     if term.word in ("not", "no") and after.role is Role.OWNER:
         return replace(term, mode=Mode.SPARE)
     if term.word in ("dont", "do not") and after.sense.slot == "expression":

@@ -39,7 +39,8 @@ def _clash(one: str, other: str) -> str:
 
 def _winner(claims: list[Claim], problems: list[str]) -> Claim:
     top = max(claim.rank for claim in claims)
-    rivals = {claim.value: claim for claim in claims if claim.rank == top}
+    is_removed = any(claim.value == NONE for claim in claims)
+    rivals = {claim.value: claim for claim in claims if claim.rank == top or is_removed}
     first, *others = (each for each in rivals.values() if not rivals.keys() & _GIVES_WAY.get(str(each.value), ()))
     problems += [_clash(first.said, other.said) for other in others]
     return first

@@ -5,19 +5,20 @@ from nerf_diffusion.prompts.terms import Rank, Sense, listed
 
 GENDERED = "man, woman, guy, lady, girl, boy, gentleman, dude, male, female, grandpa, grandma, granny, grandfather"
 GARMENTS = "jacket, coat, hoodie, suit, dress, blazer, cardigan, uniform"  # recoloured, but never put on
+PICTURES = "photo, photograph, picture, pic, portrait, image, selfie, headshot"
 
 _WORDS = {
     Sense("person"): f"{GENDERED}, grandmother, person, face, adult, friend, wife, husband, mum, mom, dad, mother, "
-    "father, sister, brother, girlfriend, boyfriend, partner, character, avatar, subject",
+    "father, sister, brother, girlfriend, boyfriend, partner, character, avatar, subject, " + PICTURES,
     Sense("head"): "head, forehead",
     Sense("on the head"): "on my head",
     Sense("ears"): "ears",
     Sense("nose"): "nose",
+    Sense("mouth"): "mouth, upper lip",
     Sense("chin"): "chin, jaw",
     Sense("hair"): "hair, locks, head of hair",
     Sense("hair colour"): "hair colour, hair dye, dye job",
     Sense("hair colour", "dyed", "ginger"): "redhead, red head, redheaded, red headed",
-    Sense("hair colour", "dyed", "grey", SLIGHTLY): "greying, graying, greying hair, graying hair",
     Sense("haircut"): "haircut, hair cut, hairstyle, hair style, hairdo, hair length, length",
     Sense("haircut", "bald"): "bald, bald head, baldness, bald headed, hairless, shaved head, shaven head, "
     "shave my head, head shaved, shaved my head, clean shaven head",
@@ -25,8 +26,10 @@ _WORDS = {
     Sense("haircut", "pixie"): "pixie, pixie cut",
     Sense("haircut", "bob"): "bob, bob cut, bobbed, chin length, chin length bob",
     Sense("haircut", "shoulder-length"): "shoulder length, medium length, mid length, lob, long bob, to my shoulders, "
-    "down to my shoulders, shoulder length bob, medium hair",
-    Sense("haircut", "long", strength=VERY): "waist length, down to my waist",
+    "down to my shoulders, hair down to my shoulders, shoulder length bob, medium long, collarbone length",
+    Sense("haircut", "long", strength=VERY): "waist length, down to my waist, hair down to my waist",
+    Sense("haircut", "short", rank=Rank.IMPLIED): "cut it all off, chop it all off, cut it off, chop it off, "
+    "cut off my hair, chop off my hair, cut my hair off, chop my hair off",
     Sense("haircut", "shorter", rank=Rank.IMPLIED): "cut my hair, chop my hair",
     Sense("hair texture"): "hair texture",
     Sense("hair texture", "wavy"): "waves, beach waves, beachy waves, loose curls",
@@ -35,19 +38,24 @@ _WORDS = {
     Sense("fringe", "fringe"): "fringe, bangs",
     Sense("updo", "ponytail"): "ponytail, pony tail",
     Sense("updo", "bun"): "bun, man bun, top knot, topknot, chignon, updo",
+    Sense("updo", "bun", rank=Rank.IMPLIED): "hair up",
+    Sense("updo", "ponytail", rank=Rank.IMPLIED): "hair tied back, hair pulled back, hair tied up, tie my hair back",
     Sense("facial hair", "stubble"): "stubble, stubbly, stubbled, unshaven, scruff, five oclock shadow, "
-    "5 oclock shadow, five o clock shadow, 5 o clock shadow, three day beard, 3 day beard",
+    "5 oclock shadow, five o clock shadow, 5 o clock shadow, three day beard, 3 day beard, three day stubble, 3 day stubble, "
+    "a few days of stubble, designer stubble",
     Sense("facial hair", "moustache"): "moustache, stache, tache, moustached",
     Sense("facial hair", "goatee"): "goatee, van dyke",
     Sense("facial hair", "beard"): "beard, bearded, full beard, facial hair, beard hair",
+    Sense("facial hair", "beard", "white", VERY): "santa beard",
     Sense("facial hair", NONE): "clean shaven, cleanshaven, clean shaved, clean shave, beardless, shave my face",
+    Sense("brows", "thicker"): "bold brows, bold eyebrows, strong brows, strong eyebrows, heavy eyebrows",
     Sense("brows"): "eyebrows, eyebrow, brows, eye brows",
     Sense("age"): "age",
     Sense("age", "older"): "older, old, aged, elderly, wrinkles, wrinkled, wrinkly, senior, senior citizen, age me, "
     "age him, age her, age them, age my face, age up, aged up, aging, ageing, old age, mature",
     Sense("age", "younger"): "younger, young, youthful, de age, deage, de aged, rejuvenate",
     Sense("age", "aged", years=50): "middle aged",
-    Sense("lips"): "lips, lip, mouth",
+    Sense("lips"): "lips, lip",
     Sense("lips", "lipstick"): "lipstick, lip stick, lip colour",
     Sense("lips", "lipstick", strength=SLIGHTLY): "lip tint, lip stain",
     Sense("liner", "eyeliner"): "eyeliner, liner, eye liner, kohl, guyliner",
@@ -57,7 +65,8 @@ _WORDS = {
     Sense("eyeshadow", "eyeshadow", "smoky"): "smoky eyes, smoky eye, smoky eye makeup",
     Sense("blush"): "cheeks, cheekbones",
     Sense("blush", "blush"): "blush, blusher, blushing, rouge, rosy cheeks, flushed cheeks, flushed",
-    Sense("make-up", "everyday"): "makeup, cosmetics",
+    Sense("make-up", "everyday"): "makeup, cosmetics, soft glam, soft glam makeup",
+    Sense("make-up", "glam"): "full glam, glam look, full glam makeup",
     Sense("make-up", "natural"): "no makeup makeup",
     Sense("freckles", "freckles"): "freckles, freckled, freckly",
     Sense("skin"): "skin, complexion, skin tone",
@@ -71,15 +80,17 @@ _WORDS = {
     "frame, rims, reading glasses, eyewear, bespectacled, prescription glasses",
     Sense("glasses", "rectangular", tint="black", rank=Rank.USUAL): "sunglasses, sun glasses, shades, sunnies",
     Sense("glasses", "aviator", tint="black"): "aviators",
-    Sense("glasses", "square", tint="black"): "wayfarers",
+    Sense("glasses", "square", tint="black"): "wayfarers, ray bans, raybans",
     Sense("lenses", OWN): "lenses, lens",
     Sense("hat", "fedora", rank=Rank.USUAL): "hat, brimmed hat",
-    Sense("hat", "cap"): "cap, baseball cap, baseball hat, ball cap, snapback, trucker hat, trucker cap",
+    Sense(
+        "hat", "cap"
+    ): "cap, dad hat, dad cap, baseball cap, baseball hat, ball cap, snapback, trucker hat, trucker cap",
     Sense("hat", "beanie"): "beanie, beanie hat, woolly hat, wool hat, knit hat, knitted hat, knit cap, winter hat, "
     "toque, skull cap",
     Sense("hat", "fedora"): "fedora, trilby, panama hat",
     Sense("hat", "sun hat"): "sun hat, sunhat, wide brimmed hat, wide brim hat, floppy hat, summer hat",
-    Sense("hat", "sun hat", "straw", rank=Rank.IMPLIED): "straw hat",
+    Sense("hat", "sun hat", "straw", rank=Rank.IMPLIED): "straw hat, wide brimmed straw hat, straw sun hat",
     Sense("hat", "cowboy hat"): "cowboy hat, cowgirl hat, stetson",
     Sense("hat", "bucket hat"): "bucket hat",
     Sense("hat", "top hat"): "top hat, tophat",
@@ -93,10 +104,10 @@ _WORDS = {
     ): f"clothes, clothing, outfit, shirt, t shirt, tshirt, tee, top, sweater, jumper, blouse, {GARMENTS}",
     Sense("expression"): "expression, facial expression",
     Sense("expression", "neutral"): "neutral, expressionless, straight face, poker face, blank expression, "
-    "relaxed face, relaxed expression, resting face",
+    "relaxed face, relax my face, relaxed expression, resting face",
     Sense("expression", "smile"): "smile, smiling, smiles, happy, happier, cheerful, joyful, friendlier, smiley",
-    Sense("expression", "grin"): "grin, grinning, beaming, toothy smile, smile with teeth, smiling with teeth, "
-    "smile showing teeth, smiling showing teeth",
+    Sense("expression", "smile", strength=SLIGHTLY): "half smile",
+    Sense("expression", "grin"): "grin, grinning, beaming",
     Sense("expression", "laugh"): "laugh, laughing, laughter, laughs, laughing out loud, giggling",
     Sense("expression", "serious"): "serious, stern, solemn",
     Sense("expression", "sad"): "sad, sadder, unhappy, upset, sorrowful, gloomy, miserable",
