@@ -10,7 +10,7 @@ import torch
 import trimesh
 from PIL import Image
 
-from nerf_diffusion.diffusion.compact.vocabulary import EDITS
+from nerf_diffusion.prompts.catalogue import CATALOGUE
 from tests.published import tiny_eg3d
 from tests.stand_ins import contents, discs
 
@@ -139,8 +139,8 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(ball_command, monkeypatch):
 
 
 def test_edits_lists_every_edit(command):
-    lines = command("edits").out.splitlines()
-    assert all(any(line.strip().startswith(name) for line in lines) for name in EDITS)
+    listing = " ".join(command("edits").out.split())
+    assert all(f"{each.title} (from {each.maker}) {', '.join(each.examples)}" in listing for each in CATALOGUE)
 
 
 def test_help_and_refusals_load_nothing_heavy(tmp_path):

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from nerf_diffusion.prompts.catalogue import CATALOGUE
+from nerf_diffusion.prompts.catalogue import CATALOGUE, Offer
 from nerf_diffusion.prompts.phrasing import summary
 from nerf_diffusion.prompts.reading import read
 
@@ -12,6 +12,12 @@ Combine them in your own words: --prompt "long wavy red hair, a little blush, an
 Colours are CSS names, hex codes and the usual hair and make-up words, with light, dark or pastel.
 "Slightly" and "very" set the strength of one edit. For styles and scenes, use --model sd15.
 """
+
+
+def _described(offer: Offer) -> str:
+    unbroken = ", ".join(example.replace(" ", "_") for example in offer.examples)
+    lines = textwrap.fill(unbroken, _WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+    return f"{offer.title} (from {offer.maker})\n{lines.replace('_', ' ')}"
 
 
 def edits(*, prompt: str | None = None) -> None:
@@ -25,6 +31,4 @@ def edits(*, prompt: str | None = None) -> None:
     if prompt is not None:
         print(summary(read(prompt)))
         return
-    wrapper = textwrap.TextWrapper(_WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
-    offers = (f"{each.title} (made by {each.maker})\n{wrapper.fill(', '.join(each.examples))}\n" for each in CATALOGUE)
-    print("".join(offers) + "\n" + _ADVICE, end="")  # in one write, so that `| head` does not break the pipe
+    print("\n".join([*map(_described, CATALOGUE), "", _ADVICE]), end="")  # one write, so `| head` breaks no pipe

@@ -18,6 +18,7 @@ _COLOURED = {
     **{"skin": "stained", "eyes": "coloured", "clothes": "coloured"},
 }
 _SIZED = ("facial hair", "glasses", "hat", "earrings")  # their strength is a size, and the person may have their own
+_TOWARDS = ("lighten", "darken")
 _ONLY_HAIR = ("blonde", "brunette")
 _COMPLEXIONS = frozenset("black white brown yellow olive ebony caramel chocolate beige".split())
 
@@ -170,6 +171,8 @@ def claims_of(mention: Mention, problems: list[str]) -> list[Claim]:
     describes = is_theirs and any(term.role is not Role.DEGREE for term in mention.after) and thing.slot not in STATES
     senses = senses_of(mention, [] if describes else mention.before, problems)
     senses += senses_of(mention, mention.after, problems)
+    if is_one_breath and len(senses) > 1 and senses[-1].colour and mention.modifiers[0].word in _TOWARDS:
+        senses = senses[1:]  # "lighten my hair to blonde"
     if thing.slot == "make-up":
         return _make_up(mention, senses)
     if name in listed(GARMENTS) and not mention.owner:

@@ -1,7 +1,8 @@
 """The words of the sentence round a request. None says how anything looks, so passing over one loses nothing."""
 
 _PEOPLE = """i, id, im, ive, ill, me, myself, him, himself, herself, themselves, he, she, hes, shes, hed, we, us, you,
-    youre, u, someone, somebody, people, everyone, itd, thatd, thats, theres, one, ones, something, anything, everything"""
+    youre, u, someone, somebody, people, everyone, itd, thatd, thats, theres, one, ones, something, anything,
+    everything"""
 _HELPERS = """is, are, am, was, were, be, been, being, do, does, did, done, doing, can, could, would, will, should,
     might, may, must, shall, let, lets, gonna, wanna, gotta, able, possible, if, when, what, whats, how, whether, where,
     which, why, because, since, about, of, by, up, out, here, there, else, both, all, whole, entire, rest, more"""
@@ -31,7 +32,7 @@ _OCCASIONS = """for a change, for once, for halloween, for christmas, for summer
     for a night out, for a date, for work, for a wedding, for my wedding, for my birthday, for a costume, as a joke,
     for a laugh, for laughs, for instagram, for linkedin, for my linkedin, for my profile, for my dating profile,
     profile picture, profile pic, profile photo, salon, barber, barbers, hairdresser, hairdressers, appointment,
-    vacation, holiday, back from, at my camera, in my future, coming up, i have a wedding, i have a party,
-    i have a date, i have an interview"""
+    vacation, holiday, back from, at my camera, in my future, coming up,
+    i have a wedding, i have a party, i have a date, i have an interview"""
 
 FILLERS = ", ".join((_PEOPLE, _HELPERS, _WISHES, _CHANGES, _SORTS, _MANNERS, _PRAISE, _OCCASIONS))

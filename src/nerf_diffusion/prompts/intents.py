@@ -46,7 +46,9 @@ class Intents:
 
 def _keep(mention: Mention, intents: Intents, problems: list[str]) -> None:
     slot = mention.sense.slot
-    if slot in ("hair", "person") and mention.modifiers:
+    if mention.modifiers and slot == "person":
+        raise UnreadableError(f"{mention} does not say which thing it is for")
+    if mention.modifiers and slot == "hair":
         intents.kept |= {sense.slot: str(mention) for sense in senses_of(mention, mention.modifiers, problems)}
     elif slot in _SLOTS:
         intents.kept |= {each: intents.kept.get(each) for each in _SLOTS[slot]}

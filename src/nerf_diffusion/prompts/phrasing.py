@@ -25,7 +25,7 @@ _DEGREES = {
     **dict.fromkeys(("afro", *KINDS["earrings"]), ("small", "big")),
     **dict.fromkeys(("moustache", "goatee", "beard"), ("short", "big")),
     **dict.fromkeys(set(KINDS["glasses"]) - {OWN}, ("thin", "thick")),
-    "stubble": ("light", "heavy"),
+    "stubble": ("short", "heavy"),
 }
 
 

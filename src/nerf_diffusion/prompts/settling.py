@@ -55,12 +55,12 @@ def _edit(slot: str, fields: dict[str, Claim], problems: list[str]) -> Edit | No
         problems.append(f"{said} would recolour what is worn already, and it can only add a new one")
     elif values["kind"] == NONE:
         return Edit(NONE) if NONE in KINDS[slot] else None
-    elif values["kind"] in UNGRADED or "years" in values:
+    elif values["kind"] in UNGRADED or "years" in values or (values["kind"] == OWN and slot != "brows"):
         if values.get("strength") == SLIGHTLY:
             problems.append(f"{fields['strength'].said} cannot be done slightly")
         return replace(Edit(**values), strength=1.0)
     else:
-        return Edit(**values)
+        return replace(Edit(**values), colour=None) if values["kind"] in ("lighter", "darker") else Edit(**values)
     return None
 
 

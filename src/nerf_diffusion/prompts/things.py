@@ -26,7 +26,8 @@ _WORDS = {
     Sense("haircut", "pixie"): "pixie, pixie cut",
     Sense("haircut", "bob"): "bob, bob cut, bobbed, chin length, chin length bob",
     Sense("haircut", "shoulder-length"): "shoulder length, medium length, mid length, lob, long bob, to my shoulders, "
-    "down to my shoulders, hair down to my shoulders, shoulder length bob, medium long, collarbone length",
+    "down to my shoulders, hair down to my shoulders, shoulder length bob, "
+    "medium long, collarbone length",
     Sense("haircut", "long", strength=VERY): "waist length, down to my waist, hair down to my waist",
     Sense("haircut", "short", rank=Rank.IMPLIED): "cut it all off, chop it all off, cut it off, chop it off, "
     "cut off my hair, chop off my hair, cut my hair off, chop my hair off",
@@ -41,8 +42,8 @@ _WORDS = {
     Sense("updo", "bun", rank=Rank.IMPLIED): "hair up",
     Sense("updo", "ponytail", rank=Rank.IMPLIED): "hair tied back, hair pulled back, hair tied up, tie my hair back",
     Sense("facial hair", "stubble"): "stubble, stubbly, stubbled, unshaven, scruff, five oclock shadow, "
-    "5 oclock shadow, five o clock shadow, 5 o clock shadow, three day beard, 3 day beard, three day stubble, 3 day stubble, "
-    "a few days of stubble, designer stubble",
+    "5 oclock shadow, five o clock shadow, 5 o clock shadow, three day beard, 3 day beard, three day stubble, "
+    "3 day stubble, a few days of stubble, designer stubble",
     Sense("facial hair", "moustache"): "moustache, stache, tache, moustached",
     Sense("facial hair", "goatee"): "goatee, van dyke",
     Sense("facial hair", "beard"): "beard, bearded, full beard, facial hair, beard hair",
