@@ -1,0 +1,3 @@
+// node validate.cjs FILE: prints the report of Khronos's validator.
+const bytes = new Uint8Array(require("fs").readFileSync(process.argv[2]));
+require("gltf-validator").validateBytes(bytes).then((report) => console.log(JSON.stringify(report.issues)));
