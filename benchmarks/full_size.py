@@ -2,6 +2,7 @@
 
 A few steps of each are timed and multiplied out to `--steps`; everything else that a view needs is timed whole.
 The stock pipeline is credited with its fastest step, and we are charged our mean one, warm-up included.
+The edits are of colour: random weights draw no face to take a shape from.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from statistics import mean
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from random_weights import random_pipeline
@@ -24,13 +26,14 @@ from nerf_diffusion.diffusion.shortcuts import default_reuse
 from nerf_diffusion.diffusion.stable import CAPTION, StableDiffusion
 from nerf_diffusion.editing.baked import bake
 from nerf_diffusion.editing.paper import sample_views
+from nerf_diffusion.editing.room import Room
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.model import Model, open_prior
 from nerf_diffusion.priors.base import Prior, Subject
 from nerf_diffusion.progress import Progress
 from nerf_diffusion.rendering.raster import draw
 
-PROMPT = "pink hair"
+PROMPT, SECOND_PROMPT = "pink hair", "metal mask"
 VIEWS = 48
 
 
@@ -80,10 +83,10 @@ class Bench:
         place(self.control, self.device, backbone.unet.dtype)
         return Model("random", self.prior, lambda: backbone, lambda _: self.control)
 
-    def multiplied_out(self, job: Callable[[Settings, Progress], object]) -> dict[str, float]:
+    def multiplied_out(self, job: Callable[[Settings, Progress], object], prompt: str = PROMPT) -> dict[str, float]:
         """Seconds, for a job that samples once or more."""
         marks: list[tuple[int, float]] = []
-        settings = Settings(prompt=PROMPT, steps=self.options.timed_steps, reuse=self.reuse)
+        settings = Settings(prompt=prompt, steps=self.options.timed_steps, reuse=self.reuse)
         began = self.now()
         job(settings, lambda _, done, __: marks.append((done, self.now())))
         total = self.now() - began
@@ -99,13 +102,16 @@ class Bench:
         cameras = [self.prior.camera(20, 0)]
         return self.multiplied_out(lambda *how: list(sample_views(model, self.subject, cameras, self.size, *how)))
 
-    def baked_turntable(self, model: Model) -> dict[str, float]:
+    def baked_turntable(self, model: Model, prompt: str) -> dict[str, float]:
         def job(settings: Settings, progress: Progress) -> None:
             surface = bake(model, self.subject, settings, progress)
             for yaw in torch.linspace(-30, 30, VIEWS).tolist():
                 draw(surface, self.prior.camera(yaw, 0), self.size)
 
-        return self.multiplied_out(job)
+        # The model is asked whether the edit needs a new shape, as usual, but its random answer is not taken.
+        ask = Room.growing
+        with patch.object(Room, "growing", lambda room, words: ask(room, words)[:0]):
+            return self.multiplied_out(job, prompt)
 
     def small_picture(self, model: Model, reuse: int) -> torch.Tensor:
         """Every step, through the full-size networks, on a latent small enough to afford that."""
@@ -129,7 +135,8 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         seconds[f"paper view, {precision}"] = bench.paper_view(model)
         for reuse in {1, bench.reuse}:
             pictures[f"{precision}, reuse {reuse}"] = bench.small_picture(model, reuse)
-    seconds[f"baked turntable, {default}"] = bench.baked_turntable(model)
+    seconds[f"baked turntable, {default}"] = bench.baked_turntable(model, PROMPT)
+    seconds[f"baked turntable of a second edit, {default}"] = bench.baked_turntable(model, SECOND_PROMPT)
     ratios = {
         f"{ours} against {stock}": (VIEWS if "baked" in ours else 1) * seconds[stock]["total"] / seconds[ours]["total"]
         for ours in seconds

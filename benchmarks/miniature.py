@@ -1,7 +1,8 @@
-"""Measure the miniature's six edits, its projector and `--model sd15`, which `evaluate` does not. Draw its figure."""
+"""Measure the miniature's edits, its projector and `--model sd15`, which `evaluate` does not. Draw its figure."""
 
 import argparse
 import logging
+import operator
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,12 @@ from PIL import Image, ImageDraw, ImageFont
 from skimage.color import deltaE_cie76, rgb2lab
 
 from benchmarks.edit_signs import SIGNS, Shot
-from nerf_diffusion import Photo, Settings, Studio, Subject
+from nerf_diffusion import Head, Output, Photo, Settings, Studio, Subject
 from nerf_diffusion.editing.paper import sample_views
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import polygon, resize, sample_image
 from nerf_diffusion.media.pictures import over, save_picture
+from nerf_diffusion.metrics.temporal import flow_from_depth, temporal_loss
 from nerf_diffusion.perception.observe import observe
 
 MINIATURE = Path(__file__).parents[1] / "miniature"
@@ -53,6 +55,56 @@ def edits_shown(
             edited = views(studio, subject, Settings(edit, consistency, seed, steps=steps))
             seen[edit] += zip(map(sign, edited, plain), map(sign, again, plain), strict=True)
     return {edit: tuple(np.mean(pairs, axis=0).round(3).tolist()) for edit, pairs in seen.items()}
+
+
+def hat_scores(bare: Head, hatted: Head) -> dict[str, float]:
+    """Areas in cm² that the hat adds to the outline, or brings 1 cm nearer; and TL1 with it and without.
+
+    The colour gap is between what it adds to the outline from the front and from the side.
+    """
+    cameras = [bare.model.prior.camera(yaw, 0) for yaw in (0, 26, 30)]
+    before, after = (list(head.render(cameras, 2 * _SIZE)) for head in (bare, hatted))
+    picture_cm2 = (100 * float(cameras[0].position.norm()) / cameras[0].focal) ** 2
+    masks = {
+        "outline, front": after[0].rgba[..., 3] // 128 > before[0].rgba[..., 3] // 128,
+        "outline, side": after[2].rgba[..., 3] // 128 > before[2].rgba[..., 3] // 128,
+        "nearer": (after[0].depth > 0) & (after[0].depth < before[0].depth - 0.01),
+    }
+    scores = {name: float(mask.mean()) * picture_cm2 for name, mask in masks.items()}
+    front, side = (after[view].rgba[masks[name], :3] for view, name in ((0, "outline, front"), (2, "outline, side")))
+    scores["colour gap"] = float(np.abs(front.mean(0) - side.mean(0)).max()) / 255
+    for name, (_, first, second) in (("flicker", after), ("flicker, bare", before)):
+        flow = flow_from_depth(first.depth, cameras[1], second.depth, cameras[2])
+        scores[name] = temporal_loss(*(over(frame.rgba, (204,) * 3) for frame in (first, second)), flow)
+    return scores
+
+
+def hats(studio: Studio, seeds: range) -> dict[str, float]:
+    """How many people take a new shape for each edit, and the hat's median scores."""
+    reshaped, scores = dict.fromkeys(("hat", "long hair", *SIGNS), 0), []
+    for seed in seeds:
+        subject = studio.from_seed(seed)
+        bare = studio.edit(subject)
+        for edit in reshaped:
+            head = studio.edit(subject, settings=Settings(edit, noise_seed=seed))
+            meshes = ([mesh.vertices.shape for mesh in each.surface.occluders] for each in (bare, head))
+            reshaped[edit] += operator.ne(*meshes)
+            scores += [hat_scores(bare, head)] * (edit == "hat")
+    return reshaped | {name: round(float(np.median([each[name] for each in scores])), 4) for name in scores[0]}
+
+
+def shape_figure(seed: int) -> np.ndarray:
+    """A row for each model: the person, a hat from three cameras, its depth, and long hair."""
+    rows = []
+    for studio in (sd15(), Studio(MINIATURE / "identity")):
+        subject = studio.from_seed(seed)
+        bare, hat, hair = (studio.edit(subject, edit) for edit in ("", "hat", "long hair"))
+        shots = ((bare, 0), (hat, -30), (hat, 0), (hat, 30), (hair, 20))
+        frames = [next(iter(head.frames(Output(yaw=yaw, size=256)))) for head, yaw in shots]
+        tiles, depth = [over(frame.rgba, (204,) * 3) for frame in frames], frames[3].depth
+        nearness = np.interp(depth, (depth[depth > 0].min(), depth.max()), (255, 40)) * (depth > 0)
+        rows.append(np.hstack([*tiles[:4], np.dstack([nearness.astype(np.uint8)] * 3), tiles[4]]))
+    return np.vstack(rows)
 
 
 def photo_errors(studio: Studio, photo: Photo) -> dict[str, float]:
@@ -111,17 +163,25 @@ def figure(seed: int) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["paper", "baked", "sd15", "photos", "figure"])
+    parser.add_argument(
+        "parts", nargs="+", choices=["paper", "baked", "sd15", "shape", "photos", "figure", "shape-figure"]
+    )
     parser.add_argument("--people", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--portraits", type=Path, help="a folder of photos, for `photos`")
-    parser.add_argument("--out", type=Path, default=Path("docs/miniature.jpg"), help="for `figure`")
+    parser.add_argument(
+        "--out", type=Path, default=Path("docs/miniature.jpg"), help="for `figure`; `shape-figure` goes beside it"
+    )
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     studio, seeds = Studio(MINIATURE / "identity"), range(options.first_seed, options.first_seed + options.people)
     for part in options.parts:
         if part == "figure":
             save_picture(options.out, figure(7))
+        elif part == "shape-figure":
+            save_picture(options.out.with_stem(f"{options.out.stem}-shape"), shape_figure(7))
+        elif part == "shape":
+            print("sd15:", hats(sd15(), seeds), "\nidentity:", hats(studio, seeds), flush=True)
         elif part == "photos":
             errors = [photo_errors(studio, Photo(path)) for path in sorted(options.portraits.glob("*.jpg"))]
             for name in dict.fromkeys(name for each in errors for name in each):

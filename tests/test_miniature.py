@@ -9,6 +9,7 @@ from benchmarks.edit_signs import SIGNS
 from benchmarks.miniature import MINIATURE, edits_shown, photo_errors, sd15, views
 from nerf_diffusion import Photo, Settings, Studio
 from nerf_diffusion.editing import baked
+from nerf_diffusion.editing.tying import DepthTie
 from nerf_diffusion.evaluation.methods import Method
 from nerf_diffusion.evaluation.run import evaluate
 from nerf_diffusion.evaluation.settings import EvaluationSettings
@@ -120,7 +121,7 @@ def test_the_depth_tie_makes_the_anchor_views_agree(identity, monkeypatch):
         return sum(temporal_loss(pictures[1], pictures[side], flow) for side, flow in flows.items())
 
     tied = disagreement()
-    monkeypatch.setattr(baked.DepthTie, "__call__", lambda self, clean: clean)
+    monkeypatch.setattr(DepthTie, "__call__", lambda self, clean: clean)
     assert tied < 0.85 * disagreement()
 
 

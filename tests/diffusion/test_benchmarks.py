@@ -25,7 +25,7 @@ def run(monkeypatch, capsys):
 def test_sampling(run):
     result = run("full_size", "--steps=20", "--error-latent=8")
     assert "paper view, float32 against stock view, float32" in result["times faster"]
-    assert any(name.startswith("baked") for name in result["times faster"])
+    assert any(name.startswith("baked turntable of a second edit") for name in result["times faster"])
     assert 0 < result["mean error of 255"]["float32, reuse 2"] < 10
 
 

@@ -181,3 +181,27 @@ def test_reuse_skips_the_deep_layers_and_leaves_no_trace():
 def test_values_that_are_not_finite_are_never_returned(backbone):
     with pytest.raises(UserError, match="precision='float32'"):
         sampled(backbone, fake_control(backbone), Steering(), VIEWS.features * torch.inf)
+
+
+def test_a_map_of_strength_holds_each_place_until_its_own_steps_begin(backbone):
+    control, start = fake_control(backbone), VIEWS.colour * 2 - 1
+    strength, latents = torch.ones(2, 1, 16, 16), []
+    strength[..., :8] = 0.25
+    hook = backbone.unet.register_forward_pre_hook(lambda _, inputs: latents.append(inputs))
+    sampled(backbone, control, Steering(), steps=4, start=start, strength=strength)
+    hook.remove()
+    noisy, timestep = latents[-1][:2]
+    error = (noisy - NoiseLevel(backbone.scheduler, timestep).noisy(start, first_noise(backbone, 0))).abs()
+    assert len(latents) == 4 and error[..., :8].max() < 1e-4 and error[..., 8:].mean() > 0.05
+
+
+def test_a_map_takes_the_control_away_where_it_is_zero(backbone):
+    control, controlled, residuals = fake_control(backbone), torch.ones(2, 1, 16, 16), []
+    controlled[..., :8] = 0
+    hook = backbone.unet.register_forward_pre_hook(
+        lambda _, __, given: residuals.extend(given["down_block_additional_residuals"]), with_kwargs=True
+    )
+    sampled(backbone, control, Steering(scale=2), steps=1, controlled=controlled)
+    hook.remove()
+    halves = [residual.chunk(2, dim=-1) for residual in residuals]
+    assert halves and all(not left.any() and right.all() for left, right in halves)

@@ -58,27 +58,27 @@ def test_the_last_steps_are_left_untied(model, steps, tied_steps):
     assert not torch.allclose(tied, sample(*given, steps=steps), atol=1e-3)
 
 
-def baked_by(monkeypatch, model, edit):
+def baked_by(monkeypatch, edit):
     """Bake with a backbone that always darkens, and that applies `edit(colour, height)` when prompted."""
     darker = VIEWS.colour - 0.1
     pictures = iter([edit(darker, VIEWS.features[:, 4:5]), darker])
     monkeypatch.setattr(sampling.SubjectSampler, "decode", lambda *_: Picture(next(pictures)))
     camera = PRIOR.camera(15, 10)  # no anchor's
     truth = PRIOR.render(SUBJECT.code, [camera], 64)
-    ours = torch.from_numpy(draw(bake(model, SUBJECT, Settings("hat")), camera, 64).rgba).permute(2, 0, 1) / 255
+    ours = torch.from_numpy(draw(bake(fake_model(), SUBJECT, Settings("hat")), camera, 64).rgba).permute(2, 0, 1) / 255
     inside = (ours[3] == 1) & (truth.alpha[0, 0] == 1)
     return ours[:3], truth.colour[0], inside & (truth.features[0, 4] > 0.2), inside & (truth.features[0, 4] < -0.2)
 
 
-def test_baking_carries_the_edit_to_new_views_and_leaves_the_rest(monkeypatch, model):
-    ours, truth, top, bottom = baked_by(monkeypatch, model, lambda colour, height: colour - 0.1 * (height > 0))
+def test_baking_carries_the_edit_to_new_views_and_leaves_the_rest(monkeypatch):
+    ours, truth, top, bottom = baked_by(monkeypatch, lambda colour, height: colour - 0.1 * (height > 0))
     assert (ours - truth)[:, top].median().item() == pytest.approx(-0.1, abs=0.005)
     assert (ours - truth)[:, bottom].abs().max() < 0.015
 
 
-def test_the_old_face_does_not_show_through_an_edit_that_replaces_it(monkeypatch, model):
+def test_the_old_face_does_not_show_through_an_edit_that_replaces_it(monkeypatch):
     green = torch.tensor([0.0, 1.0, 0.0]).view(3, 1, 1)
-    ours, _, top, _ = baked_by(monkeypatch, model, lambda colour, height: torch.where(height > 0, green, colour))
+    ours, _, top, _ = baked_by(monkeypatch, lambda colour, height: torch.where(height > 0, green, colour))
     assert (ours - green)[:, top].abs().mean() < 0.02
 
 
@@ -133,6 +133,7 @@ def test_defaults_are_the_models_and_what_it_cannot_honour_is_refused(model):
         {"prompt_weight": -1},
         {"strength": 0},
         {"consistency": "fast"},
+        {"shape": "new"},
         {"keep_background": True},
         {"prompt": "x" * 5000},
         {"prompt": "", "negative_prompt": "blur"},

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.diffusion.base import Control
@@ -24,7 +25,10 @@ def predict(
     controlled: Tensor | None = None,
     most_scale: float = 1.0,
 ) -> Tensor:
-    """The UNet's output, in float32. Where `controlled` [sample] is False, it is that of the UNet alone."""
+    """The UNet's output, in float32. Where `controlled` is 0, it is that of the UNet alone.
+
+    `controlled` has one value for each sample, or a map [sample, 1, size, size] over its latent.
+    """
     branch, network = Branch.batch([branch], len(noisy)), control.network
     down, middle = network(
         noisy.to(network.dtype),
@@ -36,7 +40,8 @@ def predict(
     )
     residuals = [residual.to(unet.dtype) for residual in (*down, middle)]
     if controlled is not None:
-        residuals = [residual * controlled[:, None, None, None] for residual in residuals]
+        share = controlled.float().view(len(noisy), 1, *(controlled.shape[2:] or (1, 1)))
+        residuals = [each * F.interpolate(share, each.shape[2:], mode="area").to(each) for each in residuals]
     return unet(
         noisy.to(unet.dtype),
         timesteps,

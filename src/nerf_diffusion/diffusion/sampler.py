@@ -35,17 +35,19 @@ def sample(
     steps: int,
     noise_seed: int | Sequence[int] = 0,
     start: Tensor | None = None,
-    strength: float = 1.0,
+    strength: float | Tensor = 1.0,
     tie: Callable[[Tensor], Tensor] | None = None,
     reuse: int | None = 1,
     most_scale: float = 1.0,
+    controlled: Tensor | None = None,
     progress: Progress = silent,
 ) -> Tensor:
     """Clean latents for each view's hint, all from the same noise unless each has a seed of its own.
 
-    With `start`, those latents are noised and only the last `strength` of the schedule is run. `tie` corrects the
-    views' predicted clean latents. `reuse` steps share one pass through the deep layers: 1 is exact, None the default.
-    `most_scale` caps the control's scale.
+    With `start`, those latents are noised and only the last `strength` of the schedule is run. If that is a map
+    [view, 1, size, size], each place is held to `start` until its own steps begin. `tie` corrects the views' predicted
+    clean latents. `reuse` steps share one pass through the deep layers: 1 is exact, None the default. `most_scale` caps
+    the control's scale, and `controlled` is a map of how much it counts.
     """
     unet, views = backbone.unet, len(hint)
     scheduler = copy.deepcopy(backbone.scheduler)  # schedulers keep state
@@ -57,9 +59,12 @@ def sample(
     noise_seeds = [noise_seed] * views if isinstance(noise_seed, int) else noise_seed
     noise = torch.cat([first_noise(backbone, seed) for seed in noise_seeds]).to(unet.device)
     if start is None:
+        waits = torch.zeros(())
         timesteps, latents = scheduler.timesteps, noise * scheduler.init_noise_sigma
     else:
-        skipped = (steps - max(int(steps * strength), 1)) * scheduler.order
+        waits = (steps - (steps * torch.as_tensor(strength, dtype=torch.float64)).long().clamp_min(1)) * scheduler.order
+        skipped = int(waits.min())
+        waits = (waits - skipped).to(unet.device)
         if hasattr(scheduler, "set_begin_index"):
             scheduler.set_begin_index(skipped)
         timesteps = scheduler.timesteps[skipped:]
@@ -70,6 +75,7 @@ def sample(
 
     passes = len(guidance.branches)
     branch, hint = Branch.batch(guidance.branches, views), torch.cat([hint] * passes)
+    controlled = None if controlled is None else torch.cat([controlled] * passes).to(unet.device)
     reuse = reuse or default_reuse(len(timesteps))
     encoder = control.network.controlnet_cond_embedding  # its input is the same at every step
     with remembering([encoder]), remembering(deep_layers(unet, control.network)) as forget:
@@ -79,12 +85,14 @@ def sample(
                 forget()
             noisy = scheduler.scale_model_input(latents, timestep)
             predictions = predict(
-                unet, control, torch.cat([noisy] * passes), timestep, hint, branch, most_scale=most_scale
+                unet, control, torch.cat([noisy] * passes), timestep, hint, branch, controlled, most_scale
             )
             output = guidance.combine(predictions, backbone.unguided_channels)
+            level = NoiseLevel(scheduler, timestep)
             if tie is not None and index + 1 <= TIED_SHARE * len(timesteps):
-                level = NoiseLevel(scheduler, timestep)
                 output = level.output(noisy, tie(level.clean(noisy, output)))
+            if start is not None and index < waits.max():
+                output = output.where(index >= waits, level.output(noisy, start))
             latents = scheduler.step(output, timestep, latents, **step_options).prev_sample
     progress("Denoising", len(timesteps), len(timesteps))
     return finite(latents)

@@ -1,13 +1,14 @@
 """Carry a change of colour from a few views onto the surface."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-import torch
 from torch import Tensor
 
 from nerf_diffusion.editing.transfer import CLOTH, HAIR, SKIN, AnchorViews, Transfer, material_shares, tone_map
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
+from nerf_diffusion.head.parts import Part
 from nerf_diffusion.head.regions import texture_size
 from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.rendering.interpolation import texel_points
@@ -27,7 +28,8 @@ def recoloured(surface: Surface, cameras: Sequence[Camera], change: Tensor) -> S
         for share, transfer in zip(material_shares(part, (height, width)), transfers, strict=True):
             if share.any():
                 texture[:3].addcmul_(resize(transfer(points, lift, tone), (height, width)), share)
-        return TexturedMesh(part.mesh, torch.clamp_(texture, 0, 1))
+        texture.clamp_(0, 1)
+        return replace(part, texture=texture) if isinstance(part, Part) else TexturedMesh(part.mesh, texture)
 
     parts = {name: part for name, part in surface.parts.items() if name != "visor" and len(part.shown_faces)}
     return surface.with_parts({name: changed(part) for name, part in parts.items()})

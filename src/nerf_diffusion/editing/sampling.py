@@ -1,5 +1,6 @@
 """What both consistency modes share: sampling one person with a model and the user's settings."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -16,14 +17,14 @@ from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.editing.shades import shaded
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.records import BACKDROP, Frame, Picture
+from nerf_diffusion.geometry.records import Picture
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.model import Model
 from nerf_diffusion.options import option, optional_number
 from nerf_diffusion.priors.base import Code
 from nerf_diffusion.progress import Progress
 from nerf_diffusion.prompts.reading import read
-from nerf_diffusion.rendering.raster import draw
+from nerf_diffusion.rendering import raster
 
 _MOST_COMPACT_GUIDANCE = 6  # past this, the grid of its latent shows in the person
 _FIELD_STEPS = 2  # the built-in edits' fields have settled by then
@@ -48,6 +49,8 @@ def settled(model: Model, settings: Settings) -> Settings:
     settings.check_prompted()
     if not settings.denoises:
         return settings
+    if settings.shape != "auto" and model.lists_edits:
+        raise UserError(f"{option('shape')} is for Stable Diffusion: each of the compact model's edits has its own.")
     if edits_person(model, settings):
         check_makers(read(settings.prompt), settings)
         _refuse_strength(settings)
@@ -69,12 +72,6 @@ def settled(model: Model, settings: Settings) -> Settings:
     )
 
 
-def over_backdrop(frame: Frame) -> Tensor:
-    """A frame as a network sees it: [3, height, width]."""
-    rgba = torch.from_numpy(frame.rgba).permute(2, 0, 1) / 255
-    return BACKDROP + rgba[3:] * (rgba[:3] - BACKDROP)
-
-
 class SubjectSampler:
     """Samples one person. `pictures` gives them unedited, for cameras and a size: [view, 3, size, size]."""
 
@@ -88,6 +85,18 @@ class SubjectSampler:
     @cached_property
     def surface(self) -> Surface:
         return self.model.prior.surface(self.code)
+
+    def prompted(self, prompt: str) -> "SubjectSampler":
+        """The same person, with other words."""
+        other = copy.copy(self)
+        other.settings = replace(self.settings, prompt=prompt)
+        return other
+
+    def showing(self, surface: Surface) -> "SubjectSampler":
+        """The same person, in another shape."""
+        other = copy.copy(self)
+        other.surface, other.pictures = surface, partial(raster.pictures, surface)
+        return other
 
     def face(self, size: int) -> Tensor:
         """From the crown to below the chin, however the prior frames people."""
@@ -106,9 +115,8 @@ class SubjectSampler:
 
     def hint(self, cameras: Sequence[Camera]) -> Tensor:
         def depth(size: int) -> Tensor:
-            return torch.stack([torch.from_numpy(draw(self.surface, camera, size).depth) for camera in cameras])[
-                :, None
-            ]
+            frames = (raster.draw(self.surface, camera, size) for camera in cameras)
+            return torch.stack([torch.from_numpy(frame.depth) for frame in frames])[:, None]
 
         views = Views(cameras, partial(self.model.prior.render, self.code, cameras), depth)
         return self.model.control.hint(views, self.model.backbone).to(self.model.backbone.unet.device)
@@ -126,8 +134,12 @@ class SubjectSampler:
         progress: Progress,
         tie: Callable[[Tensor], Tensor] | None = None,
         noise_seeds: Sequence[int] | None = None,
+        *,
+        strength: Tensor | None = None,
+        controlled: Tensor | None = None,
+        most_scale: float = 1.0,
     ) -> Tensor:
-        """The latents of the views that `hint` describes."""
+        """The latents of the views that `hint` describes. The last three are `sample`'s, in place of the usual ones."""
         backbone, settings = self.model.backbone, self.settings
         assert settings.steps is not None
         latents = sample(
@@ -137,11 +149,12 @@ class SubjectSampler:
             guidance,
             steps=settings.steps,
             noise_seed=noise_seeds or settings.noise_seed,
-            start=unedited() if settings.strength else None,
-            strength=settings.strength or 1.0,
+            start=unedited() if settings.strength or strength is not None else None,
+            strength=(settings.strength or 1.0) if strength is None else strength,
             tie=tie,
             reuse=settings.reuse,
-            most_scale=backbone.edit_control_scale if settings.prompt.strip() else 1.0,
+            most_scale=min(most_scale, backbone.edit_control_scale) if settings.prompt.strip() else most_scale,
+            controlled=controlled,
             progress=progress,
         )
         return shaded(latents, hint, read(settings.prompt)) if self.model.knows_hair else latents

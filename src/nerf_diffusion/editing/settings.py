@@ -29,6 +29,8 @@ class Settings:
     """What to steer away from (sd15 only)."""
     strength: float | None = None
     """How far the edit may stray from the render, above 0 and up to 1 (sd15 only)."""
+    shape: Literal["auto", "keep", "change"] = "auto"
+    """Whether a baked edit may change the shape of hair and headwear (Stable Diffusion only). `auto` asks the model."""
     saturated: bool = False
     """Guide with the paper's Eq. 2, which saturates colours, in place of Eq. 3."""
     reuse: int | None = None
@@ -39,6 +41,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.consistency not in ("baked", "paper"):
             raise UserError(f"{option('consistency')} must be baked or paper, not {self.consistency!r}.")
+        if self.shape not in ("auto", "keep", "change"):
+            raise UserError(f"{option('shape')} must be auto, keep or change, not {self.shape!r}.")
         replace_fields(
             self,
             prompt=text("prompt", self.prompt),
@@ -56,6 +60,8 @@ class Settings:
             raise UserError(f"A prompt can have at most {_LONGEST_PROMPT} characters.")
         if self.strength == 0:
             raise UserError(f"{option('strength')} must be above 0 and at most 1, not 0.")
+        if self.shape != "auto" and self.consistency == "paper":
+            raise UserError(f"{option('shape')} needs {option('consistency', 'baked')}: only that builds a head.")
         if self.keep_background and self.consistency != "paper":
             raise UserError(
                 f"{option('keep_background')} needs {option('consistency', 'paper')}: a baked head has no background."
@@ -67,6 +73,8 @@ class Settings:
             raise UserError(
                 f"{option('negative_prompt')} and {option('strength')} shape an edit: give a {option('prompt')} too."
             )
+        if self.shape != "auto" and not self.denoises:
+            raise UserError(f"{option('shape')} is that of an edit: give a {option('prompt')} too.")
 
     @property
     def denoises(self) -> bool:
