@@ -80,7 +80,7 @@ class Window:
     def grown(self, mask: np.ndarray, metres: float) -> np.ndarray:
         """1 on a boolean mask and half as far as `metres` from it, and exactly 0 from that far."""
         distance = cv2.distanceTransform(np.uint8(~mask), cv2.DIST_L2, 3)
-        return (2 - 2 * distance / np.float32(max(2, metres * self.pixels_per_m))).clip(0, 1)
+        return (2 - 2 * (distance / np.float32(max(2, metres * self.pixels_per_m))).clip(0.5, 1))
 
     def person(self, matte: np.ndarray) -> np.ndarray:
         """A matte with room for the stray hair that it misses."""

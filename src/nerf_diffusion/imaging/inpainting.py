@@ -1,82 +1,85 @@
-"""Fill a hole in a picture with patches from the rest of it (Wexler et al. 2007, with Newson's texture feature)."""
+"""Fill a hole in a picture by quilting patches from the rest of it, from the rim inward (Efros and Freeman 2001)."""
 
-import itertools
+from collections.abc import Callable, Iterator
 
 import cv2
 import numpy as np
-import torch
-import torch.nn.functional as F
-from torch import Tensor
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
+from scipy.sparse.linalg import splu
 
-from nerf_diffusion.imaging.maps import fill
+_CELLS = 96  # along the longer side
+_PATCH, _STRIDE = 7, 4  # cells
+_SIDEWAYS = 12  # how much more alike a scene is from side to side than from top to bottom
+_GUESS_WEIGHT = 0.25
+_NEARBY_WEIGHT, _REUSE_COST = 0.004, 0.25
 
-_SIDES = (24, 48, 96)  # of the pyramid's levels, in cells
-_PATCH, _ROUNDS = 5, 3
-_ROUGHNESS_WEIGHT = 4
-_PLACE_WEIGHTS = (0.5, 2.0)  # across and down: a scene changes more slowly from side to side
+Place = tuple[int, int]
 
 
 def inpaint(picture: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """A float32 picture [height, width, channel] made up within a mask [height, width], and nearly kept beyond it."""
-    height, width = hole.shape
-    shapes = [tuple(max(_PATCH, round(n * side / max(hole.shape))) for n in (width, height)) for side in _SIDES]
-    smooth = cv2.resize(_shrunk(picture, shapes[-1]), (width, height))
-    features = np.dstack([picture, _ROUGHNESS_WEIGHT * cv2.absdiff(picture, smooth).mean(2)])
-    cells, offsets = None, None
-    for shape in shapes:
-        seen = torch.from_numpy(_shrunk(features, shape)).permute(2, 0, 1)
-        missing = torch.from_numpy(_shrunk(hole.astype(np.float32), shape) > 0)[None]
-        guess = fill(seen, 1 - missing.float()) if offsets is None else _enlarged(cells, shape)
-        cells, offsets = _patched(guess.where(missing, seen), missing)
-    assert cells is not None
-    smooth = cv2.resize(cells[:-1].permute(1, 2, 0).numpy(), (width, height))
-    return smooth if offsets is None else smooth + _carried(picture - smooth, offsets)
+    """A float32 picture [height, width, channel], made up within a mask [height, width] and nearly kept beyond it."""
+    cell = -(-max(hole.shape) // _CELLS)
+    padding = [(0, max(-side % cell, _PATCH * cell - side)) for side in hole.shape]
+    whole = np.pad(picture, [*padding, (0, 0)], "edge")
+    shape = whole.shape[1] // cell, whole.shape[0] // cell
+    cells = cv2.resize(whole, shape, interpolation=cv2.INTER_AREA)
+    missing = cv2.resize(np.pad(hole, padding, "edge").astype(np.float32), shape, interpolation=cv2.INTER_AREA) > 0
+    if missing.all() or not missing.any():
+        return picture
+    spread = _membrane(missing)
+    guess = spread(cells)
+
+    # Each patch fades out toward its edge. Where there is none, the smooth guess is left.
+    side, faint = _PATCH * cell, np.float32(1e-6)
+    fade = np.sin(np.linspace(0, np.pi, side + 2, dtype=np.float32)[1:-1]) ** 3
+    window, weights = np.outer(fade, fade)[..., None], np.full((*whole.shape[:2], 1), faint)
+    total = faint * cv2.resize(guess, whole.shape[1::-1])
+    for places in _quilt(guess, missing):
+        to, source = (np.s_[row * cell : row * cell + side, column * cell : column * cell + side] for row, column in places)
+        total[to] += window * whole[source]
+        weights[to] += window
+    total /= weights
+    seam = spread(cells - cv2.resize(total, shape, interpolation=cv2.INTER_AREA))
+    return (total + cv2.resize(seam, whole.shape[1::-1]))[: hole.shape[0], : hole.shape[1]]
 
 
-def _shrunk(picture: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return cv2.resize(picture, shape, interpolation=cv2.INTER_AREA)
+def _membrane(missing: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that continues values [rows, columns, channel] as smoothly as can be over the missing cells."""
+    down, across = (sparse.eye(count - 1, count) - sparse.eye(count - 1, count, 1) for count in missing.shape)
+    unknown = missing.ravel()
+    laplacian = sparse.kronsum(_SIDEWAYS * across.T @ across, down.T @ down, "csr")[unknown]
+    solver = splu(laplacian[:, unknown].tocsc())
+
+    def spread(values: np.ndarray) -> np.ndarray:
+        result = values.copy()
+        result[missing] = solver.solve(-(laplacian[:, ~unknown] @ values[~missing]))
+        return result
+
+    return spread
 
 
-def _enlarged(cells: Tensor | None, shape: tuple[int, ...]) -> Tensor:
-    assert cells is not None
-    return F.interpolate(cells[None], shape[::-1], mode="bilinear")[0]
-
-
-def _patched(cells: Tensor, missing: Tensor) -> tuple[Tensor, Tensor | None]:
-    """Cells [channel, rows, columns] whose missing ones agree with whole patches, and the way to each one's patch."""
-    shape, reach = cells.shape[1:], _PATCH // 2
-    places = torch.cartesian_prod(*map(torch.arange, shape)).flip(1).float()
-    broken = F.max_pool2d(missing.float(), _PATCH, 1, reach).flatten() > 0
-    whole = F.max_pool2d(F.pad(missing.float(), (reach,) * 4, value=1), _PATCH, 1).flatten() == 0
-    if not whole.any():
-        return cells, None
-    nearness = places * torch.tensor(_PLACE_WEIGHTS) / max(shape)
-    for _ in range(_ROUNDS):
-        patches = F.unfold(F.pad(cells, (reach,) * 4, mode="replicate"), _PATCH).T.contiguous()
-        keys = torch.cat([patches, nearness], dim=1)
-        sources = keys[whole]
-        best = torch.addmm(sources.square().sum(1), keys[broken], sources.T, alpha=-2).numpy().argmin(1)
-        patches[broken] = patches[whole][best]
-        votes, count = (F.fold(each.T, shape, _PATCH, padding=reach) for each in (patches, torch.ones_like(patches)))
-        cells = (votes / count).where(missing, cells)
-    offsets = torch.zeros_like(places)
-    offsets[broken] = places[whole][best] - places[broken]
-    return cells, offsets.view(*shape, 2)
-
-
-def _carried(detail: np.ndarray, offsets: Tensor) -> np.ndarray:
-    """Fine detail, moved by every other cell's offset in windows that overlap by half."""
-    lines = [np.arange(count, dtype=np.float32) for count in detail.shape[:2]]
-    scales = np.divide(detail.shape[:2], offsets.shape[:2])
-    pixels = (offsets.numpy() * scales[::-1]).round().astype(np.float32)
-    own = np.dstack(np.meshgrid(*lines[::-1]))
-    total = np.zeros_like(detail)
-    for later in itertools.product((0, 1), repeat=2):
-        cells, weights = [], []
-        for line, scale, count, step in zip(lines, scales, offsets.shape, later, strict=False):
-            place = ((line + 0.5) / scale - 0.5) / 2
-            cells.append((2 * (np.floor(place) + step)).clip(0, count - 1).astype(int))
-            weights.append(np.sin((place % 1 if step else 1 - place % 1) * np.pi / 2, dtype=np.float32) ** 2)
-        moved = cv2.remap(detail, own + pixels[cells[0]][:, cells[1]], None, cv2.INTER_NEAREST)
-        total += moved * np.outer(*weights)[..., None]
-    return total
+def _quilt(guess: np.ndarray, missing: np.ndarray) -> Iterator[tuple[Place, Place]]:
+    """The top left cell of each patch, and of the whole patch that best fits the guess and what was laid before it."""
+    broken = sliding_window_view(cv2.dilate(np.uint8(missing), None), (_PATCH, _PATCH)).any((2, 3))
+    sources = np.argwhere(~sliding_window_view(missing, (_PATCH, _PATCH)).any((2, 3)))
+    if not len(sources):
+        return
+    cells, weights = guess[..., :3].copy(), np.where(missing, _GUESS_WEIGHT, 1).astype(np.float32)
+    patches = sliding_window_view(cells, (_PATCH, _PATCH, 3))[*sources.T, 0]
+    flat, squares = patches.reshape(len(patches), -1), np.square(patches).sum(-1).reshape(len(patches), -1)
+    depth = cv2.blur(cv2.distanceTransform(np.uint8(missing), cv2.DIST_L2, 3), (_PATCH, _PATCH), anchor=(0, 0))
+    rows, columns = (sorted({*range(0, count, _STRIDE), count - 1}) for count in broken.shape)
+    uses = np.zeros(len(sources))
+    for place in sorted(((y, x) for y in rows for x in columns if broken[y, x]), key=depth.__getitem__):
+        at = np.s_[place[0] : place[0] + _PATCH, place[1] : place[1] + _PATCH]
+        weighted = cells[at] * weights[at][..., None]
+        misfit = squares @ weights[at].ravel() - 2 * (flat @ weighted.ravel()) + np.vdot(weighted, cells[at])
+        down, across = np.abs(sources - place).T / _CELLS
+        cost = misfit / weights[at].sum() + _NEARBY_WEIGHT * (across + np.sqrt(_SIDEWAYS) * down)
+        best = int(np.argmin(cost * (1 + _REUSE_COST * uses)))
+        uses += np.abs(sources[:, 0] - sources[best, 0]) + np.abs(sources[:, 1] - sources[best, 1]) < _STRIDE
+        # What is laid keeps half of the guess, so that one texture does not run on across the whole hole.
+        new = weights[at] < 1
+        cells[at][new], weights[at] = (patches[best][new] + cells[at][new]) / 2, 1
+        yield place, tuple(sources[best])
