@@ -18,12 +18,26 @@ if TYPE_CHECKING:
     from nerf_diffusion.api.photo import Photo
     from nerf_diffusion.api.studio import Studio
     from nerf_diffusion.api.subject import Subject
+    from nerf_diffusion.batch import BatchReport, write_batch
     from nerf_diffusion.dataset import DatasetSettings, write_dataset
     from nerf_diffusion.editing.settings import Settings
 
-__all__ = ["DatasetSettings", "Head", "Output", "Photo", "Settings", "Studio", "Subject", "UserError", "write_dataset"]
+__all__ = [
+    "BatchReport",
+    "DatasetSettings",
+    "Head",
+    "Output",
+    "Photo",
+    "Settings",
+    "Studio",
+    "Subject",
+    "UserError",
+    "write_batch",
+    "write_dataset",
+]
 
 _HOMES = {
+    "BatchReport": "batch",
     "DatasetSettings": "dataset",
     "Head": "api.head",
     "Output": "api.output",
@@ -31,6 +45,7 @@ _HOMES = {
     "Settings": "editing.settings",
     "Studio": "api.studio",
     "Subject": "api.subject",
+    "write_batch": "batch",
     "write_dataset": "dataset",
 }
 

@@ -29,6 +29,11 @@ def option(name: str, value: object = None) -> str:
     return f"--{name.replace('_', '-')}" + ("" if value is None or value is True else f" {value}")
 
 
+def printable(line: str) -> str:
+    """A file's name may hold line breaks, terminal escapes or bytes that are no text."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)
+
+
 def plain(value: Any) -> Any:
     """NumPy's and PyTorch's numbers and arrays as Python's own, which JSON can hold."""
     return value.tolist() if hasattr(value, "tolist") else value

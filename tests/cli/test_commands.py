@@ -127,7 +127,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(ball_command, red_faces, tmp
 
 def test_running_out_of_memory_gets_one_line(ball_command, monkeypatch):
     for allocate in (torch.empty, np.empty):
-        monkeypatch.setattr("nerf_diffusion.api.head.draw", lambda *_, allocate=allocate: allocate(2**56))
+        monkeypatch.setattr("nerf_diffusion.api.views.draw", lambda *_, allocate=allocate: allocate(2**56))
         assert ball_command("generate", "--seed=1", "--out=a").err.startswith("Error: Out of memory")
 
 
@@ -144,7 +144,7 @@ def test_edits_lists_every_edit(command):
 
 
 def test_help_and_refusals_load_nothing_heavy(tmp_path):
-    names = ("generate", "edits", "serve", "dataset", "train", "check", "evaluate")
+    names = ("generate", "batch", "edits", "serve", "dataset", "train", "check", "evaluate")
     helped = [["--help"], ["edits"], ["edits", "--prompt=tan"], *([name, "--help"] for name in names)]
     refused = [["nope"], ["train", "--nope"], ["generate", "--out=a", "--seed=1", "--prompt=xylophone"]]
     script = f"""

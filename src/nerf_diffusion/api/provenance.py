@@ -8,7 +8,7 @@ from nerf_diffusion.model import Model
 from nerf_diffusion.priors.base import PhotoReader
 from nerf_diffusion.storage import hash_files
 
-_HASHES = ("fingerprint", "people_hash", "head_hash", "options_hash", "text_hash", "adapter_hash")
+_HASHES = ("fingerprint", "people_hash", "head_hash", "options_hash", "text_hash", "adapter_hash", "lora_hash")
 
 
 @cache

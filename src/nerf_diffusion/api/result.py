@@ -1,34 +1,38 @@
 """Write the files of a result, in memory that does not grow with the number of frames."""
 
 import math
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
-from nerf_diffusion.api.output import DEFAULT_BACKGROUND, Output, background_colour
+from nerf_diffusion.api.backgrounds import DEFAULT_BACKGROUND, PHOTO, background_colour
+from nerf_diffusion.api.output import Output, frame_size
 from nerf_diffusion.api.provenance import software
-from nerf_diffusion.api.subject import Subject
+from nerf_diffusion.api.shots import AnyShots, Shot
 from nerf_diffusion.api.threads import in_order
+from nerf_diffusion.api.views import Views
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.records import Frame
-from nerf_diffusion.geometry.surface import Surface
-from nerf_diffusion.media import pictures, video
-from nerf_diffusion.media.cameras import intrinsics, pose
+from nerf_diffusion.media import loops, pictures
+from nerf_diffusion.media.cameras import intrinsics, pose, save_landmarks
 from nerf_diffusion.media.folder import RUN_FILE, RUN_VERSION, file_hashes, files_in
+from nerf_diffusion.media.video import mp4_writer, webm_writer
 from nerf_diffusion.progress import Progress
-from nerf_diffusion.rendering.raster import draw
 from nerf_diffusion.storage import write_json
 
 _SHEET_VIEWS, _SHEET_COLUMNS, _SHEET_SIZE = 8, 4, 384
-_ANIMATION_FRAMES, _ANIMATION_SIZE = 96, 512
+_LOOP_FRAMES, _LOOP_SIZE = 96, 512
 _PHOTO_VIEW_SIZE = 1024
 
 
 def write_run(folder: Path, facts: dict[str, object]) -> None:
     """The last file of a result, which lists the others."""
-    files = {"files": [*files_in(folder), RUN_FILE], "sha256": file_hashes(folder, files_in(folder))}
+    names = files_in(folder)
+    files = {"files": [*names, RUN_FILE], "sha256": file_hashes(folder, names)}
     write_json(folder / RUN_FILE, "run", RUN_VERSION, {"software": software(), **facts, **files})
 
 
@@ -37,54 +41,56 @@ def frame_files(index: int, depth: bool) -> dict[str, str]:
     return {key: f"{name}/{index:04d}.png" for key, name in folders.items()}
 
 
-def write_views(
-    folder: Path,
-    frames: Iterable[Frame],
-    cameras: Sequence[Camera],
-    files: Sequence[dict[str, str]],
-    output: Output,
-    real: bool,
-    progress: Progress,
-) -> None:
-    """Frames are drawn and saved on other threads while this one encodes the video."""
-    count, background = len(cameras), background_colour(output.background)
-    fps = output.fps or max(1, min(24, count // 2))
-    for name in files[0].values():
+def write_views(folder: Path, head: Views, shots: AnyShots, output: Output, video: bool, progress: Progress) -> None:
+    """Frames are drawn and saved on other threads while this one encodes the videos."""
+    count, size, fps, real = len(shots), frame_size(output.size), output.frame_rate, head.subject.real
+    cameras = [shot.camera for shot in shots]
+    usual = head.background(output, cameras[0])
+    for name in frame_files(0, output.depth).values():
         (folder / name).parent.mkdir()
 
-    def save_frame(job: tuple[Frame, dict[str, str]]) -> np.ndarray:
-        frame, names = job
-        picture = pictures.over(frame.rgba, background)
+    def save_frame(job: tuple[int, Shot, Frame | None]) -> tuple[np.ndarray, np.ndarray]:
+        index, shot, sampled = job
+        frame, names = sampled or head.draw(shot, size), frame_files(index, output.depth)
+        own = shot.background
+        behind = usual if own is None else head.background(replace(output, background=own), shot.camera)
+        picture = pictures.over(frame.rgba, behind)
         pictures.save_picture(folder / names["file_path"], picture, real)
         if output.depth:
             millimetres = pictures.depth_millimetres(frame.depth)
             pictures.save_picture(folder / names["depth_file_path"], millimetres, real)
             pictures.save_picture(folder / names["mask_path"], (millimetres > 0) * np.uint8(255), real)
-        return picture
+        return frame.rgba, picture
 
-    on_sheet = _sheet_views(cameras, output.orbit)
-    stride = math.ceil(count / _ANIMATION_FRAMES)
-    sheet, animation = {}, []
+    on_sheet = _sheet_views(cameras, in_time=bool(output.orbit or output.motion))
+    stride = math.ceil(count / _LOOP_FRAMES)
+    jobs = zip(
+        range(count), head.ready(shots), repeat(None) if head.surface else head.render(shots, size), strict=False
+    )
+    sheet, loop = {}, []
     progress("Rendering", 0, count)
-    with (
-        video.mp4_writer(folder / "turntable.mp4", output.size, fps, real) as append,
+    with ExitStack() as stack:
+        mp4 = video and stack.enter_context(mp4_writer(folder / "turntable.mp4", size, fps, real))
+        webm = output.webm and stack.enter_context(webm_writer(folder / "turntable.webm", size, fps, real))
         # Closing waits for the threads, which must not write into a folder that is being cleared away.
-        closing(in_order(save_frame, zip(frames, files, strict=True), output.size)) as saved,
-    ):
-        for index, picture in enumerate(saved):
-            append(opaque := _opaque(picture))
+        saved = stack.enter_context(closing(in_order(save_frame, jobs, math.prod(size))))
+        for index, (alone, picture) in enumerate(saved):
+            if mp4:
+                mp4(_opaque(picture))
+            if webm:
+                webm(alone)
             if index in on_sheet:
-                sheet[index] = pictures.shrink(opaque, _SHEET_SIZE)
+                sheet[index] = pictures.shrink(_opaque(picture), _SHEET_SIZE)
             if (output.gif or output.webp) and index % stride == 0:
-                animation.append(pictures.shrink(picture, _ANIMATION_SIZE))
+                loop.append(pictures.shrink(picture, _LOOP_SIZE))
             progress("Rendering", index + 1, count)
 
     columns = math.ceil(len(sheet) / math.ceil(len(sheet) / _SHEET_COLUMNS))
     pictures.save_picture(folder / "sheet.jpg", pictures.sheet([sheet[index] for index in on_sheet], columns), real)
     if output.gif:
-        video.save_gif(folder / "turntable.gif", list(map(_opaque, animation)), fps / stride, real)
+        loops.save_gif(folder / "turntable.gif", list(map(_opaque, loop)), fps / stride, real)
     if output.webp:
-        video.save_webp(folder / "turntable.webp", animation, fps / stride, real)
+        loops.save_webp(folder / "turntable.webp", loop, fps / stride, real)
 
 
 def _opaque(picture: np.ndarray) -> np.ndarray:
@@ -92,11 +98,11 @@ def _opaque(picture: np.ndarray) -> np.ndarray:
     return pictures.over(picture, background_colour(DEFAULT_BACKGROUND)) if picture.shape[2] == 4 else picture
 
 
-def _sheet_views(cameras: Sequence[Camera], orbit: bool) -> list[int]:
-    """All of a few frames, or the ones nearest to evenly spaced yaws."""
+def _sheet_views(cameras: Sequence[Camera], in_time: bool) -> list[int]:
+    """All of a few frames, or else those evenly spaced in time, or the ones nearest to evenly spaced yaws."""
     if len(cameras) <= _SHEET_VIEWS:
         return list(range(len(cameras)))
-    if orbit:
+    if in_time:
         return [view * len(cameras) // _SHEET_VIEWS for view in range(_SHEET_VIEWS)]
     yaws = np.array([camera.angles_deg[0] for camera in cameras])
     chosen: list[int] = []
@@ -105,13 +111,25 @@ def _sheet_views(cameras: Sequence[Camera], orbit: bool) -> list[int]:
     return sorted(chosen, key=yaws.__getitem__)
 
 
-def write_photo_view(folder: Path, subject: Subject, surface: Surface | None, output: Output) -> dict[str, object]:
+def write_landmarks(folder: Path, head: Views, shots: AnyShots, size: tuple[int, int]) -> None:
+    """One set, or for a face that moves, one for each frame. Nothing if the prior knows none."""
+    first = next(iter(shots)).pose
+    if (landmarks := head.landmarks(first)) is None:
+        return
+    still = all(shot.pose == first for shot in shots)
+    each = landmarks if still else (head.landmarks(shot.pose) for shot in shots)
+    save_landmarks(folder / "landmarks.json", each, [shot.camera for shot in shots], size)
+
+
+def write_photo_view(folder: Path, head: Views, output: Output) -> dict[str, object]:
     """The head where the photo shows it, in the photo's shape. Returns its entry for `transforms.json`."""
-    camera, shape = subject.photo_camera, subject.photo_size
-    if camera is None or shape is None or surface is None:
+    camera, shape = head.subject.photo_camera, head.subject.photo_size
+    if camera is None or shape is None or head.surface is None:
         return {}
-    scale = min(1, max(output.size, _PHOTO_VIEW_SIZE) / max(shape))
+    scale = min(1, max(output.width, output.height, _PHOTO_VIEW_SIZE) / max(shape))
     width, height = (max(1, round(side * scale)) for side in shape)
-    picture = pictures.over(draw(surface, camera, width, height).rgba, background_colour(output.background))
+    plain = output.background if isinstance(output.background, str) and output.background != PHOTO else None
+    frame = head.draw(Shot(camera, head.pose(output.expression)), (width, height))
+    picture = pictures.over(frame.rgba, background_colour(plain or DEFAULT_BACKGROUND))
     pictures.save_picture(folder / "photo_view.png", picture, from_photo=True)
     return {"photo_view": {"file_path": "photo_view.png", **intrinsics(camera, width, height), **pose(camera)}}

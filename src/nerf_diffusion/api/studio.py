@@ -24,7 +24,7 @@ from nerf_diffusion.options import number, option, optional_number
 from nerf_diffusion.priors.base import PhotoReader
 from nerf_diffusion.progress import Progress, silent
 
-_DENOISER_SOURCES = ("backbone", "controlnet", "ip_adapter")
+_DENOISER_SOURCES = ("backbone", "controlnet", "ip_adapter", "lcm_lora")
 _log = logging.getLogger(__name__)
 
 
@@ -41,13 +41,15 @@ class Studio:
         precision: Precision = "auto",
         controlnet: str | Path | None = None,
         ip_adapter: str | Path | None = None,
+        lcm_lora: str | Path | None = None,
         progress: Progress = silent,
     ) -> None:
         """The arguments are the command's flags, or a `Model` of your own parts. `progress` may raise to cancel."""
         if not isinstance(model, Model):
-            model = load_model(model, prior, backbone, device, precision, controlnet, ip_adapter)
+            model = load_model(model, prior, backbone, device, precision, controlnet, ip_adapter, lcm_lora)
         self.model, self.progress = model, progress
         sources = {"prior": prior, "backbone": backbone, "controlnet": controlnet, "ip_adapter": ip_adapter}
+        sources["lcm_lora"] = lcm_lora
         self._given = {"model": model.name, "precision": precision} | {
             name: str(source) for name, source in sources.items() if source is not None
         }
@@ -77,6 +79,18 @@ class Studio:
 
         The first photo gives the expression and the light. A single `face` or `crop` is for that one.
         """
+        subject = self.from_photo_quietly(photo, face, crop)
+        for note in subject.notes:
+            _log.warning(note)
+        return subject
+
+    def from_photo_quietly(
+        self,
+        photo: PhotoSource | Sequence[PhotoSource],
+        face: int | Sequence[int] | None = None,
+        crop: Sequence[float] | None = None,
+    ) -> Subject:
+        """`from_photo` with no warnings, for a job that gives them itself."""
         photos, prior = open_photos(photo), self.model.prior
         choices = face_choices(len(photos), face, crop)
         check_takes_photos(self.model, len(photos))
@@ -101,8 +115,6 @@ class Studio:
         notes += fit_notes
         if (camera := fitted.photo_camera) is not None and len(photos) == 1:
             notes += pose_notes(*camera.angles_deg) + frame_notes(camera, photos[0].image.size)
-        for note in notes:
-            _log.warning(note)
         return Subject(
             **vars(fitted),
             origin={"photo": choices[0]} | ({"other_photos": choices[1:]} if choices[1:] else {}),
@@ -110,6 +122,7 @@ class Studio:
             notes=tuple(notes),
             inputs=tuple(file for each in photos for file in each.files),
             read_with=provenance.reader_hashes(self.model),
+            photo=photos[0].image,
         )
 
     def from_file(self, path: str | Path) -> Subject:
@@ -137,9 +150,7 @@ class Studio:
         self._check(subject)
         settings = settings or Settings()
         settings = settings if prompt is None else replace(settings, prompt=prompt)
-        settled(self.model, settings)
-        for note in ignored(self.model, settings):
-            _log.warning(note)
+        self.warn_of_ignored(settings)
         head = self.edit_quietly(subject, settings)
         for note in head.notes:
             _log.warning(note)
@@ -152,12 +163,18 @@ class Studio:
             self.model, subject, settled(self.model, settings), lambda *step: self.progress(*step), self.describe
         )
 
+    def warn_of_ignored(self, settings: Settings) -> None:
+        """Of settings that will change nothing. Raises UserError for any that the model refuses."""
+        settled(self.model, settings)
+        for note in ignored(self.model, settings):
+            _log.warning(note)
+
     def warn_of_idle_arguments(self, denoises: bool) -> None:
         """For a job that is all that the studio was opened for."""
         idle: list[str] = [] if denoises else [name for name in _DENOISER_SOURCES if name in self._given]
         if self._given["precision"] != "auto" and (self.model.lists_edits or not denoises):
             idle.append("precision")
-        why = "it is for Stable Diffusion" if denoises else "with no prompt, a baked head is not sampled"
+        why = "it is for Stable Diffusion" if denoises else "nothing here is sampled"
         for name in idle:
             _log.warning(f"{option(name)} changes nothing here: {why}.")
 

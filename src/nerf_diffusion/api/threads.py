@@ -14,9 +14,9 @@ _MAX_THREADS = 8
 _MAX_PIXELS_AT_ONCE = 4 * 2048**2
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item], size: int) -> Generator[Result, None, None]:
-    """`map` over pictures `size` pixels wide, on as many threads as torch uses. It runs only a few items ahead."""
-    threads = max(1, min(torch.get_num_threads(), _MAX_THREADS, _MAX_PIXELS_AT_ONCE // size**2))
+def in_order(work: Callable[[Item], Result], items: Iterable[Item], pixels: int) -> Generator[Result, None, None]:
+    """`map` over pictures of so many pixels, on as many threads as torch uses. It runs only a few items ahead."""
+    threads = max(1, min(torch.get_num_threads(), _MAX_THREADS, _MAX_PIXELS_AT_ONCE // pixels))
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

@@ -1,24 +1,13 @@
-"""The cameras of a result: the prior's own, with one lens for each subject."""
+"""The angles of a result's views, and whether a model and a subject can give what is asked."""
 
-from dataclasses import replace
-
-import numpy as np
-import torch
-import torch.nn.functional as F
-
+from nerf_diffusion.api.backgrounds import PHOTO
 from nerf_diffusion.api.output import Output
+from nerf_diffusion.api.subject import Subject
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.surface import Surface
-from nerf_diffusion.head.rig import body_share
+from nerf_diffusion.model import Model
 from nerf_diffusion.options import option
-from nerf_diffusion.priors.base import Prior
-from nerf_diffusion.rendering.interpolation import interpolate_texture
-
-_STEP_DEG = 15
-_FILLED = 0.97  # of the way to the frame's edge. The rest is for views between the steps, and for what an edit moves.
-_FRINGE_TEXELS = (96, 96)
+from nerf_diffusion.priors.base import InParts, Prior
 
 
 def view_angles(prior: Prior, settings: Settings, output: Output) -> list[tuple[float, float]]:
@@ -33,32 +22,20 @@ def view_angles(prior: Prior, settings: Settings, output: Output) -> list[tuple[
     return angles
 
 
-def fitting_zoom(prior: Prior, surface: Surface) -> float:
-    """What to multiply the focal length by, at most 1, so that no view in range cuts the hair or the headwear.
-
-    What lies on the shoulders may leave the frame, as they do. A head of one piece keeps the prior's lens.
-    """
-    if surface.hair is None:
-        return 1.0
-    points = surface.hair.mesh.vertices
-    if (fringe := surface.fringe) is not None:
-        places, used = interpolate_texture(fringe.mesh, fringe.mesh.vertices, _FRINGE_TEXELS)
-        shown = F.adaptive_max_pool2d(fringe.texture[3:], _FRINGE_TEXELS)[0] > 0.5
-        points = torch.cat([points, places[used & shown]])
-    points = points[body_share(points)[:, 0] < 1]
-    if not len(points):
-        return 1.0
-    yaws, pitches = (
-        np.linspace(-limit, limit, int(2 * limit / _STEP_DEG) + 2)
-        for limit in (prior.camera_range.yaw_deg, prior.camera_range.pitch_deg)
-    )
-    reach = _FILLED
-    for camera in (prior.camera(yaw, pitch) for yaw in yaws for pitch in pitches):
-        (left, top), (right, _) = (end[:2].tolist() for end in camera.project(points).aminmax(dim=0))
-        across, down = camera.centre
-        reach = max(reach, 1 - left / across, 1 - top / down, (right - across) / (1 - across))
-    return _FILLED / reach
+def check_shows(model: Model, settings: Settings, output: Output) -> None:
+    """Raise UserError unless the model can make all of `output`, before any person is made."""
+    output.check(settings.consistency)
+    for name in ("expression", "motion", "eye_contact"):
+        if getattr(output, name) and not isinstance(model.prior, InParts):
+            raise UserError(f"The prior {model.prior.name} has no rig, so {option(name)} needs the built-in one.")
+    view_angles(model.prior, settings, output)
 
 
-def zoomed(camera: Camera, zoom: float) -> Camera:
-    return replace(camera, focal=camera.focal * zoom)
+def check_has_photo(subject: Subject, output: Output) -> None:
+    """Raise UserError if `output` needs more of a photo than the subject has."""
+    if output.in_photo and (subject.photo is None or subject.photo_camera is None):
+        raise UserError(
+            "There is no photo to put this edit in.",
+            f"{option('in_photo')} needs {option('photo')}: a seed, a blend and a subject file have none.",
+        )
+    _ = output.background == PHOTO and subject.backdrop

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, UnusedCliTokensError
 
-from nerf_diffusion.cli import check, dataset, edits, evaluate, generate, serve, train
+from nerf_diffusion.cli import batch, check, dataset, edits, evaluate, generate, serve, train
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.options import naming_flags
+from nerf_diffusion.options import naming_flags, printable
 from nerf_diffusion.storage import first_line
 
 app = App(
@@ -22,6 +22,7 @@ app = App(
 )
 _COMMANDS: tuple[Callable[..., None], ...] = (
     generate.generate,
+    batch.batch,
     edits.edits,
     serve.serve,
     dataset.dataset,
@@ -58,9 +59,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    # A file's name may hold line breaks or terminal escapes.
-    line = "".join(letter if letter.isprintable() else " " for letter in message)
-    print(f"Error: {line}", file=sys.stderr)
+    print(f"Error: {printable(message)}", file=sys.stderr)
     return status
 
 

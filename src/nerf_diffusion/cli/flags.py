@@ -39,7 +39,7 @@ def path(metavar: str) -> Parameter:
     """A flag that takes a file or a folder. A `Path` could no longer tell an empty one from the working directory."""
 
     def convert(_: Any, tokens: Sequence[Token]) -> Path:
-        return options.path(str(tokens[0].keyword).lstrip("-"), tokens[0].value)
+        return options.path((tokens[0].keyword or metavar.lower()).lstrip("-"), tokens[0].value)
 
     return Parameter(converter=convert, metavar=metavar)
 
@@ -65,6 +65,8 @@ class ModelFlags:
     """For sd15: the depth ControlNet's folder or hub id."""
     ip_adapter: str | None = None
     """For sd15: the IP-Adapter's folder or hub id, or none."""
+    lcm_lora: str | None = None
+    """An LCM-LoRA's folder or hub id, such as latent-consistency/lcm-lora-sdv1-5: Stable Diffusion in a few steps."""
     device: str | None = None
     """cpu, cuda, cuda:N or mps (the best one present)."""
     precision: Literal["auto", "float32", "float16", "bfloat16"] = "auto"

@@ -1,17 +1,18 @@
 """`nerf-diffusion generate`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from nerf_diffusion.api.output import MAX_SEED, Output, check_mesh
+from nerf_diffusion.api.backgrounds import DEFAULT_BACKGROUND, PHOTO
+from nerf_diffusion.api.output import MAX_SEED, Output
 from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers, path, paths, print_reading
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.media.folder import check_destination
-from nerf_diffusion.options import optional_number
+from nerf_diffusion.options import optional_number, printable
 
 if TYPE_CHECKING:
     from nerf_diffusion.api.photo import Photo
@@ -83,6 +84,10 @@ class PersonFlags:
 class OutputFlags(Output):
     yaw: Annotated[tuple[float, ...], numbers("DEG,...")] = ()
     pitch: Annotated[tuple[float, ...], numbers("DEG")] = ()
+    size: Annotated[str, Parameter(metavar="PX|WxH")] = "512"
+    background: str = DEFAULT_BACKGROUND
+    expression: Annotated[str, Parameter(metavar="NAME=VALUE,...", show_default=False)] = ""
+    motion: Annotated[str | None, Parameter(metavar="idle|FILE")] = None
 
 
 def generate(
@@ -109,22 +114,26 @@ def generate(
     """
     person, settings = person or PersonFlags(), settings or Settings()
     output, model = output or OutputFlags(), model or ModelFlags()
-    if output.mesh:
-        check_mesh(settings.consistency)
+    output.check(settings.consistency)
     settings.check_prompted()
     model.check_prompt(settings.prompt)
-    check_destination(out, overwrite, person.inputs)
+    check_destination(out, overwrite, [*person.inputs, *output.inputs])
     photos = person.open_photos()
 
-    from nerf_diffusion.api.viewpoints import view_angles
+    from nerf_diffusion.api.viewpoints import check_has_photo, check_shows
     from nerf_diffusion.cli.terminal import reporting
+    from nerf_diffusion.editing.sampling import denoises, settled
 
     with reporting() as progress:
         studio = model.open(progress)
-        count = len(view_angles(studio.model.prior, settings, output))
+        check_shows(studio.model, settings, output)
+        settled(studio.model, settings)
         subject = person.make(studio, photos)
+        check_has_photo(subject, output)
         del photos  # each can be hundreds of megabytes
+        if not (output.in_photo or output.background == PHOTO):
+            subject = replace(subject, photo=None)
         print_reading(studio, settings.prompt)
-        studio.warn_of_idle_arguments(settings.denoises)
+        studio.warn_of_idle_arguments(denoises(studio.model, settings))
         studio.edit(subject, settings=settings).save(out, output, overwrite)
-    print(f"Wrote {count} frame{'s' * (count > 1)} to {out}")
+    print(printable(f"Wrote {output.frame_count} frame{'s' * (output.frame_count > 1)} to {out}"))

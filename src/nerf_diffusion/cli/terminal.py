@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from nerf_diffusion.options import printable
 from nerf_diffusion.progress import Progress
 
 _LINE_INTERVAL_S = 30
@@ -16,7 +17,7 @@ _LINE_INTERVAL_S = 30
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(prefix + self.format(record), file=sys.stderr)
+        tqdm.write(prefix + printable(self.format(record)), file=sys.stderr)
 
 
 class _Bar:

@@ -5,27 +5,29 @@ edited head over the same background, plus that residual wherever the same point
 the edit changes nothing, the two heads cancel and the photo's own pixel is left.
 """
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import torch
 from PIL import Image
-from scipy.ndimage import distance_transform_edt
 from torch import Tensor
 
-from nerf_diffusion.compositing.matching import drawn, match, veil
+from nerf_diffusion.compositing.matching import Match, drawn, match, veil
+from nerf_diffusion.compositing.spill import spilt
+from nerf_diffusion.compositing.uncovering import uncovered
 from nerf_diffusion.compositing.window import Window
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.surface import Surface, TexturedMesh
+from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.head.rig import posed
-from nerf_diffusion.imaging.inpainting import inpaint
 from nerf_diffusion.perception.placement import Placement
+from nerf_diffusion.rendering.raster import draw
 
 _MISFIT_M = 0.003  # by which an edge of the head may miss the photo's
 _OUTLINE_M = 0.03  # how far the person may reach past the head's solid parts
+_BODY_M = (0.2, 0.8)  # how far they may go on beside the bust and below it
+_NECKLINE_M = -0.17
 _LIFTED = 0.1  # the least loss of cover that counts as taking glasses or hair away
 _DARK, _MOST_GAIN = 0.08, 1.5
+_SPILLING = ("skin", "ears", "beard", "hair", "clothes")
 
 
 def edited_photo(
@@ -36,18 +38,22 @@ def edited_photo(
         before, after = (_as_they_stood(each, placement.body_turn) for each in (before, after))
     points = torch.cat([part.mesh.vertices for each in (before, after) for part in each.parts.values()])
     low, high = camera.project(points)[:, :2].aminmax(dim=0)
-    margin = _OUTLINE_M * camera.focal / float(camera.position.norm())
-    window = Window.around(photo, camera, low - margin, high + margin)
+    per_m = camera.focal / float(camera.position.norm())
+    margins = torch.tensor(_BODY_M if placement and _changes_below(before, after) else (_OUTLINE_M,) * 2) * per_m
+    window = Window.around(photo, camera, low - margins[0], high + margins)
     return _pasted(window, *_edited(window, placement, before, after))
 
 
+def _changes_below(before: Surface, after: Surface) -> bool:
+    """Whether the edit reaches the end of the bust, below which the photo may show more of the person."""
+    chest = Camera(Camera.orbit(0, 0, 1, 1).to_head, 2, (0.5, 2 * _NECKLINE_M))
+    first, second = (draw(each, chest, 32, 8).rgba for each in (before, after))
+    return not np.array_equal(first, second)
+
+
 def _as_they_stood(surface: Surface, body_turn: Tensor) -> Surface:
-    return surface.with_parts(
-        {
-            name: TexturedMesh(replace(part.mesh, vertices=posed(part.mesh.vertices, body_turn)), part.texture)
-            for name, part in surface.parts.items()
-        }
-    )
+    parts = surface.parts.items()
+    return surface.with_parts({name: part.moved(posed(part.mesh.vertices, body_turn)) for name, part in parts})
 
 
 def _edited(
@@ -56,30 +62,33 @@ def _edited(
     """The change to the window's picture, and how much of the photo's finer detail still belongs at each pixel."""
     photo, old, new = window.picture, drawn(before, window), drawn(after, window)
     found, veiled = match(before, after, window), veil(after, window) - veil(before, window)
-    matte, hidden = old[..., 3], np.zeros_like(veiled)
+    lost = window.grown((~found.same & (found.parts > 0)) | (veiled < -_LIFTED), _MISFIT_M)
+    background, shown = photo, np.ones_like(lost)
     if placement is not None:
-        matte, hidden = window.laid_out(placement.matte, placement), window.hidden(placement)
+        shown -= window.hidden(placement) * window.grown(old[..., 3] > 0, _MISFIT_M)
+    if lost.any():
+        lost, background = uncovered(window, placement, found, old[..., 3], lost)
+    added = np.maximum(veiled, new[..., 3] - old[..., 3]).clip(0, 1)
+    kept = (1 - lost) * (1 - added) * (found.same | (found.parts == 0))
 
-    # What lies just outside the head, such as stray hair, fares as the nearest point of it does.
-    distance, nearest = distance_transform_edt(old[..., 3] < 1, return_indices=True)
-    around = (2 - 2 * distance / (_OUTLINE_M * window.pixels_per_m)).clip(0, 1).astype(np.float32)
-    person = window.person(np.maximum(matte * around, old[..., 3]))
-    lost = window.grown(~found.same & found.was_solid | (veiled < -_LIFTED), _MISFIT_M)
-    lost = np.maximum(lost, lost[*nearest] * person * ~found.was_solid)
-    kept = (1 - lost) * (1 - np.maximum(veiled, new[..., 3] - old[..., 3]).clip(0, 1))
-
-    background = photo
-    if ((lost * (1 - new[..., 3])).sum()) > 0 or (new[..., 3] < old[..., 3]).any():
-        background = photo + person[..., None] * (inpaint(photo, (person > 0) | (hidden > 0.5)) - photo)
     was, now = (head + (1 - head[..., 3:]) * background for head in (old, new))
     gain = ((now + _DARK) / (found.fetched(was) + _DARK)).clip(0, _MOST_GAIN)
     change = now + kept[..., None] * gain * found.fetched(photo - was) - photo
-    stray = (matte * around - old[..., 3]).clip(0, 1) * kept * ~found.was_solid
-    change += stray[..., None] * (new - old)[*nearest] * (new[..., 3] == 1)[*nearest][..., None]
-
-    shown = 1 - hidden * person
     still = kept * (np.abs(found.flow).max(2) < 0.5)
+    if placement is not None:
+        change = _recoloured(window, placement, found, change, still * (added < _LIFTED / 4))
     return change * shown[..., None], 1 - shown * (1 - still)
+
+
+def _recoloured(
+    window: Window, placement: Placement, found: Match, change: np.ndarray, still: np.ndarray
+) -> np.ndarray:
+    """Where only colour changes, the photo's own masks outline the person better than the meshes do."""
+    hair, matte = (window.laid_out(each, placement) for each in (placement.parts.hair, placement.matte))
+    astray = (found.parts == 0) | (matte < 0.5) | (found.showed("clothes") & (hair > 0.5))
+    rim = window.grown(astray, 2 * _MISFIT_M)
+    spill = sum(spilt(window, placement, name, change, (rim == 0) & (still == 1)) for name in _SPILLING)
+    return change + (rim * still)[..., None] * (spill - change)
 
 
 def _pasted(window: Window, change: np.ndarray, detail_kept: np.ndarray) -> Image.Image:

@@ -41,8 +41,11 @@ def veil(surface: Surface, window: Window) -> np.ndarray:
 class Match:
     flow: np.ndarray  # [height, width, 2]: pixels from where a point is to where it was
     same: np.ndarray  # where the second shows a point that the first showed too, or neither shows any
-    was_solid: np.ndarray
-    is_solid: np.ndarray
+    parts: np.ndarray  # the number of the first's opaque part at each pixel, from 1
+    names: list[str]  # of those parts
+
+    def showed(self, name: str) -> np.ndarray:
+        return self.parts == (self.names.index(name) + 1 if name in self.names else -1)
 
     def fetched(self, values: np.ndarray, interpolation: int = cv2.INTER_CUBIC) -> np.ndarray:
         """A map of the first state, moved as its points were."""
@@ -53,7 +56,7 @@ class Match:
 
 
 def match(before: Surface, after: Surface, window: Window) -> Match:
-    """A part that kept its layout is followed vertex by vertex, and any other counts as new."""
+    """A part that kept its layout is followed vertex by vertex. Other hair is new, and other parts stand still."""
     numbers = {name: number for number, name in enumerate(before.opaque, 1)}
 
     def origins(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
@@ -61,14 +64,15 @@ def match(before: Surface, after: Surface, window: Window) -> Match:
         nearest, found = torch.zeros(window.size[::-1]), torch.zeros(*window.size[::-1], 4)
         for name, part in surface.opaque.items():
             now, values = _on_screen(part, window), torch.zeros(len(part.mesh.uv), 4)
-            if name in numbers and torch.equal(part.mesh.uv, before.opaque[name].mesh.uv):
-                then = _on_screen(before.opaque[name], window)
+            kept = name in numbers and torch.equal(part.mesh.uv, before.opaque[name].mesh.uv)
+            if kept or (name in numbers and name != "hair"):
+                then = _on_screen(before.opaque[name], window) if kept else now
                 values = F.pad(then - F.pad(now[:, :2], (0, 1)), (0, 1), value=numbers[name])
             spread(now, part.mesh.faces, values, nearest, found)
         return found.numpy(), nearest.numpy() > 0
 
     (first, was_solid), (second, is_solid) = origins(before), origins(after)
-    found = Match(second[..., :2], is_solid, was_solid, is_solid)
+    found = Match(second[..., :2], is_solid, first[..., 3].round().astype(np.uint8), list(numbers))
     there = found.fetched(first, cv2.INTER_NEAREST)
     near, far = there[..., 2], second[..., 2]
     seen = (np.abs(near - far) < _SAME_DEPTH_M * near * far) & (there[..., 3].round() == second[..., 3].round())

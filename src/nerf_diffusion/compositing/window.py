@@ -61,14 +61,18 @@ class Window:
         pixels = cv2.resize(np.asarray(self.photo.crop(self.box)), self.size, interpolation=cv2.INTER_AREA)
         return pixels / np.float32(255)
 
-    def laid_out(self, mask: Tensor, placement: Placement) -> np.ndarray:
+    def laid_out(self, mask: Tensor, placement: Placement, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """One of a placement's maps. Past the crop, its edge is continued."""
         steps = torch.tensor(self.full_size) / torch.tensor(self.size)
         centres = torch.tensor(self.box[:2]) + torch.tensor([[0.5, 0.5], [1.5, 0.5], [0.5, 1.5]]) * steps
         places = placement.crop.from_photo(torch.nn.functional.pad(centres, (0, 1)))[:, :2] * mask.shape[-1] - 0.5
         affine = torch.column_stack([*(places[1:] - places[0]), places[0]]).double().numpy()
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(mask[0].numpy(), affine, self.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.warpAffine(mask[0].numpy(), affine, self.size, flags=flags, borderMode=border)
+
+    def parsed(self, placement: Placement) -> np.ndarray:
+        """Where the placement's maps are more than a guess."""
+        return self.laid_out(torch.ones_like(placement.known), placement, cv2.BORDER_CONSTANT) > 0.5
 
     def hidden(self, placement: Placement) -> np.ndarray:
         """1 where a hand, a thing or somebody else may be in front of the person."""
@@ -80,7 +84,7 @@ class Window:
     def grown(self, mask: np.ndarray, metres: float) -> np.ndarray:
         """1 on a boolean mask and half as far as `metres` from it, and exactly 0 from that far."""
         distance = cv2.distanceTransform(np.uint8(~mask), cv2.DIST_L2, 3)
-        return (2 - 2 * (distance / np.float32(max(2, metres * self.pixels_per_m))).clip(0.5, 1))
+        return 2 - 2 * (distance / np.float32(max(2, metres * self.pixels_per_m))).clip(0.5, 1)
 
     def person(self, matte: np.ndarray) -> np.ndarray:
         """A matte with room for the stray hair that it misses."""

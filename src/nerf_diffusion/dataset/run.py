@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nerf_diffusion import options
-from nerf_diffusion.api.output import Output, background_colour, check_mesh
+from nerf_diffusion.api.backgrounds import background_colour
+from nerf_diffusion.api.output import Output, check_mesh
 from nerf_diffusion.dataset.manifest import MANIFEST, Manifest, folder_name, prompt_of
 from nerf_diffusion.dataset.settings import DatasetSettings
 from nerf_diffusion.editing.settings import Settings

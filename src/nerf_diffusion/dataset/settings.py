@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nerf_diffusion.api.output import DEFAULT_BACKGROUND, MAX_FRAMES, MAX_SEED, Output
+from nerf_diffusion.api.backgrounds import DEFAULT_BACKGROUND
+from nerf_diffusion.api.output import MAX_FRAMES, MAX_SEED, Output
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.options import (
     launched_by_torchrun,

@@ -13,7 +13,7 @@ SAMPLED = frozenset({"hair colour", "lips", "eyeshadow", "blush", "freckles", "s
 """The compact backbone says where these go, and `makeup` gives them their colour."""
 RULED = frozenset({"liner", "brows", "eyes", "teeth", "clothes"})
 """`makeup` paints these by rule, as it does the dye of a person's own beard."""
-MADE_ELSEWHERE = frozenset({"glasses", "hat", "earrings", "updo"})
+MADE_ELSEWHERE = frozenset({"glasses", "hat", "earrings", "updo", "expression"})
 
 
 def edits_person(model: Model, settings: Settings) -> bool:

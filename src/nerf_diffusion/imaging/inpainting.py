@@ -36,7 +36,9 @@ def inpaint(picture: np.ndarray, hole: np.ndarray) -> np.ndarray:
     window, weights = np.outer(fade, fade)[..., None], np.full((*whole.shape[:2], 1), faint)
     total = faint * cv2.resize(guess, whole.shape[1::-1])
     for places in _quilt(guess, missing):
-        to, source = (np.s_[row * cell : row * cell + side, column * cell : column * cell + side] for row, column in places)
+        to, source = (
+            np.s_[row * cell : row * cell + side, column * cell : column * cell + side] for row, column in places
+        )
         total[to] += window * whole[source]
         weights[to] += window
     total /= weights

@@ -18,10 +18,10 @@ RUN_VERSION = 2
 _WORK = f".result{PARTIAL_SUFFIX}"
 _JOURNAL = "moves.json"
 _COPYING_S = 2  # a copy of a folder gives its files new times, in any order
-_FRAME_FOLDERS = ("images", "depth", "masks")
+_FRAME_FOLDERS = ("images", "depth", "masks", "parts", "normals")
 _OUR_NAMES = re.compile(
-    rf"({'|'.join(_FRAME_FOLDERS)})/\d{{4,}}\.png|turntable\.(mp4|gif|webp)|sheet\.jpg|photo_view\.png"
-    r"|(run|transforms|landmarks)\.json|subject\.safetensors|head\.glb"
+    rf"({'|'.join(_FRAME_FOLDERS)})/\d{{4,}}\.png|turntable\.(mp4|gif|webp|webm)|sheet\.jpg"
+    r"|(photo_view|edited)\.png|(run|transforms|landmarks)\.json|subject\.safetensors|head\.glb"
 )
 
 

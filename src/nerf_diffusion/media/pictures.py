@@ -4,28 +4,39 @@ import hashlib
 import math
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
-from nerf_diffusion.media import marks
+from nerf_diffusion.media import marks, png
 
 Colour = tuple[int, int, int]
+Background = Colour | np.ndarray | None
+"""A plain colour, an RGB picture of the frame's size, or nothing."""
+
 _SIGNATURE = f"{marks.SOFTWARE} pixels"
 
 FAST_PNG = {"compress_level": 1, "compress_type": zlib.Z_RLE}
 """On faces, run-length coding is several times as fast as the default, and little larger."""
 
 
-def over(rgba: np.ndarray, background: Colour | None) -> np.ndarray:
-    """Straight RGBA on a plain colour, as RGB. None keeps it transparent."""
+def over(rgba: np.ndarray, background: Background) -> np.ndarray:
+    """Straight RGBA on a background, as RGB. None keeps it transparent."""
     if background is None:
         return rgba
-    front = Image.fromarray(rgba)
-    picture = Image.new("RGB", front.size, background)
-    picture.paste(front, mask=front)
-    return np.asarray(picture)
+    if isinstance(background, tuple):
+        background = _plain(background, rgba.shape[:2])
+    front = cv2.cvtColor(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_RGBA2RGB)
+    clear = cv2.cvtColor(~cv2.extractChannel(rgba, 3), cv2.COLOR_GRAY2RGB)
+    return cv2.add(front, cv2.multiply(background, clear, scale=1 / 255))
+
+
+@lru_cache(2)
+def _plain(colour: Colour, shape: tuple[int, int]) -> np.ndarray:
+    return np.full((*shape, 3), colour, np.uint8)
 
 
 def shrink(picture: np.ndarray, size: int) -> np.ndarray:
@@ -45,15 +56,14 @@ def sheet(pictures: Sequence[np.ndarray], columns: int) -> np.ndarray:
 
 def save_picture(path: Path, picture: np.ndarray | Image.Image, from_photo: bool = False, signed: bool = False) -> None:
     """Write a JPEG if the suffix says so and otherwise a PNG, marked as generated. `signed` adds a hash."""
-    image = Image.fromarray(np.asarray(picture))  # through an array, which leaves any metadata behind
+    pixels, xmp = np.asarray(picture), marks.xmp(from_photo).encode()  # an array leaves any metadata behind
     if path.suffix in (".jpg", ".jpeg"):
-        image.save(path, "JPEG", quality=92, xmp=marks.xmp(from_photo).encode())
-    else:
-        text = PngImagePlugin.PngInfo()
-        text.add_itxt("XML:com.adobe.xmp", marks.xmp(from_photo))
-        if signed:
-            text.add_text(_SIGNATURE, hashlib.sha256(image.tobytes()).hexdigest())
-        image.save(path, "PNG", pnginfo=text, **FAST_PNG)
+        Image.fromarray(pixels).save(path, "JPEG", quality=92, xmp=xmp)
+        return
+    chunks = [png.chunk(b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + xmp)]  # not compressed, and in no language
+    if signed:
+        chunks.append(png.chunk(b"tEXt", f"{_SIGNATURE}\0{hashlib.sha256(pixels.tobytes()).hexdigest()}".encode()))
+    path.write_bytes(png.encode(pixels, *chunks))
 
 
 def is_as_signed(path: Path) -> bool:

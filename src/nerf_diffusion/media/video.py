@@ -1,58 +1,78 @@
-"""Write moving pictures."""
+"""Write videos, a frame at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
-from PIL import Image
 
 from nerf_diffusion.media import marks
 
+Append = Callable[[np.ndarray], None]
+
 _BT709 = 1  # FFmpeg's number for these primaries, and for this matrix
 _SRGB_TRANSFER = 13
+_BLEED_PX = 7
+
+
+@dataclass(frozen=True)
+class _Format:
+    container: str
+    container_options: dict[str, str]
+    codec: str
+    codec_options: dict[str, str]
+    pixels: str
+
+
+_MP4 = _Format("mp4", {"movflags": "+faststart"}, "libx264", {"crf": "18", "preset": "superfast"}, "yuv420p")
+_VP9 = {"crf": "22", "b": "0", "deadline": "realtime", "cpu-used": "7", "lag-in-frames": "0"}
+_WEBM = _Format("webm", {"fflags": "+bitexact"}, "libvpx-vp9", _VP9, "yuva420p")
+
+
+def mp4_writer(path: Path, size: tuple[int, int], fps: int, from_photo: bool) -> AbstractContextManager[Append]:
+    """Yields a function that appends one RGB picture to an H.264 video, which browsers and phones play."""
+    return _writer(path, _MP4, size, fps, from_photo)
 
 
 @contextmanager
-def mp4_writer(path: Path, size: int, fps: int, from_photo: bool) -> Iterator[Callable[[np.ndarray], None]]:
-    """Yield a function that appends one square RGB picture to an H.264 video, which browsers and phones play."""
-    padding = size % 2  # yuv420p needs even sides
+def webm_writer(path: Path, size: tuple[int, int], fps: int, from_photo: bool) -> Iterator[Append]:
+    """Yields a function that appends one picture with straight alpha to a VP9 video."""
+    with _writer(path, _WEBM, size, fps, from_photo) as append:
+        yield lambda rgba: append(_bled(rgba))
+
+
+def _bled(rgba: np.ndarray) -> np.ndarray:
+    """Video mixes the colours of neighbouring pixels, so hidden ones take those that show beside them."""
+    nearby = cv2.cvtColor(cv2.blur(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), (_BLEED_PX,) * 2), cv2.COLOR_mRGBA2RGBA)
+    nearby[..., 3] = 0
+    return cv2.copyTo(rgba, np.ascontiguousarray(rgba[..., 3]), nearby)
+
+
+@contextmanager
+def _writer(path: Path, kind: _Format, size: tuple[int, int], fps: int, from_photo: bool) -> Iterator[Append]:
+    right, below = (side % 2 for side in size)  # halved colour needs even sides
     reformatter = VideoReformatter()
     # Without "file:", FFmpeg would read a name with a colon as an address.
-    with av.open(f"file:{path}", "w", "mp4", container_options={"movflags": "+faststart"}) as container:
+    with av.open(f"file:{path}", "w", kind.container, container_options=kind.container_options) as container:
         container.metadata["comment"] = marks.comment(from_photo)
-        stream = container.add_stream("libx264", fps, {"crf": "17", "preset": "veryfast", "rc-lookahead": "4"})
-        stream.width = stream.height = size + padding
-        stream.pix_fmt = "yuv420p"
+        stream = container.add_stream(kind.codec, fps, kind.codec_options)
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = size[0] + right, size[1] + below, kind.pixels
         codec.thread_count = 1  # the bytes would otherwise depend on the machine
         codec.colorspace, codec.color_primaries, codec.color_trc = _BT709, _BT709, _SRGB_TRANSFER
         codec.color_range = ColorRange.MPEG
 
-        def append(rgb: np.ndarray) -> None:
-            even = np.pad(rgb, ((0, 1), (0, 1), (0, 0)), mode="edge") if padding else rgb
-            frame = av.VideoFrame.from_ndarray(even, "rgb24")
+        def append(picture: np.ndarray) -> None:
+            even = np.pad(picture, ((0, below), (0, right), (0, 0)), mode="edge") if right or below else picture
+            frame = av.VideoFrame.from_ndarray(even, "rgba" if even.shape[2] == 4 else "rgb24")
             frame = reformatter.reformat(
-                frame, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG, threads=1
+                frame, format=kind.pixels, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG, threads=1
             )
             container.mux(stream.encode(frame))
 
         yield append
         container.mux(stream.encode())
-
-
-def save_webp(path: Path, pictures: Sequence[np.ndarray], fps: float, from_photo: bool) -> None:
-    """A looping WebP from RGB or RGBA pictures."""
-    first, *rest = (Image.fromarray(picture) for picture in pictures)
-    xmp = marks.xmp(from_photo).encode()
-    first.save(path, "WEBP", append_images=rest, duration=round(1000 / fps), loop=0, quality=85, method=2, xmp=xmp)
-
-
-def save_gif(path: Path, pictures: Sequence[np.ndarray], fps: float, from_photo: bool) -> None:
-    """A looping GIF from RGB pictures. They share one palette, so that colours do not flicker."""
-    palette = Image.fromarray(np.vstack([picture[::4, ::4] for picture in pictures])).quantize(255)
-    first, *rest = (Image.fromarray(picture).quantize(palette=palette) for picture in pictures)
-    duration = max(20, 10 * round(100 / fps))  # GIF counts hundredths, and browsers slow down anything under two
-    first.save(path, "GIF", append_images=rest, duration=duration, loop=0, comment=marks.comment(from_photo))

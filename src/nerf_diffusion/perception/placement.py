@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from nerf_diffusion.perception.crop import Crop
+from nerf_diffusion.perception.observation import Parts
 
 
 @dataclass(frozen=True)
@@ -14,4 +15,5 @@ class Placement:
     crop: Crop
     matte: Tensor
     known: Tensor
+    parts: Parts
     body_turn: Tensor  # [3], as `head.rig.posed` takes it

@@ -10,6 +10,7 @@ from torch import Tensor
 from nerf_diffusion.geometry.camera import Camera, CameraRange
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.head.parts import Person
 from nerf_diffusion.perception.face import FaceBox
 from nerf_diffusion.perception.placement import Placement
 from nerf_diffusion.progress import Progress
@@ -68,8 +69,16 @@ class Subject:
 
 
 @runtime_checkable
+class InParts(Protocol):
+    """An optional part of a prior: its people are built on the head template, so they have a rig."""
+
+    def person(self, code: Code) -> Person:
+        """The person whose surface `Prior.surface` gives."""
+
+
+@runtime_checkable
 class PhotoReader(Protocol):
-    """The optional part of a prior: from photos to a code."""
+    """An optional part of a prior: from photos to a code."""
 
     def from_photos(
         self, sightings: Sequence[tuple[Image.Image, FaceBox]], progress: Progress

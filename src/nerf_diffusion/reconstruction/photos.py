@@ -50,5 +50,5 @@ def from_photos(
     if first.doubt > _DOUBTFUL or fitted.misfit_m[0] > _POOR_FIT_M:
         notes.append("The face could not be read well, so the head may be misshapen: try a clearer photo.")
     camera = _whole_photo(fitted.views[0].camera, crops[0], sightings[0][0].width)
-    placement = Placement(crops[0], first.matte, first.known, fitted.views[0].body_turn)
+    placement = Placement(crops[0], first.matte, first.known, first.parts, fitted.views[0].body_turn)
     return reconstructor.person(fitted), camera, placement, notes

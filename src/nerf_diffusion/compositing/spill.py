@@ -1,0 +1,63 @@
+"""Carry a change of colour on to where the head's meshes do not reach: stray hair, its ends, sleeves and arms."""
+
+import math
+
+import cv2
+import numpy as np
+from scipy.ndimage import distance_transform_edt, gaussian_filter
+
+from nerf_diffusion.compositing.window import Window
+from nerf_diffusion.perception.placement import Placement
+
+_SURE = 0.9
+_LAB_BIN, _LAB_BINS = np.uint8([16, 4, 4]), (16, 64, 64)
+_RARE = 1e-4  # a colour that is less common in a part says little
+_NOTICED = 3 / 255
+_TONES, _MOST_SAMPLES, _LEAST_SAMPLES = 12, 20_000, 100
+_GRAIN_M, _EASING_M = 0.002, 0.008
+
+
+def part_mask(window: Window, placement: Placement, name: str) -> np.ndarray:
+    """One of the person's parts. Past the crop that was parsed, it goes on as far as its own colours do."""
+    share = window.laid_out(getattr(placement.parts, name), placement) * window.laid_out(placement.matte, placement)
+    parsed, sure = window.parsed(placement), share > _SURE
+    if not (sure & ~parsed).any() or not (sure & parsed).any():
+        return share * parsed
+    colours = cv2.cvtColor(cv2.blur(np.uint8(window.picture[..., :3] * 255), (3, 3)), cv2.COLOR_RGB2Lab) // _LAB_BIN
+    bins = np.ravel_multi_index(np.moveaxis(colours, 2, 0), _LAB_BINS)
+    own, other = (
+        gaussian_filter(np.bincount(bins[where & parsed], minlength=math.prod(_LAB_BINS)).reshape(_LAB_BINS) * 1.0, 0.7)
+        for where in (sure, share < 1 - _SURE)
+    )
+    own, other = own / own.sum(), other / max(other.sum(), 1)
+    chance = np.where(parsed, share, (own / (own + other + _RARE)).astype(np.float32).ravel()[bins])
+    likely = cv2.GaussianBlur(chance, (0, 0), _GRAIN_M * window.pixels_per_m)
+    pieces = cv2.connectedComponents(np.uint8(likely > 0.5))[1]
+    joined = np.isin(pieces, pieces[sure & parsed]) & (pieces > 0)
+    return np.where(parsed, share, (4 * likely - 1).clip(0, 1) * window.grown(joined, _EASING_M))
+
+
+def spilt(window: Window, placement: Placement, name: str, change: np.ndarray, reached: np.ndarray) -> np.ndarray:
+    """What to add to a part of the person, so that it changes as the nearest pixels of it that were `reached` did."""
+    share = window.laid_out(getattr(placement.parts, name), placement)
+    known = reached & (share > _SURE)
+    changed = known & (cv2.blur(np.abs(change[..., :3]), (3, 3)).max(2) > _NOTICED)
+    if changed.sum() < _LEAST_SAMPLES:
+        return np.zeros_like(change)
+    nearest = distance_transform_edt(~known, return_distances=False, return_indices=True)
+    easing = 2 * round(_EASING_M * window.pixels_per_m) + 1
+    follows = (2 * cv2.blur(changed[*nearest].astype(np.float32), (easing, easing)) - 1).clip(0, 1)
+    if not follows[~reached].any():
+        return np.zeros_like(change)
+
+    # The change is a curve of brightness, which keeps the folds and the highlights.
+    tone = cv2.cvtColor(window.picture, cv2.COLOR_RGBA2GRAY)
+    step = 1 + changed.sum() // _MOST_SAMPLES
+    tones, changes = tone[changed][::step], change[changed][::step]
+    groups = np.array_split(tones.argsort(kind="stable"), _TONES)
+    steps, curves = (np.array([np.median(each[group], axis=0) for group in groups]) for each in (tones, changes))
+    mask = part_mask(window, placement, name)
+    own = np.median(tones) + mask**2 * (tone - np.median(tones))  # a see-through pixel's tone is not the part's
+    return (
+        np.dstack([np.interp(own, steps, curve) for curve in curves.T]).astype(np.float32) * (mask * follows)[..., None]
+    )
