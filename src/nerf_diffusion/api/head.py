@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from nerf_diffusion import options
+from nerf_diffusion.animation.pose import Pose
 from nerf_diffusion.api.backgrounds import DEFAULT_BACKGROUND, PHOTO
 from nerf_diffusion.api.output import ExpressionSource, Output, frame_size
 from nerf_diffusion.api.result import frame_files, write_landmarks, write_photo_view, write_run, write_views
 from nerf_diffusion.api.shots import AnyShots
 from nerf_diffusion.api.subject import Subject
-from nerf_diffusion.api.viewpoints import check_shows
 from nerf_diffusion.api.views import Views
 from nerf_diffusion.editing.sampling import denoises
 from nerf_diffusion.editing.settings import Settings
@@ -52,10 +52,23 @@ class Head(Views):
         return self._glb(Output(mesh=True, expression=expression, motion=motion, fps=fps, triangles=triangles))
 
     def _glb(self, output: Output) -> bytes:
-        from nerf_diffusion.media.gltf import glb
+        from nerf_diffusion.export.glb import glb
 
-        check_shows(self.model, self.settings, output)
-        return glb(self.posed(self.pose(output.expression)), self.subject.real)
+        shots, motion = self.shots(output), output.loaded_motion
+        first = next(iter(shots)).pose
+        # A version 1 head is fitted anew to get a rig, so it keeps its own shape unless it has to move.
+        rigged = self.person is not None and (self.person.identity is not None or first is not None)
+        head = self.rig if rigged else self.surface
+        assert head is not None
+        return glb(
+            head,
+            self.subject.real,
+            pose=self.pose(output.expression) if motion else first,
+            motion=(shot.pose or Pose() for shot in shots) if motion else None,
+            fps=output.frame_rate,
+            loops=bool(motion and motion.loops),
+            triangles=output.triangles,
+        )
 
     def save(self, folder: str | Path, output: Output | None = None, overwrite: bool = False) -> None:
         """Write what `generate` writes. If this fails or is interrupted, the folder is left as it was."""
