@@ -16,5 +16,5 @@ def person(build: Path, prior: CompactPrior, index: int) -> Person:
     path = build / "people" / f"{index:05}.safetensors"
     if not path.exists():
         with atomic_file(path) as partial:
-            save_file(dict(prior.sample(_FIRST_SEED + index)), partial)
+            save_file(prior.bare(_FIRST_SEED + index).code(), partial)
     return Person.from_code(load_file(path))

@@ -1,5 +1,7 @@
 """Storing a person, and refusing a file that would crash the rasteriser."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -9,12 +11,13 @@ from nerf_diffusion.storage import read_tensors, write_tensors
 from tests.people import ball_person
 from tests.test_stored import FROM_PHOTO
 
-CODE = ball_person().code()
+PERSON = replace(ball_person(), worn={"hat": ball_person(hat_m=0.03).hair})
+CODE = PERSON.code()
 
 
 def test_a_person_comes_back_from_their_code():
-    person, again = ball_person(), Person.from_code(CODE)
-    assert list(again.surface().parts) == ["solid", "hair", "clothes", "fringe", "visor"]
+    person, again = PERSON, Person.from_code(CODE)
+    assert list(again.surface().parts) == ["solid", "hair", "clothes", "hat", "fringe", "visor"]
     for before, after in zip(person.surface().parts.values(), again.surface().parts.values(), strict=True):
         assert torch.equal(before.mesh.vertices, after.mesh.vertices) and torch.equal(before.mesh.uv, after.mesh.uv)
         assert (before.texture - after.texture).abs().max() < 0.51 / 255
@@ -35,6 +38,8 @@ def test_a_person_comes_back_from_their_code():
         ("skin.texture", lambda texture: texture[:2]),
         ("skin.texture", lambda texture: texture[:, :, :1].expand(-1, -1, 5000)),
         ("glasses.materials", lambda _: None),
+        ("worn.hat.faces", lambda faces: faces + 1),
+        ("worn.hat.uv", lambda _: None),
         ("skin.vertices", lambda _: None),
         ("landmarks", lambda landmarks: landmarks[1:]),
         ("identity", lambda identity: identity / 0),

@@ -85,10 +85,10 @@ _FLAT = ((0, 1), (0.4, 0.99), (0.7, 0.95), (0.8, 0.86), (0.92, 0.45), (1.01, 0))
 _TALL = ((0, 1), (0.5, 1), (0.9, 1), (1, 0.995), (1.02, 0.95), (1, 0.8), (0.97, 0.45), (1, 0))
 
 FEDORA = BrimmedHat(
-    _BLOCKED, 0.02, (0.058, 0.054), (-0.017, 0.008, 0.022), felt, ribbon_m=0.026, crease_m=0.022, pinch_m=0.014
+    _BLOCKED, 0.013, (0.058, 0.054), (-0.017, 0.008, 0.022), felt, ribbon_m=0.026, crease_m=0.022, pinch_m=0.014
 )
 COWBOY_HAT = BrimmedHat(
-    _BLOCKED, 0.032, (0.088, 0.1), (-0.02, 0.056, -0.006), felt, 2.4, ribbon_m=0.01, crease_m=0.028, pinch_m=0.012
+    _BLOCKED, 0.024, (0.088, 0.1), (-0.02, 0.056, -0.006), felt, 2.4, ribbon_m=0.01, crease_m=0.028, pinch_m=0.012
 )
 SUN_HAT = BrimmedHat(_ROUND, 0.006, (0.1, 0.1), (-0.026, -0.036, -0.026), straw, 1.3, ribbon_m=0.022, wave_m=0.009)
 BUCKET_HAT = BrimmedHat(_FLAT, 0.002, (0.04, 0.038), (-0.03, -0.04, -0.036), twill, 1, wave_m=0.004, rumpled=0.14)

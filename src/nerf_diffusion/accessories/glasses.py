@@ -7,15 +7,16 @@ from torch import Tensor
 
 from nerf_diffusion.accessories.frames import STYLES, fitted_frames
 from nerf_diffusion.accessories.lighting import METAL, PLASTIC, Finish, Lighting
-from nerf_diffusion.accessories.patches import UNPAINTABLE, joined, texel_frames
+from nerf_diffusion.accessories.patches import UNPAINTABLE, coated, joined, of_one_colour
+from nerf_diffusion.accessories.relief import FRONT, Relief
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.prompts.look import Colour
 from nerf_diffusion.rendering.interpolation import texel_points
 
-_BAR_TEXELS, _LENS_TEXELS = (24, 128), (48, 128)
-_SHADOW_BLUR_M, _SHADOW_STRENGTH = 0.003, 1.0
+_LENS_TEXELS = (48, 128)
+_SHADOW_BLUR_M, _THICKEST_WIRE_M = 0.003, 0.0011
 _CLEAR, _DARKEST, _PALEST = 0.03, 0.93, 0.3  # the opacity of plain glass, and of black and white tints
 _TINT_BRIGHTNESS = 0.5  # of a tint's colour, which is laid over the eye in place of filtering it
 _GRADIENT = 0.07  # less opaque at the bottom
@@ -34,7 +35,7 @@ def lens_texture(places: Tensor, tint: Colour | None, lighting: Lighting, edge: 
     return torch.cat([shown * lighting.white[:, None, None], alpha[None]])
 
 
-def painted_lenses(mesh: Mesh, tint: Colour | None, lighting: Lighting) -> Part:
+def _painted_lenses(mesh: Mesh, tint: Colour | None, lighting: Lighting) -> Part:
     height, width = _LENS_TEXELS
     points = texel_points(mesh, (2 * height, width))[..., :2].view(2, height, width, 2)
     low, high = points.amin((1, 2), keepdim=True), points.amax((1, 2), keepdim=True)
@@ -44,26 +45,55 @@ def painted_lenses(mesh: Mesh, tint: Colour | None, lighting: Lighting) -> Part:
     )
 
 
-def painted_frames(mesh: Mesh, size: tuple[int, ...], colour: Colour, finish: Finish, lighting: Lighting) -> Part:
-    texture = lighting.painted(torch.tensor(colour)[:, None, None], *texel_frames(mesh, size), finish)
-    return Part(mesh, texture, UNPAINTABLE)
+def _finish(mesh: Mesh) -> Finish:
+    """Only metal can be thin. A tube's radius is twice its volume over its area."""
+    first, second, third = mesh.vertices[mesh.faces].unbind(1)
+    areas = torch.linalg.cross(second - first, third - first)
+    return METAL if 2 * (first * areas).sum() / 3 / areas.norm(dim=1).sum() < _THICKEST_WIRE_M else PLASTIC
 
 
 def with_glasses(
-    person: Person, lighting: Lighting, shape: str, colour: Colour | None = None, tint: Colour | None = None
+    person: Person,
+    lighting: Lighting,
+    shape: str,
+    colour: Colour | None = None,
+    tint: Colour | None = None,
+    thickness: float = 1,
 ) -> Person:
-    style, (height, width) = STYLES[shape], _BAR_TEXELS
-    grids = fitted_frames(person, style)
-    mesh = joined(grids.bars, [height] * len(grids.bars), width)
-    frames = painted_frames(
-        mesh, (height * len(grids.bars), width), colour or style.colour, METAL if style.wire else PLASTIC, lighting
-    )
-    lenses = painted_lenses(joined(grids.lenses, [_LENS_TEXELS[0]] * 2, _LENS_TEXELS[1]), tint, lighting)
-    skin = lighting.shadowed(person.skin, [mesh], _SHADOW_BLUR_M, _SHADOW_STRENGTH)
+    style = STYLES[shape]
+    grids = fitted_frames(person, style, thickness)
+    frames = of_one_colour(grids.bars, colour or style.colour, METAL if style.wire else PLASTIC, lighting)
+    lenses = _painted_lenses(joined(grids.lenses, [_LENS_TEXELS[0]] * 2, _LENS_TEXELS[1]), tint, lighting)
+    return _wearing(person, frames, lenses, lighting)
+
+
+def _wearing(person: Person, frames: Part, lenses: Part, lighting: Lighting) -> Person:
+    skin = lighting.shadowed(person.skin, [frames.mesh], _SHADOW_BLUR_M)
     return replace(person, skin=skin, glasses=lenses, worn={**person.worn, "frames": frames})
+
+
+def with_glasses_of(owner: Person, person: Person, lighting: Lighting) -> Person:
+    """The owner's built pair, standing as far from this person's face as it does from theirs."""
+    assert owner.glasses is not None
+    theirs, own = (Relief([each.skin.mesh], FRONT).depth(owner.glasses.mesh.vertices).max() for each in (owner, person))
+    frames, lenses = (
+        replace(part, mesh=replace(part.mesh, vertices=part.mesh.vertices + (own - theirs) * FRONT))
+        for part in (owner.worn["frames"], owner.glasses)
+    )
+    return _wearing(person, frames, lenses, lighting)
+
+
+def with_repainted_glasses(person: Person, lighting: Lighting, colour: Colour | None, tint: Colour | None) -> Person:
+    """For a pair that `with_glasses` made."""
+    frames, lenses = person.worn["frames"], person.glasses
+    if colour:
+        frames = coated(frames.mesh, frames.texture.shape[1:], colour, _finish(frames.mesh), lighting)
+    if tint and lenses:
+        lenses = _painted_lenses(lenses.mesh, tint, lighting)
+    return replace(person, glasses=lenses, worn={**person.worn, "frames": frames})
 
 
 def without_built_glasses(person: Person, lighting: Lighting) -> Person:
     worn = dict(person.worn)
-    skin = lighting.shadowed(person.skin, [worn.pop("frames").mesh], _SHADOW_BLUR_M, -_SHADOW_STRENGTH)
+    skin = lighting.shadowed(person.skin, [worn.pop("frames").mesh], _SHADOW_BLUR_M, -1)
     return replace(person, skin=skin, glasses=None, worn=worn)

@@ -29,8 +29,8 @@ class HatStyle:
 
 
 HATS = {
-    "cap": HatStyle(soft_hats.cap, 0.024, 13, (0.13, 0.18, 0.32)),
-    "beanie": HatStyle(soft_hats.beanie, 0.02, 21, (0.33, 0.34, 0.36)),
+    "cap": HatStyle(soft_hats.cap, 0.032, 15, (0.13, 0.18, 0.32)),
+    "beanie": HatStyle(soft_hats.beanie, 0.024, 21, (0.33, 0.34, 0.36)),
     "fedora": HatStyle(brimmed_hats.FEDORA, 0.025, 9, (0.38, 0.33, 0.29)),
     "sun hat": HatStyle(brimmed_hats.SUN_HAT, 0.03, 13, (0.84, 0.73, 0.54)),
     "cowboy hat": HatStyle(brimmed_hats.COWBOY_HAT, 0.026, 9, (0.5, 0.35, 0.22)),
@@ -61,7 +61,9 @@ def _sewn(panels: list[Panel], seat: Seat, skull: Mesh, colour: Colour, lighting
 
 
 def _shaded(person: Person, hat: Mesh, lighting: Lighting, strength: float) -> Person:
-    skin, hair = (part and lighting.shadowed(part, [hat], _SHADOW_BLUR_M, strength) for part in (person.skin, person.hair))
+    skin, hair = (
+        part and lighting.shadowed(part, [hat], _SHADOW_BLUR_M, strength) for part in (person.skin, person.hair)
+    )
     return replace(person, skin=skin, hair=hair)
 
 
@@ -74,7 +76,9 @@ def wearing(person: Person, hat: Part, lighting: Lighting) -> Person:
 def with_hat(person: Person, lighting: Lighting, kind: str, colour: Colour | None = None) -> Person:
     style = HATS[kind]
     seat = Seat(person, style.above_brows_m, style.tilt_deg)
-    return wearing(person, _sewn(style.panels(seat), seat, Skull.of(person).mesh, colour or style.colour, lighting), lighting)
+    return wearing(
+        person, _sewn(style.panels(seat), seat, Skull.of(person).mesh, colour or style.colour, lighting), lighting
+    )
 
 
 def without_built_hat(person: Person, lighting: Lighting) -> Person:

@@ -18,12 +18,12 @@ from nerf_diffusion.rendering.interpolation import interpolate_texture, interpol
 
 GAMMA = 2.2
 _FACE_VIEW, _FACE_SIZE = Camera.orbit(0, 0, 1, 4.5), 160
-_KEY_SHARE = 0.62  # of the light on a face. The rest comes from all round, and most of that from above.
+_KEY_SHARE = 0.7  # of the light on a face. The rest comes from all round, and most of that from above.
 _KEY_HEIGHT, _MOST_ASIDE = 0.62, 1.3  # of the key light, for each unit that it stands in front
-_WRAP = 0.25  # a broad light reaches this far round, as a cosine
-_BRIGHTEST = 0.995  # the quantile of the face that is taken for its highlights
-_WHITE_OVER_HIGHLIGHTS, _WHITE = 1.12, (0.12, 0.97)
-_CAST_SHARE, _MOST_CAST = 0.3, 0.07  # of the eye whites' log hue, the rest of which is their own
+_WRAP = 0.15  # a broad light reaches this far round, as a cosine
+_BRIGHTEST = 0.93  # the quantile of the face that is taken for its highlights
+_WHITE_OVER_HIGHLIGHTS, _WHITE = 1.22, (0.12, 0.97)
+_OWN_HUE, _MOST_CAST = 0.09, 0.09  # in log colour: what eye whites have in any light, and the most that is believed
 _OVERHEAD = [[0.0, 1, 0], [1, 1, 1], [-1, 1, 1], [1, 1, -1], [-1, 1, -1]]
 _SKY = F.normalize(torch.tensor([*_OVERHEAD, [0, 1, 4], [4, 1, 0], [-4, 1, 0], [0, 1, -4]]), dim=1)
 _BOUNCED = 0.3  # of the light on a face, which nothing worn can block
@@ -38,7 +38,7 @@ class Finish:
     metallic: bool = False
 
 
-CLOTH, PLASTIC, METAL = Finish(0.008, 3), Finish(0.16, 45), Finish(0.7, 24, metallic=True)
+CLOTH, PLASTIC, METAL = Finish(0.02, 7), Finish(0.16, 45), Finish(0.7, 24, metallic=True)
 _HORIZON = (-0.55, 0.35)  # the heights of a reflection between which metal goes from dark to bright
 _DARKEST_METAL = 0.22
 
@@ -66,10 +66,10 @@ class Lighting:
         level = (_WHITE_OVER_HIGHLIGHTS * colour.amax(0)[face].quantile(_BRIGHTEST)).clamp(*_WHITE)
         eyes = colour[:, right | left]
         whites = log_colour(eyes @ F.normalize(eyes.amin(0) ** 4, p=1, dim=0))
-        cast = (_CAST_SHARE * (whites - whites.mean())).clamp(-_MOST_CAST, _MOST_CAST)
+        cast = (F.softshrink(whites - whites.mean(), _OWN_HUE) / 2).clamp(-_MOST_CAST, _MOST_CAST)
         return cls(F.normalize(key, dim=0), level * (cast - cast.max() / 2).exp())
 
-    def _diffuse(self, normals: Tensor) -> Tensor:
+    def diffuse(self, normals: Tensor) -> Tensor:
         """The back of a head is painted as bright as its front, so there the light is mirrored."""
         x, y, z = normals.unbind(-1)
         facing = (x * self.key[0] + y * self.key[1] + z.abs() * self.key[2] + _WRAP).clamp_min(0)
@@ -85,7 +85,7 @@ class Lighting:
         viewer = F.normalize(points * (1 - UP) + points[..., 2:].clamp_min(0) * 2 * FRONT, dim=-1)
         key = torch.where(points[..., 2:] < 0, self.key * (1 - 2 * FRONT), self.key)
         glint = (F.normalize(viewer + key, dim=-1) * normals).sum(-1).clamp_min(0) ** finish.sharpness
-        light = self._diffuse(normals) / self._diffuse(F.normalize(self.key + 2 * FRONT, dim=0))
+        light = self.diffuse(normals) / self.diffuse(F.normalize(self.key + 2 * FRONT, dim=0))
         if finish.metallic:
             mirrored = 2 * (normals * viewer).sum(-1) * normals[..., 1]
             light = light * (_DARKEST_METAL + smoothstep(mirrored, *_HORIZON))

@@ -29,9 +29,9 @@ def rows_for(points: Tensor) -> int:
     return max(round(float(points.diff(dim=0).norm(dim=-1).sum(0).max()) / _TEXEL_M), 8)
 
 
-def lining(band: Tensor) -> Panel:
+def lining(band: Tensor, tucked: float = _TUCKED) -> Panel:
     """It shuts the gap between the band [spoke, 3] and the head."""
-    return Panel(torch.stack([band, band * _TUCKED]), torch.full((4, WIDTH), 0.5))
+    return Panel(torch.stack([band, band * tucked]), torch.full((4, WIDTH), 0.5))
 
 
 def brim_sides(top: Tensor) -> tuple[Tensor, Tensor]:
@@ -45,5 +45,7 @@ def brim_sides(top: Tensor) -> tuple[Tensor, Tensor]:
 def raised(rings: Tensor, height_m: float) -> Tensor:
     """A strip that lies on these rings and stands out from them, with its edges turned in."""
     inset = (rings[1] - rings[0], rings[-2] - rings[-1])
-    top, bottom = (end + step * height_m / step.norm(dim=-1, keepdim=True) for end, step in zip(rings[[0, -1]], inset, strict=True))
+    top, bottom = (
+        end + step * height_m / step.norm(dim=-1, keepdim=True) for end, step in zip(rings[[0, -1]], inset, strict=True)
+    )
     return torch.cat([rings[:1], torch.cat([top[None], rings[1:-1], bottom[None]]) + height_m * OUTWARD, rings[-1:]])

@@ -8,13 +8,16 @@ import torch.nn.functional as F
 from scipy.interpolate import CubicSpline
 from torch import Tensor
 
+from nerf_diffusion.accessories.lighting import Finish, Lighting
 from nerf_diffusion.geometry.mesh import Mesh, grid_mesh
-from nerf_diffusion.geometry.surface import Layer
 from nerf_diffusion.head.parts import Part
+from nerf_diffusion.prompts.look import Colour
 from nerf_diffusion.rendering.interpolation import texel_points
 
 HAIR, FABRIC, UNPAINTABLE = torch.eye(3)[:, :, None, None].expand(-1, -1, 2, 2)
 """Packed `Materials` of things that are all one material."""
+
+_PLAIN_TEXELS = (24, 128)
 
 
 def spline(knots: Tensor, count: int, closed: bool = False) -> Tensor:
@@ -44,9 +47,9 @@ def tube(path: Tensor, facing: Tensor, width: Tensor | float, depth: Tensor | fl
     return path - angles.cos() * depth * out - angles.sin() * width * across
 
 
-def rod(path: Tensor, facing: Tensor, width: Tensor | float, depth: Tensor | float) -> Tensor:
+def rod(path: Tensor, facing: Tensor, width: Tensor | float, depth: Tensor | float, sides: int = 8) -> Tensor:
     """A tube whose ends are shut."""
-    grid = tube(path, facing, width, depth)
+    grid = tube(path, facing, width, depth, sides)
     return torch.cat([path[:1].expand(len(grid), 1, 3), grid, path[-1:].expand(len(grid), 1, 3)], dim=1)
 
 
@@ -68,15 +71,18 @@ def joined(grids: Sequence[Tensor], heights: Sequence[int], width: int) -> Mesh:
     return Mesh(torch.cat(vertices), torch.cat(faces), torch.cat(uv))
 
 
-def stacked(layers: Sequence[Layer], materials: Tensor) -> Part:
-    """One part from layers whose textures are of one width."""
-    textures = [layer.texture for layer in layers]
-    mesh = joined([layer.points for layer in layers], [each.shape[1] for each in textures], textures[0].shape[2])
-    return Part(mesh, torch.cat(textures, dim=1), materials)
-
-
 def texel_frames(mesh: Mesh, size: Sequence[int]) -> tuple[Tensor, Tensor]:
     """Each texel's position and unit normal, [height, width, 3] each."""
     both = Mesh(torch.cat([mesh.vertices, mesh.normals], dim=1), mesh.faces, mesh.uv)
     points, normals = texel_points(both, size).split(3, dim=-1)
     return points, F.normalize(normals, dim=-1)
+
+
+def coated(mesh: Mesh, size: Sequence[int], colour: Colour, finish: Finish, lighting: Lighting) -> Part:
+    texture = lighting.painted(torch.tensor(colour)[:, None, None], *texel_frames(mesh, size), finish)
+    return Part(mesh, texture, UNPAINTABLE)
+
+
+def of_one_colour(grids: Sequence[Tensor], colour: Colour, finish: Finish, lighting: Lighting) -> Part:
+    height, width = _PLAIN_TEXELS
+    return coated(joined(grids, [height] * len(grids), width), (height * len(grids), width), colour, finish, lighting)

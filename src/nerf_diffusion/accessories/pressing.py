@@ -49,13 +49,19 @@ def _excess(points: Tensor, limits: Tensor) -> Tensor:
 
 def _pressed(part: Part, limits: Tensor) -> Part:
     points = part.mesh.vertices
-    return replace(part, mesh=replace(part.mesh, vertices=points - _excess(points, limits) * F.normalize(points, dim=1)))
+    return replace(
+        part, mesh=replace(part.mesh, vertices=points - _excess(points, limits) * F.normalize(points, dim=1))
+    )
 
 
 def _thinned(fringe: Part, limits: Tensor) -> Part:
     excess = interpolate_texture(fringe.mesh, _excess(fringe.mesh.vertices, limits), fringe.texture.shape[1:])[0]
     alpha = fringe.texture[3:] * smoothstep(excess[..., 0], _FADED_M, 0)
     return replace(_pressed(fringe, limits), texture=torch.cat([fringe.texture[:3], alpha]))
+
+
+def pressed(part: Part, hat: Mesh) -> Part:
+    return _pressed(part, _limits(hat))
 
 
 def pressed_under(person: Person, hat: Mesh) -> Person:

@@ -12,12 +12,12 @@ from nerf_diffusion.imaging.maps import smoothstep
 
 _TOP = torch.pi / 2
 _GORES = 6
-_PEAKED_M, _PUFFED_M, _BUTTON_M = 0.014, 0.0012, 0.007  # the stiff front, each gore's middle, and the button's radius
+_PEAKED_M, _PUFFED_M, _BUTTON_M = 0.009, 0.0016, 0.007  # the stiff front, each gore's middle, and the button's radius
 _OPENING = (0.42, 0.5)  # at the back: half its width and its height, in radians
-_STRAP = 0.14  # its height in radians
+_STRAP, _HEM = 0.14, 0.93  # its height in radians, and how far in the edge of the opening is turned
 _EYELET = (0.42, 3.5)  # its place down the gore, and its radius in texels
-_PEAK_M, _PEAK_SPOKES = 0.072, slice(18, 43)
-_PEAK_SLOPE, _PEAK_CURVE_PER_M = 0.36, 3.6
+_PEAK_M, _PEAK_SPOKES = 0.066, slice(19, 42)
+_PEAK_SLOPE, _PEAK_CURVE_PER_M = 0.42, 2.6
 _PEAK_STITCHES = (0.45, 0.56, 0.67, 0.78)
 _CUFF, _CUFF_M, _SLOUCH_M = 0.52, 0.0045, 0.02  # the cuff's height in radians, its thickness, and the room on top
 _GATHERS, _GATHER_M, _SAG_M = 9, 0.0022, 0.0012
@@ -36,15 +36,17 @@ def _cap_crown(seat: Seat) -> Panel:
     girth = (_TOP * (down(rows) + 1) / rows).sin()
     from_middle = (ACROSS % gore - gore / 2) * girth
     from_eyelet = torch.hypot(from_middle, down(rows) - _EYELET[0] * rows) / _EYELET[1]
-    pattern = twill(rows) * seam(gore / 2 * girth - from_middle.abs(), down(rows)) * stitches(down(rows) - rows + 9, ACROSS)
-    return Panel(points, pattern * (1 - line(from_eyelet, 1 / 2) * 2 / 3 - line(from_eyelet - 1, 1 / 4) / 8), 0.09)
+    pattern = (
+        twill(rows) * seam(gore / 2 * girth - from_middle.abs(), down(rows)) * stitches(down(rows) - rows + 9, ACROSS)
+    )
+    return Panel(points, pattern * (1 - line(from_eyelet, 1 / 2) * 2 / 3 - line(from_eyelet - 1, 1 / 4) / 8), 0.16)
 
 
 def _peak(band: Tensor) -> list[Panel]:
     root = band[_PEAK_SPOKES]
     aside = torch.linspace(-1, 1, len(root))
     tips = root[len(root) // 2, 2] + _PEAK_M
-    reach = (tips - root[0, 2]) * (1 - aside.abs() ** 3) ** (1 / 2) + root[0, 2] - root[:, 2]
+    reach = (tips - root[0, 2]) * (1 - aside.abs() ** (5 / 2)).sqrt() + root[0, 2] - root[:, 2]
     forward = torch.linspace(0, 1, 7)[:, None] * reach.clamp_min(1e-4)
     drop = forward * (_PEAK_SLOPE + _PEAK_CURVE_PER_M * root[:, 0] ** 2 / _PEAK_M)
     top, under = brim_sides(root + forward[..., None] * FRONT - drop[..., None] * UP)
@@ -59,7 +61,7 @@ def cap(seat: Seat) -> list[Panel]:
     strap = torch.cat([rings[:, -6:-1], rings[:, :6]], dim=1) * 1.004
     button = crown.points[0, 0] + ball(torch.zeros(3), _BUTTON_M) * (1 - UP / 2)
     small = [Panel(points, felt(12)) for points in (strap, button)]
-    return [crown, *_peak(rings[1]), *small, lining(rings[1])]
+    return [crown, *_peak(rings[1]), *small, lining(rings[1]), lining(crown.points[-1], _HEM)]
 
 
 def beanie(seat: Seat) -> list[Panel]:
@@ -72,4 +74,8 @@ def beanie(seat: Seat) -> list[Panel]:
     cuff[1:-1] += _SAG_M * lumps(cuff[1:-1], 0.04)
     rows = rows_for(points)
     shade = 1 - _FOLD_SHADE * line(down(rows) - rows * 15 / 16, 7)
-    return [Panel(seat.clear(points), knit(rows) * shade, 0.14), Panel(cuff, knit(rows_for(cuff)), 0.12), lining(rings[-1])]
+    return [
+        Panel(seat.clear(points), knit(rows) * shade, 0.14),
+        Panel(cuff, knit(rows_for(cuff)), 0.12),
+        lining(rings[-1]),
+    ]

@@ -9,6 +9,8 @@ from nerf_diffusion.errors import UserError
 from nerf_diffusion.head import anatomy
 
 PARTS = ("skin", "hair", "clothes", "fringe", "glasses")
+WORN = {name: f"worn.{name}" for name in ("hat", "updo", "earrings", "frames")}
+"""The opaque things that a person can wear, and the part that holds each."""
 COEFFICIENTS = ("identity", "expression")
 TEXTURE_SIDE = range(2, 4097)
 FARTHEST_M = 0.5
@@ -49,7 +51,7 @@ def check_code(code: Mapping[str, Tensor]) -> None:
     require(code, "landmarks", torch.float32, (anatomy.POINTS, 3), near)
     for name in code.keys() & COEFFICIENTS:
         require(code, name, torch.float32, (_COEFFICIENTS,), (finite.min, finite.max))
-    for part in PARTS:
+    for part in (*PARTS, *WORN.values()):
         if part == "skin" or any(name.startswith(f"{part}.") for name in code):
             require(code, f"{part}.vertices", torch.float32, (_VERTICES, 3), near)
             count = len(code[f"{part}.vertices"])

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
-from nerf_diffusion.head.codes import COEFFICIENTS, PARTS, check_code, to_bytes
+from nerf_diffusion.head.codes import COEFFICIENTS, PARTS, WORN, check_code, to_bytes
 from nerf_diffusion.head.version1 import check_version1, is_version1, upgraded
 from nerf_diffusion.imaging.channels import Channels, Stored
 
@@ -55,7 +55,7 @@ class Person:
     hair: Part | None  # or headwear: a closed shell over the scalp
     clothes: Part | None  # the bust, bare or not, closed underneath
     fringe: Part | None  # see-through: stray hair beyond the shell
-    glasses: Part | None  # see-through and rigid: the pair that the photo shows
+    glasses: Part | None  # see-through and rigid: the pair that the photo shows, or the lenses of `worn` frames
     landmarks: Tensor  # [468, 3]
     identity: Tensor | None = None  # the template's coefficients; None for a head from a version 1 subject
     expression: Tensor | None = None
@@ -72,8 +72,9 @@ class Person:
         """What a subject holds. Colours are rounded to bytes."""
         code = {"landmarks": self.landmarks.float().contiguous()}
         code |= {name: own.float().contiguous() for name in COEFFICIENTS if (own := getattr(self, name)) is not None}
-        for name in PARTS:
-            if part := getattr(self, name):
+        parts = {name: getattr(self, name) for name in PARTS} | {WORN[name]: part for name, part in self.worn.items()}
+        for name, part in parts.items():
+            if part:
                 code |= {f"{name}.{each}": tensor for each, tensor in part.code().items()}
         return code
 
@@ -83,9 +84,9 @@ class Person:
         cls.check(code)
         code = upgraded(code) if is_version1(code) else code
         parts: dict[str, Any] = {name: Part.from_code(code, name) if f"{name}.uv" in code else None for name in PARTS}
-        return cls(
-            **parts, landmarks=code["landmarks"], identity=code.get("identity"), expression=code.get("expression")
-        )
+        worn = {name: Part.from_code(code, part) for name, part in WORN.items() if f"{part}.uv" in code}
+        coefficients = {name: code.get(name) for name in COEFFICIENTS}
+        return cls(**parts, **coefficients, landmarks=code["landmarks"], worn=worn)
 
     @staticmethod
     def check(code: Mapping[str, Tensor]) -> None:

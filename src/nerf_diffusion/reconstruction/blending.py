@@ -5,6 +5,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from nerf_diffusion.accessories.glasses import with_glasses_of, without_built_glasses
+from nerf_diffusion.accessories.hats import wearing, without_built_hat
+from nerf_diffusion.accessories.lighting import Lighting
+from nerf_diffusion.accessories.pressing import pressed
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Materials, Part, Person
 from nerf_diffusion.head.template import Template
@@ -25,9 +29,22 @@ def _toned(part: Part, gain: Tensor) -> Part:
     return replace(part, texture=torch.cat([colour, part.texture[3:]]))
 
 
+def _unshaded(person: Person) -> Person:
+    for name, without in (("frames", without_built_glasses), ("hat", without_built_hat)):
+        person = without(person, Lighting.of(person)) if name in person.worn else person
+    return person
+
+
 def blended(first: Person, second: Person, share: float, template: Template) -> Person:
-    """Faces and skin colours mix. Hair and clothes would show through each other, so the nearer person's are kept."""
+    """Faces and skin colours mix. Hair, clothes and things worn would show through each other: the nearer's stay."""
     kept, other, share = (first, second, share) if share <= 0.5 else (second, first, 1 - share)
+    person = _mixed(_unshaded(kept), _unshaded(other), share, template)
+    if hat := kept.worn.get("hat"):
+        person = wearing(replace(person, skin=pressed(person.skin, hat.mesh)), hat, Lighting.of(person))
+    return with_glasses_of(kept, person, Lighting.of(person)) if "frames" in kept.worn else person
+
+
+def _mixed(kept: Person, other: Person, share: float, template: Template) -> Person:
     assert (
         kept.identity is not None
         and other.identity is not None

@@ -1,5 +1,6 @@
 """The edits that are rigid meshes: glasses, hats, earrings, and a ponytail or a bun."""
 
-from nerf_diffusion.editing.worn.dressing import dressed, left_out, without_removed
+from nerf_diffusion.editing.worn.dressing import dressed, without_removed
+from nerf_diffusion.editing.worn.limits import left_out
 
 __all__ = ["dressed", "left_out", "without_removed"]

@@ -1,33 +1,67 @@
-"""What a look takes off a person, what it puts on, and what it cannot."""
+"""Take off what a look removes, and put on what it adds."""
 
 from dataclasses import replace
 
-from nerf_diffusion.accessories.glasses import with_glasses, without_built_glasses
+from nerf_diffusion.accessories.earrings import with_earrings
+from nerf_diffusion.accessories.glasses import with_glasses, with_repainted_glasses, without_built_glasses
+from nerf_diffusion.accessories.hats import wearing, with_hat, without_built_hat
 from nerf_diffusion.accessories.lighting import Lighting
+from nerf_diffusion.accessories.updo import with_updo
+from nerf_diffusion.editing.worn.limits import RESHAPING, SLOTS, left_out
+from nerf_diffusion.editing.worn.photo_glasses import PhotoGlasses
+from nerf_diffusion.editing.worn.traces import without_traces
 from nerf_diffusion.head.parts import Person
-from nerf_diffusion.prompts.look import NONE, OWN, Look
+from nerf_diffusion.prompts.look import NONE, OWN, Edit, Look
 
 
-def left_out(person: Person, look: Look) -> dict[str, str]:
-    """A note for each slot that cannot be honoured."""
-    notes = {}
-    if (edit := look.get("glasses")) and edit.kind in (OWN, NONE) and not person.glasses:
-        notes["glasses"] = (
-            f"No glasses were found, so there were none to {'remove' if edit.kind == NONE else 'colour'}."
-        )
-    return notes
+def _edits(person: Person, look: Look, slots: tuple[str, ...]) -> dict[str, Edit]:
+    notes = left_out(person, look, slots)
+    return {slot: edit for slot in slots if slot not in notes and (edit := look.get(slot))}
+
+
+def _keeps_hat_over_new_hair(person: Person, look: Look) -> bool:
+    return "hat" in person.worn and not look.get("hat") and any(map(look.get, RESHAPING))
 
 
 def without_removed(person: Person, look: Look) -> Person:
     """Without what the look removes or replaces. It comes before every other edit."""
-    if (edit := look.get("glasses")) and edit.kind != OWN:
+    edits = _edits(person, look, ("glasses", "hat"))
+    if "glasses" in edits and edits["glasses"].kind != OWN and person.glasses:
         built = "frames" in person.worn
-        person = without_built_glasses(person, Lighting.of(person)) if built else replace(person, glasses=None)
+        person = without_built_glasses(person, Lighting.of(person)) if built else without_traces(person)
+    if "hat" in edits and "hat" in person.worn:
+        return without_built_hat(person, Lighting.of(person))
+    if _keeps_hat_over_new_hair(person, look):
+        # Only its shadow goes, to be cast again on the new hair.
+        return replace(without_built_hat(person, Lighting.of(person)), worn=person.worn)
     return person
 
 
+def _with_own_glasses(person: Person, lighting: Lighting, edit: Edit) -> Person:
+    assert person.glasses is not None
+    if "frames" in person.worn:
+        return with_repainted_glasses(person, lighting, edit.colour, edit.tint)
+    pair = PhotoGlasses(person.glasses, person.landmarks)
+    return replace(person, glasses=pair.recoloured(lighting, edit.colour, edit.tint))
+
+
 def dressed(person: Person, look: Look) -> Person:
-    """With what the look puts on. It comes after the edits of hair and skin, since it fits and shades them."""
-    if (edit := look.get("glasses")) and edit.kind not in (OWN, NONE):
-        person = with_glasses(person, Lighting.of(person), edit.kind, edit.colour, edit.tint)
+    """With what the look puts on. It comes after the edits of hair and skin, since it fits them and shades them."""
+    edits = {slot: edit for slot, edit in _edits(person, look, SLOTS).items() if edit.kind != NONE}
+    refitted = _keeps_hat_over_new_hair(person, look)
+    if not (edits or refitted):
+        return person
+    lighting = Lighting.of(person)
+    if edit := edits.get("hat"):
+        person = with_hat(person, lighting, edit.kind, edit.colour)
+    elif refitted:
+        person = wearing(person, person.worn["hat"], lighting)
+    if edit := edits.get("updo"):
+        person = with_updo(person, lighting, edit.kind, edit.strength)
+    if edit := edits.get("earrings"):
+        person = with_earrings(person, lighting, edit.kind, edit.colour, edit.strength)
+    if (edit := edits.get("glasses")) and edit.kind == OWN:
+        person = _with_own_glasses(person, lighting, edit)
+    elif edit:
+        person = with_glasses(person, lighting, edit.kind, edit.colour, edit.tint, edit.strength)
     return person

@@ -8,6 +8,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from nerf_diffusion.accessories.wardrobe import in_outfit, outfit
 from nerf_diffusion.geometry.camera import Camera, CameraRange
 from nerf_diffusion.geometry.pose import DISTANCE_M
 from nerf_diffusion.geometry.records import Render
@@ -78,7 +79,11 @@ class CompactPrior:
         return Camera.orbit(yaw_deg, pitch_deg, DISTANCE_M, FOCAL)
 
     def sample(self, seed: int, truncation: float | None = None) -> Code:
-        return self.reconstructor.build(self._people.observe(seed, truncation)).code()
+        return in_outfit(self.bare(seed, truncation), outfit(seed, 1 if truncation is None else truncation)).code()
+
+    def bare(self, seed: int, truncation: float | None = None) -> Person:
+        """A seed's person without the glasses or the hat that some wear."""
+        return self.reconstructor.build(self._people.observe(seed, truncation))
 
     def from_photos(
         self, sightings: Sequence[tuple[Image.Image, FaceBox]], progress: Progress

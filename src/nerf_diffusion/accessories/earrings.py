@@ -1,0 +1,83 @@
+"""Earrings, which hang from the lobes."""
+
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.accessories.lighting import METAL, Finish, Lighting
+from nerf_diffusion.accessories.patches import ball, of_one_colour, tube, turns
+from nerf_diffusion.accessories.relief import FRONT, LEFT, UP, Relief
+from nerf_diffusion.accessories.skull import SIDES, Skull
+from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.head.parts import Materials, Part, Person
+from nerf_diffusion.imaging.maps import sample_image
+from nerf_diffusion.prompts.look import Colour
+from nerf_diffusion.rendering.interpolation import sample_view
+
+_GOLD = (0.9, 0.73, 0.38)
+_KINDS = {  # the radius in metres, the usual colour and the finish
+    "hoops": (0.016, _GOLD, METAL),
+    "studs": (0.003, _GOLD, METAL),
+    "pearls": (0.0046, (0.88, 0.85, 0.8), Finish(0.5, 30)),
+}
+_PIERCING_M = 0.0065  # above the bottom of the lobe
+_ON_LOBE_M = 0.008  # how far from the template's lobe a head of one piece may have its own
+_WIRE_M, _HOOP_TURN = 0.0012, 1.1  # half a hoop's thickness, and how far forward its plane points for each unit outward
+_SOFTNESS_M = 0.005
+_PARTED_M = 0.003  # how far behind an earring's middle the hair goes
+_INWARD_SLOPE, _OUTWARD_SLOPE, _BOW_M = 4, 1.1, 0.1  # how it comes forward again: to each side, and above and below
+
+
+def _piercing(person: Person, skull: Skull, side: int) -> Tensor:
+    ear = skull.ear(side)
+    lobe = ear[ear[:, 1] < ear[:, 1].min() + 2 * _PIERCING_M]
+    middle, outward = (lobe.amin(0) + lobe.amax(0)) / 2, F.normalize(side * LEFT + FRONT / 2, dim=0)
+    return middle + Relief([person.skin.mesh], outward, 0.001).depth(middle).clamp(-_ON_LOBE_M, _ON_LOBE_M) * outward
+
+
+def _earring(person: Person, skull: Skull, side: int, kind: str, size: float) -> Tensor:
+    place, radius = _piercing(person, skull, side), _KINDS[kind][0] * size
+    if kind != "hoops":
+        return ball(place + radius / 2 * F.normalize(side * LEFT + FRONT / 2, dim=0), radius)
+    outward, angles = F.normalize(side * _HOOP_TURN * LEFT + FRONT, dim=0), turns(28)[:, None]
+    ring = place + radius * ((angles.cos() - 1) * UP + angles.sin() * outward)
+    # It swings out until it is clear of the jaw and the neck.
+    drop = (place - ring) @ UP
+    swing = ((Relief([skull.earless], side * LEFT).depth(ring) + 2 * _WIRE_M) / drop.clamp_min(radius)).max()
+    ring = ring + swing.clamp_min(0) * drop[:, None] * side * LEFT
+    return tube(ring, torch.linalg.cross(UP, outward), _WIRE_M, _WIRE_M * 3 / 2)
+
+
+def covering(person: Person) -> Materials:
+    """What is outermost over each lobe, as maps [1, 1, side]. It is none of the materials where the lobe is bare."""
+    skull, parts = Skull.of(person), [part for part in (person.skin, person.hair, person.clothes) if part]
+    found = []
+    for side in SIDES:
+        camera = Camera.orbit(side * 90, 0, 1, 4)
+        seen = sample_view([part.mesh for part in parts], [part.materials for part in parts], camera, 64)[0]
+        found.append(sample_image(seen, camera.project(_piercing(person, skull, side))[None, None]))
+    return Materials.unpack(torch.cat(found, dim=2))
+
+
+def _parted(hair: Part, pair: list[Tensor]) -> Part:
+    """Hair that would hide them falls behind them. It moves straight back, so from the front it looks as it did."""
+    points = hair.mesh.vertices
+    for side, earring in zip(SIDES, pair, strict=True):
+        low, high = earring.flatten(0, 1).aminmax(dim=0)
+        across, up, _ = (points - points.clamp(low, high)).T
+        across = across * torch.where(side * across > 0, _OUTWARD_SLOPE, _INWARD_SLOPE)
+        limit = (low[2] + high[2]) / 2 - _PARTED_M + across.abs() + up**2 / _BOW_M
+        points = points - F.softplus(points[:, 2] - limit, beta=1 / _SOFTNESS_M)[:, None] * FRONT
+    return replace(hair, mesh=replace(hair.mesh, vertices=points))
+
+
+def with_earrings(
+    person: Person, lighting: Lighting, kind: str, colour: Colour | None = None, size: float = 1
+) -> Person:
+    (_, usual, finish), skull = _KINDS[kind], Skull.of(person)
+    pair = [_earring(person, skull, side, kind, size) for side in SIDES]
+    if person.hair and covering(person).hair.max() > 0.5:
+        person = replace(person, hair=_parted(person.hair, pair), fringe=person.fringe and _parted(person.fringe, pair))
+    return replace(person, worn={**person.worn, "earrings": of_one_colour(pair, colour or usual, finish, lighting)})

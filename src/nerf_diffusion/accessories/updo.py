@@ -1,0 +1,145 @@
+"""A ponytail or a bun: locks of the person's own hair, gathered behind the head."""
+
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from nerf_diffusion.accessories.fabrics import noise
+from nerf_diffusion.accessories.lighting import Lighting
+from nerf_diffusion.accessories.patches import FABRIC, HAIR, joined, rod, spline, texel_frames, tube, turns
+from nerf_diffusion.accessories.relief import FRONT, LEFT, UP, Relief
+from nerf_diffusion.accessories.skull import Skull
+from nerf_diffusion.head.parts import Materials, Part, Person
+from nerf_diffusion.imaging.maps import enlarged, luminance, sample_image, smoothstep
+from nerf_diffusion.seeds import generator
+
+_LOCKS, _LOCK_POINTS, _LOCK_SIDES, _LOCK_TEXELS = 14, 24, 6, (56, 160)
+_ELEVATIONS = {"ponytail": 0.62, "bun": 1.1}  # radians above the ears, from behind
+_UNDER_HAT_M = {"ponytail": 0.02, "bun": 0.038}
+_LOOSE_M = 0.018  # hair that stands further from the skull is not what the locks grow from
+_TIE_M, _TIE_COLOUR = 0.013, 0.1
+_TAIL_M = 0.028  # its greatest radius
+# Leftward, up and forward from where it is tied, after it has left the head.
+_FALL_M = torch.tensor(
+    [
+        [0.001, -0.004, -0.004],
+        [0.005, -0.035, -0.02],
+        [0.014, -0.09, -0.02],
+        [0.03, -0.16, -0.002],
+        [0.04, -0.23, 0.014],
+    ]
+)
+_FULLEST, _LOCK_SHARE = 0.38, 0.38  # how far along the tail it is thickest, and a lock's share of its radius
+_BUN_M, _COIL = 0.043, 4.2  # its radius, and how far round each lock goes in radians
+_RING, _ROLL = 0.42, (-1.4, 3.6)  # the ring that they wrap, as a share of that radius, and the angles round it
+_LOW_BUN = 0.65  # the size that fits between a hat and a collar
+_STRANDS = ((1.2, 70, 0.7), (3.5, 60, 0.55), (12, 40, 0.4))  # their width and length in texels, and their weight
+_SHADOW_BLUR_M, _MODELLING = 0.008, 0.75  # the hair's own colours have some of the light in them already
+_LEAST_SAMPLES = 50
+
+
+def hair_colours(person: Person) -> Tensor | None:
+    """Samples of their hair [3, sample], from dark to light, or None if they have none."""
+    part = person.hair or person.skin
+    places = part.mesh.uv[None]
+    colour, materials = (
+        sample_image(each, places * torch.tensor([1, each.shape[1] / each.shape[2]]))
+        for each in (part.texture[:3], part.materials)
+    )
+    points, normals = part.mesh.vertices, part.mesh.normals
+    outer = (Materials.unpack(materials).hair[0, 0] > 0.8) & ((points * normals).sum(1) > 0) & (points[:, 1] > 0)
+    colours = colour[:, 0, outer]
+    return colours[:, luminance(colours)[0].argsort()] if outer.sum() > _LEAST_SAMPLES else None
+
+
+def _root(person: Person, kind: str) -> tuple[Tensor, Tensor]:
+    """Where the hair is gathered, and the direction out of the head there."""
+    angle, skull = torch.tensor(_ELEVATIONS[kind]), Skull.of(person).mesh
+    inside, outward = torch.zeros(3), angle.sin() * UP - angle.cos() * FRONT
+    if hat := person.worn.get("hat"):
+        x, y, z = hat.mesh.vertices.T
+        inside, outward = (y[(x.abs() < _BUN_M) & (z < 0)].min() - _UNDER_HAT_M[kind]) * UP, -FRONT
+    covering = [part.mesh for part in (person.skin, person.hair, person.clothes) if part]
+    bare, outer = (Relief(meshes, outward).depth(inside) for meshes in ([skull], covering))
+    return inside + outer.clamp(bare, bare + _LOOSE_M) * outward, outward
+
+
+def _fall(person: Person, root: Tensor, outward: Tensor, size: float) -> tuple[Tensor, Tensor]:
+    """The middle of a ponytail, which rests on whatever is behind the head, and its radius [point, 1]."""
+    bend = root + _TAIL_M * outward
+    path = spline(
+        torch.cat([torch.stack([root - _TIE_M * outward, root]), bend + _FALL_M * size**0.5]), 6 * _LOCK_POINTS
+    )
+    along = torch.linspace(0, 1, len(path))[:, None]
+    tied = along[(path - root - _TIE_M / 2 * outward).norm(dim=1).argmin()]
+    loose = smoothstep(along, tied, _FULLEST) * (1 - smoothstep(along, _FULLEST, 1) * 3 / 4)
+    girth = _TIE_M + (_TAIL_M - _TIE_M) * (loose + smoothstep(along, tied, 0))
+    covered, depth = Relief([part.mesh for part in person.opaque], -FRONT).cover(path, sigma=4)
+    push = (covered * (depth + girth[:, 0])).clamp_min(0) * smoothstep(along[:, 0], 2 * tied, _FULLEST)
+    eased = F.avg_pool1d(F.max_pool1d(push[None], 21, 1, 10), 21, 1, 10, count_include_pad=False)
+    return path - eased.T * smoothstep(along, tied, _FULLEST) * FRONT, girth
+
+
+def _ponytail(path: Tensor, girth: Tensor, chance: Tensor) -> list[Tensor]:
+    """Locks of several lengths round a thicker one."""
+    behind = F.normalize(torch.linalg.cross(torch.gradient(path, dim=0)[0], LEFT[None]), dim=1)
+    along, locks = torch.linspace(0, 1, _LOCK_POINTS)[:, None], []
+    along = along * (1 + along) / 2
+    for number, (short, twist, stray) in enumerate(chance):
+        steps = (along[:, 0] * (len(path) - 1) * (1 - short / 4)).round().long()
+        angle = 2 * torch.pi * number / (_LOCKS - 1) + twist * along
+        apart = girth[steps] * (1 - _LOCK_SHARE + (stray - 1 / 2) * along**2) * (number > 0)
+        radius = girth[steps] * (_LOCK_SHARE if number else 2 * _LOCK_SHARE) * smoothstep(along, 1, 2 / 3).sqrt()
+        middle = path[steps] + apart * (angle.cos() * LEFT + angle.sin() * behind[steps])
+        locks.append(rod(middle, LEFT, radius, radius, _LOCK_SIDES))
+    return locks
+
+
+def _bun(root: Tensor, outward: Tensor, size: float, chance: Tensor) -> list[Tensor]:
+    """Each lock leaves the middle, and winds over the top and down round the base."""
+    along, second, locks = torch.linspace(0, 1, _LOCK_POINTS)[:, None], torch.linalg.cross(outward, LEFT), []
+    radius, roll = _BUN_M * size**0.5, _ROLL[0] + (_ROLL[1] - _ROLL[0]) * along
+    for number, (loose, twist, thick) in enumerate(chance):
+        angle = 2 * torch.pi * number / _LOCKS + _COIL * (1 + twist / 6) * along
+        reach, height = (radius * (_RING + (_RING - loose / 8) * wave) for wave in (roll.sin(), roll.cos()))
+        path = root + reach * (angle.cos() * LEFT + angle.sin() * second) + (height - radius / 4) * outward
+        thickness = radius * (1 + thick / 3) / 4
+        locks.append(rod(path, outward, thickness, thickness, _LOCK_SIDES))
+    return locks
+
+
+def _strands(colours: Tensor, size: tuple[int, int]) -> Tensor:
+    """Streaks along the columns, with the same spread of colours as the samples have."""
+    streaks = sum(weight * noise(size[0], wide, long, size[1]) for wide, long, weight in _STRANDS)
+    palette = F.adaptive_avg_pool1d(colours, 32)[:, None]
+    ranks = torch.special.ndtr(streaks)
+    return sample_image(palette, torch.stack([ranks, torch.zeros_like(ranks)], dim=-1))
+
+
+def with_updo(person: Person, lighting: Lighting, kind: str, size: float = 1) -> Person:
+    """Someone with no hair is left as they are."""
+    if (colours := hair_colours(person)) is None:
+        return person
+    (root, outward), chance = _root(person, kind), torch.rand(_LOCKS, 3, generator=generator("locks"))
+    size = min(size, _LOW_BUN) if kind == "bun" and "hat" in person.worn else size
+    grids = (
+        _bun(root, outward, size, chance) if kind == "bun" else _ponytail(*_fall(person, root, outward, size), chance)
+    )
+    angles, (height, width) = turns(16)[:, None], _LOCK_TEXELS
+    band = root + _TIE_M * (outward / 2 + angles.cos() * LEFT + angles.sin() * torch.linalg.cross(outward, LEFT))
+    mesh = joined([*grids, tube(band, outward, _TIE_M / 5, _TIE_M / 3)], [height] * (_LOCKS + 1), width)
+    texels = height * (_LOCKS + 1), width
+    points, normals = texel_frames(mesh, (texels[0] // 4, width // 4))
+    reached = lighting.reaching(points, normals, [mesh, Skull.of(person).mesh], _SHADOW_BLUR_M)
+    light = lighting.diffuse(normals) * reached
+    gain = enlarged((light / light.quantile(3 / 4))[None] ** (_MODELLING / 2), texels)
+    colour = _strands(colours, texels)
+    colour[:, -height:] = _TIE_COLOUR
+    materials = torch.cat([HAIR[:, :1].repeat(1, 8 * _LOCKS, 1), FABRIC[:, :1].repeat(1, 8, 1)], dim=1)
+    updo = Part(mesh, F.pad((colour * gain).clamp(0, 1), (0, 0, 0, 0, 0, 1), value=1), materials)
+    if hat := person.worn.get("hat"):
+        updo = lighting.shadowed(updo, [hat.mesh], _SHADOW_BLUR_M)
+    hair = person.hair and lighting.shadowed(person.hair, [mesh], _SHADOW_BLUR_M)
+    return replace(person, hair=hair, worn={**person.worn, "updo": updo})

@@ -1,0 +1,62 @@
+"""Earrings hang from the lobes; a ponytail and a bun are of the person's own hair."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from nerf_diffusion.editing.worn import left_out
+from nerf_diffusion.head.parts import Materials
+from nerf_diffusion.head.template import load_template
+from nerf_diffusion.prompts.look import KINDS, Edit
+from tests.accessories.heads import BROWN, LONG, given, head, look, mean_colour, shown, winding
+
+
+@pytest.mark.parametrize(("seed", "kind"), enumerate(KINDS["earrings"]))
+def test_earrings_hang_from_both_lobes(seed, kind):
+    person = given(head(seed, None), earrings=kind)
+    skin, pair = person.skin.mesh, person.worn["earrings"].mesh.vertices
+    for side in (1, -1):
+        ear = skin.vertices[(load_template().ears > 0.5) & (side * skin.vertices[:, 0] > 0)]
+        own, lobe = pair[side * pair[:, 0] > 0], ear[ear[:, 1].argmin()]
+        assert (own[own[:, 1].argmax()] - lobe).norm() < 0.02 and shown(person, "earrings", 60 * side).any()
+        assert (own[:, 1].min() < lobe[1] - 0.015) == (kind == "hoops")
+    assert (winding(skin, pair[::9]) > 0.5).float().mean() < 0.35
+    red, _, blue = mean_colour(person, "earrings")
+    assert (red > 1.4 * blue) == (kind != "pearls")
+
+
+def test_long_hair_is_parted_for_earrings_without_moving_across_the_picture():
+    bare = head(hair=LONG)
+    person = given(bare, earrings="hoops")
+    assert shown(person, "earrings").sum() > 10 > shown(replace(person, hair=bare.hair), "earrings").sum()
+    assert torch.equal(person.hair.mesh.vertices[:, :2], bare.hair.mesh.vertices[:, :2])
+
+
+@pytest.mark.parametrize("hat", [{}, {"hat": "beanie"}])
+@pytest.mark.parametrize("kind", KINDS["updo"])
+def test_an_updo_is_their_own_hair_and_stands_clear_behind_them(kind, hat):
+    person = given(head(), updo=kind, **hat)
+    updo = person.worn["updo"]
+    points, colour = updo.mesh.vertices, mean_colour(person, "updo", 180)
+    assert (colour / colour.sum() - torch.tensor(BROWN) / sum(BROWN)).abs().max() < 0.03 and 0.25 < colour[0] < 0.45
+    assert Materials.unpack(updo.materials).hair.mean() > 0.9
+    assert points[:, 2].max() < 0 and (points[:, 1].max() - points[:, 1].min() > 0.18) == (kind == "ponytail")
+    assert winding(person.clothes.mesh, points[::10]).max() < 0.5
+    alone = replace(person, skin=updo, hair=None, clothes=None, worn={})
+    assert shown(person, "updo", 180).sum() > 0.8 * shown(alone, "solid", 180).sum()
+    assert torch.cdist(points, (person.skin if hat else person.hair).mesh.vertices).min() < 0.01
+
+
+def test_a_bald_head_has_no_updo_unless_it_is_given_hair():
+    assert "bald" in left_out(head(hair=None), look(updo="bun"))["updo"]
+    assert not left_out(head(hair=None), look(updo="bun", haircut="long"))
+
+
+@pytest.mark.parametrize(
+    ("slot", "kind", "name"),
+    [("earrings", "hoops", "earrings"), ("updo", "bun", "updo"), ("glasses", "square", "frames")],
+)
+def test_strength_gives_size(slot, kind, name):
+    small, large = (shown(given(head(), **{slot: Edit(kind, strength=each)}), name, 40).sum() for each in (0.5, 1.5))
+    assert large > 1.5 * small
