@@ -12,7 +12,7 @@ from nerf_diffusion.prompts.look import KINDS, Edit
 from tests.accessories.heads import BROWN, LONG, given, head, look, mean_colour, shown, winding
 
 
-@pytest.mark.parametrize(("seed", "kind"), enumerate(KINDS["earrings"]))
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS["earrings"])))
 def test_earrings_hang_from_both_lobes(seed, kind):
     person = given(head(seed, None), earrings=kind)
     skin, pair = person.skin.mesh, person.worn["earrings"].mesh.vertices

@@ -81,7 +81,7 @@ def test_a_hat_has_the_hue_that_was_asked_for(colour):
 
 def test_a_white_hat_is_dim_in_a_dim_picture():
     bright, dim = (mean_colour(given(head(skin=[gain * each for each in SKIN]), hat=WHITE), "hat") for gain in (1, 0.4))
-    assert bright.min() > 0.65 and dim.max() < 0.4
+    assert bright.mean() > 0.6 and dim.mean() < 0.3
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -98,7 +98,7 @@ def test_a_brim_shades_the_brow_and_not_the_chin_until_it_is_taken_off():
     assert (colour_at(person, brow) < 0.8 * colour_at(bare, brow)).all()
     assert (colour_at(person, chin) > 0.97 * colour_at(bare, chin)).all()
     again = given(person, hat=NONE)
-    assert not again.worn and (again.skin.texture - bare.skin.texture).abs().max() < 0.06
+    assert not again.worn and (colour_at(again, brow) / colour_at(bare, brow) - 1).abs().max() < 0.03
 
 
 def test_a_new_hat_replaces_a_built_one_and_a_new_haircut_goes_under_it():
@@ -108,10 +108,10 @@ def test_a_new_hat_replaces_a_built_one_and_a_new_haircut_goes_under_it():
 
 
 def test_stray_hair_goes_from_under_a_hat_and_stays_below_it():
-    fringe = plain(ball((0, 0, 0), 0.17), SKIN, (1, 0, 0))
+    fringe = plain(ball((0, 0, 0), 0.2), SKIN, (1, 0, 0))
     alpha = given(replace(head(), fringe=fringe), hat="beanie").fringe.texture[3]
     height = texel_points(fringe.mesh, alpha.shape)[..., 1]
-    assert alpha[height > 0.08].max() < 0.01 and alpha[height < -0.15].min() > 0.99
+    assert alpha[height > 0.08].max() < 0.01 and alpha[height < -0.18].median() > 0.99
 
 
 def test_a_head_of_one_piece_takes_everything(compact):

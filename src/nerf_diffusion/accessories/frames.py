@@ -57,8 +57,7 @@ _BULGE_M, _THICKEST_M = 0.002, 0.002  # of a lens, and half of a rim from front 
 _CLEARANCE_M = 0.0012
 _THIN_HAIR_M = 0.005  # arms lie on hair that is thinner, and go under the rest
 _RIM_POINTS, _ARM_POINTS, _LENS_RINGS = 49, 26, 5
-# From the top of the ear, as shares of its height and of its depth.
-_OVER_EAR = torch.tensor([[0, -0.03, 0.25], [0, -0.06, -0.2], [0, -0.2, -0.55], [0, -0.42, -0.75]])
+_ROUND_EAR = torch.tensor([-0.1, 0.35, 0.8, 1.3])[:, None]  # radians from straight up, toward the back
 
 
 @dataclass(frozen=True)
@@ -90,11 +89,12 @@ def _taut(needed: Tensor) -> Tensor:
     return chords.where((first <= middle) & (middle <= last), -torch.inf).amax((0, 2))
 
 
-def _arm(person: Person, skull: Skull, side: int, hinge: Tensor, thickness: float) -> Tensor:
-    """Its path from the hinge."""
+def _arm(person: Person, skull: Skull, side: int, hinge: Tensor, thickness: float, height: float) -> Tensor:
+    """Its path from the hinge, given half its thickness and half its height."""
     ear = skull.ear(side)
-    top, extent = ear[ear[:, 1].argmax()], ear.amax(0) - ear.amin(0)
-    bend = (top + _OVER_EAR * extent) * (1 - LEFT)
+    outline = ear * (1 - LEFT)
+    middle, away = outline.mean(0), _ROUND_EAR.cos() * UP - _ROUND_EAR.sin() * FRONT
+    bend = middle + away * (((outline - middle) @ away.T).amax(0)[:, None] + height)
     straight = (hinge * (1 - LEFT)).lerp(bend[0], torch.linspace(0, 1, 4)[:-1, None])
     path, outward = spline(torch.cat([straight, bend]), _ARM_POINTS), side * LEFT
     skin = Relief([skull.earless], outward).depth(path)
@@ -132,7 +132,7 @@ def fitted_frames(person: Person, style: FrameStyle, boldness: float = 1) -> Fra
         if rim_m.any():
             bars.append(tube(front.at(rim[:, :2] * mirror), FRONT, rim_m, rim_m.clamp_max(_THICKEST_M)))
         start, corner = front.at(torch.stack([joint, torch.tensor([_HINGE_MM, joint[1]])]) * mirror)
-        arm = _arm(person, skull, side, corner - _SETBACK_MM / 1000 * FRONT, thickness)
+        arm = _arm(person, skull, side, corner - _SETBACK_MM / 1000 * FRONT, thickness, bar_m)
         elbow = torch.stack([start, start.lerp(corner, 2 / 3), corner.lerp(arm[0], 1 / 4)])
         path = torch.cat([elbow, arm])
         bars.append(rod(path, UP, thickness, bar_m * torch.linspace(1, 1 if style.wire else 2 / 3, len(path))))

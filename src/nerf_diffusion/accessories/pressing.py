@@ -55,8 +55,9 @@ def _pressed(part: Part, limits: Tensor) -> Part:
 
 
 def _thinned(fringe: Part, limits: Tensor) -> Part:
-    excess = interpolate_texture(fringe.mesh, _excess(fringe.mesh.vertices, limits), fringe.texture.shape[1:])[0]
-    alpha = fringe.texture[3:] * smoothstep(excess[..., 0], _FADED_M, 0)
+    room = _FADED_M - _excess(fringe.mesh.vertices, limits)
+    kept = smoothstep(interpolate_texture(fringe.mesh, room, fringe.texture.shape[1:])[0][..., 0], 0, _FADED_M)
+    alpha = fringe.texture[3:] * kept
     return replace(_pressed(fringe, limits), texture=torch.cat([fringe.texture[:3], alpha]))
 
 

@@ -37,6 +37,7 @@ _RING, _ROLL = 0.42, (-1.4, 3.6)  # the ring that they wrap, as a share of that 
 _LOW_BUN = 0.65  # the size that fits between a hat and a collar
 _STRANDS = ((1.2, 70, 0.7), (3.5, 60, 0.55), (12, 40, 0.4))  # their width and length in texels, and their weight
 _SHADOW_BLUR_M, _MODELLING = 0.008, 0.75  # the hair's own colours have some of the light in them already
+_OPEN = 0.93  # the quantile of the light that outer locks have, since most are buried
 _LEAST_SAMPLES = 50
 
 
@@ -134,7 +135,7 @@ def with_updo(person: Person, lighting: Lighting, kind: str, size: float = 1) ->
     points, normals = texel_frames(mesh, (texels[0] // 4, width // 4))
     reached = lighting.reaching(points, normals, [mesh, Skull.of(person).mesh], _SHADOW_BLUR_M)
     light = lighting.diffuse(normals) * reached
-    gain = enlarged((light / light.quantile(3 / 4))[None] ** (_MODELLING / 2), texels)
+    gain = enlarged((light / light.quantile(_OPEN))[None] ** (_MODELLING / 2), texels)
     colour = _strands(colours, texels)
     colour[:, -height:] = _TIE_COLOUR
     materials = torch.cat([HAIR[:, :1].repeat(1, 8 * _LOCKS, 1), FABRIC[:, :1].repeat(1, 8, 1)], dim=1)
