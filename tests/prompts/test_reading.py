@@ -14,8 +14,14 @@ from tests.prompts.listed import look_of, rows
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100)
 
-BEYOND = {"a messy bun"}  # listed as in scope, but there is one sort of bun
-READABLE = [row for name in ("first", "second", "tricky") for row in rows(name) if row[0] not in BEYOND]
+# Listed as in scope, and refused with a nearest prompt: each has a word that no edit honours.
+BEYOND = {
+    "a messy bun",
+    "add some volume with soft curls",
+    "less beard, just stubble",
+    "darker hair, lighter eyes no wait just darker hair",
+}
+READABLE = [row for name in ("first", "second", "third", "tricky") for row in rows(name) if row[0] not in BEYOND]
 OLD_NAMES = [(words.split(", "), look_of(notation)) for words, notation in rows("released")]
 choices = st.lists(st.sampled_from(OLD_NAMES), min_size=1, max_size=5, unique_by=lambda row: next(iter(row[1].edits)))
 

@@ -24,6 +24,7 @@ _PATTERNS = [
     for kind, pattern in (
         ("younger", rf"{_SPAN} (?:younger|ago|off)"),
         ("younger", rf"(?:younger|de ?age{_WHOM}) (?:by )?{_SPAN}"),
+        ("younger", rf"(?:turn back the clock|turn the clock back|go back|rewind) (?:by )?{_SPAN}"),
         ("younger", rf"(?:take|knock|shave) (?:off )?{_SPAN}(?: off)?"),
         ("aged", rf"(?:age{_WHOM} (?:up )?to |aged? |age of )?{_AGE} (?:(?:years?|yrs?) (?:old|of age)|yo|y o)"),
         ("older", rf"(?:in )?{_SPAN} (?:older|later|from now|(?:in|into) the future)"),
@@ -31,8 +32,8 @@ _PATTERNS = [
         ("aged", r"in my (?:(?P<within>early|mid|late) )?(?P<decade>[1-9]0(?= s)|[a-z]+ties)(?: s)?"),
         (
             "aged",
-            rf"(?:(?:age{_WHOM} (?:up )?to|aged?|age of|at|looks?|looking|be|was|were|turn|make (?:me|him|my))"
-            rf"(?: like)? |(?<=\bim )|(?<=\bam ))"
+            rf"(?:(?:age{_WHOM} (?:up )?to|aged?|age of|at|look(?:s|ing)?|be|is|s?hes|was|were|turn"
+            rf"|make (?:me|him|my))(?: like)? |(?<=\bim )|(?<=\bam ))"
             rf"{_AGE}(?! (?:years?|yrs?|decades?|shades?|oclock|o|day|yo|y|s|%)(?: |$))",
         ),
     )

@@ -20,7 +20,7 @@ _COLOURED = {
 _SIZED = ("facial hair", "glasses", "hat", "earrings")  # their strength is a size, and the person may have their own
 _TOWARDS = ("lighten", "darken")
 _ONLY_HAIR = ("blonde", "brunette")
-_COMPLEXIONS = frozenset("black white brown yellow olive ebony caramel chocolate beige".split())
+_COMPLEXIONS = frozenset("black white brown yellow olive ebony raven jet caramel chocolate coffee mocha beige".split())
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _colour(phrase: _Phrase, thing: Sense, name: str) -> Sense:
         return Sense("teeth", "whiter", strength=strength)
     if thing.slot == "skin" and words == "fair":
         return Sense("skin", "pale", strength=strength)
-    if thing.slot == "skin" and (thing.kind or phrase.words[-1].word in _COMPLEXIONS):
+    if thing.slot == "skin" and (thing.kind or words.split()[-1] in _COMPLEXIONS):
         raise UnreadableError(
             f"{words!r} skin is not an edit: it can be tanned, paler, or stained a colour such as blue"
         )
@@ -120,7 +120,7 @@ def senses_of(mention: Mention, terms: list[Term], problems: list[str]) -> list[
         try:
             if not phrase.words:
                 graded = senses[-1] if senses and (senses[-1].kind or not thing.kind) else thing
-                senses.append(Sense(graded.slot, strength=phrase.strength))
+                senses.append(_placed(Sense(graded.slot, strength=phrase.strength)))
             elif not phrase.is_colour:
                 senses.append(_placed(_quality(phrase, thing, mention.name)))
             else:

@@ -32,7 +32,7 @@ _MODES = {
         without removing, no change to, no changes to""",
 }
 _LATE_MODES = {
-    Mode.REMOVE: "off, away, removed, gone, shaved off",
+    Mode.REMOVE: "off, away, should go, must go, can go, has to go, have to go, needs to go, removed, gone, shaved off",
     Mode.KEEP: "unchanged, untouched, alone, intact, as is, as it is, as they are, the way it is, the way they are, "
     "stays, stay, stays my same, stay my same",
 }

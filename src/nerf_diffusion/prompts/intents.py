@@ -31,6 +31,7 @@ _PLACE_OF = {
 _ALTERING = frozenset("change alter adjust modify dye colour recolour cut chop take style".split())
 _ALTERABLE = ("facial hair", "fringe", "updo", "glasses", "hat", "earrings", "lips", "make-up")
 _REQUESTS = frozenset("give make add put want try show dye remove shave".split())
+_UNDONE_BY = dict.fromkeys(("smile", "grin", "laugh"), "neutral") | dict.fromkeys(("curly", "wavy"), "straight")
 _WITHIN = {"beard": ("moustache", "goatee", "stubble"), "goatee": ("moustache",)}
 
 
@@ -54,8 +55,8 @@ def _keep(mention: Mention, intents: Intents, problems: list[str]) -> None:
         intents.kept |= {each: intents.kept.get(each) for each in _SLOTS[slot]}
     elif mention.mode is Mode.SPARE and mention.modifiers and not mention.owner:
         raise UnreadableError(f"not {mention} does not say what it should be")
-    elif slot in KINDS:
-        intents.kept[slot] = str(mention)
+    elif slot in KINDS or slot == "head":
+        intents.kept["haircut" if slot == "head" else slot] = str(mention)
 
 
 def _remove(mention: Mention, intents: Intents, has_make_up: bool) -> None:
@@ -67,10 +68,10 @@ def _remove(mention: Mention, intents: Intents, has_make_up: bool) -> None:
         return
     if mention.after or (mention.before and not mention.owner) or sense.kind == NONE or not mention.thing:
         raise UnreadableError(f"taking away {said} does not say what it should be")
-    if slot == "hair" or (slot == "head" and "shave" in mention.led_by(Role.MODE)):
+    if slot == "hair" or (slot == "head" and any("shav" in word for word in mention.led_by(Role.MODE))):
         slot, kind = "haircut", "bald"
-    elif sense.kind in ("smile", "grin", "laugh"):
-        kind = "neutral"
+    elif sense.kind in _UNDONE_BY:
+        kind = _UNDONE_BY[sense.kind]
     elif NONE not in KINDS.get(slot, ()) and not (has_make_up and slot in _MAKE_UP_SLOTS):
         raise UnreadableError(f"{said} cannot be removed")
     intents.claims.append(Claim(slot, "kind", kind, Rank.SAID, f"'no {said[1:]}"))
@@ -87,6 +88,7 @@ def _add(mention: Mention, intents: Intents, problems: list[str]) -> None:
     (intents.make_up if mention.sense.slot == "make-up" else intents.claims).extend(claims)
     if not claims and (slot := mention.sense.slot) != "person":
         cause = "is not a place for this" if mention.led_by(Role.LINK) or slot == "on the head" else "names no edit"
+        cause = "cannot be changed" if slot == "scene" else cause
         intents.needs.append((_PLACE_OF.get(slot, (slot,)), f"{mention} {cause}"))
 
 

@@ -32,8 +32,10 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
     words = set(orphan.led_by(*Role))
     only_degrees = all(term.role is Role.DEGREE for term in orphan.after)
     refers_back = bool(orphan.led_by(Role.PRONOUN))
-    if last and not (only_degrees or last.sense.slot not in STATES):
-        last = None
+    if last and last.sense.slot in STATES:  # "smile, and make it bigger", but not "smile, and make it blonde"
+        last = (
+            last if all(term.role is Role.DEGREE or last.sense.slot in term.senses for term in orphan.after) else None
+        )
     if orphan.mode is not Mode.ADD and not orphan.after:
         if orphan.mode is Mode.REMOVE and refers_back and last and last.mode is Mode.DESCRIBE:
             last.mode = Mode.REMOVE
@@ -45,6 +47,9 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
         return False
     if last and orphan.mode is Mode.REPLACE and orphan.led_by(Role.MODE)[0].endswith((" of", " than")):
         return True  # "brown eyes instead of blue"
+    if orphan.after and orphan.after[-1].word == "cat eye" and not (last and last.sense.slot == "glasses"):
+        orphan.thing = LEXICON["eyeliner"]
+        return False
     plain = orphan.mode is Mode.ADD and not orphan.led_by(Role.VERB) and not words & {"me", "him", *_HAIR_VERBS}
     if last and orphan.mode in (Mode.ADD, Mode.KEEP) and (refers_back or (plain and last.after)):
         last.after += [_SEPARATOR, *orphan.after]
@@ -71,20 +76,23 @@ def _leads_into(orphan: Mention, following: Mention) -> bool:
     )
 
 
-def _carry_mode(last: Mention, mention: Mention, problems: list[str]) -> None:
+def _carry_mode(last: Mention, mention: Mention, following: Mention | None, problems: list[str]) -> None:
     """In "remove my beard and glasses" the verb reaches both, and in "no beard and a smile" it does not."""
     joints = set(mention.led_by(Role.JOINT))
     if last.mode in (Mode.ADD, Mode.REPLACE) or mention.mode is not Mode.ADD or not mention.thing:
         return
     if not _runs_on(mention) or not joints <= {",", "and", "or", "nor"} or not last.thing or last.after:
         return
-    if joints & {"or", "nor"} or (mention.owner and not mention.after) or last.mode is Mode.DESCRIBE:
-        mention.mode, mention.owner = last.mode, mention.owner or last.owner
-    elif mention.modifiers or mention.led_by(Role.ARTICLE) or mention.sense.slot in STATES:
+    is_plain = joints & {"or", "nor"} or (mention.owner and not mention.after) or last.mode is Mode.DESCRIBE
+    if not is_plain and (mention.modifiers or mention.led_by(Role.ARTICLE) or mention.sense.slot in STATES):
         return
-    elif mention.sense.kind is None or ("and" in joints and "no" not in last.led_by(Role.MODE)):
-        mention.mode, mention.owner = last.mode, last.owner
-    elif "and" in joints or not {"no", "same"} & set(last.led_by(Role.MODE)):
+    is_list = "and" in joints or (following and _runs_on(following) and "and" in following.led_by(Role.JOINT))
+    is_carried = is_plain or mention.sense.kind is None or (is_list and "no" not in last.led_by(Role.MODE))
+    is_contrast = {"just", "only"}.intersection(mention.led_by(Role.FILLER))  # "don't shave my head, just the beard"
+    if is_carried and not is_contrast:
+        mention.mode, mention.owner = last.mode, mention.owner or last.owner
+        mention.lead += [term for term in last.lead if term.role is Role.MODE]
+    elif is_carried or "and" in joints or not {"no", "same"} & set(last.led_by(Role.MODE)):
         verb = "remove" if last.mode is Mode.REMOVE else "keep"
         problems.append(f"{mention} may be one more thing to {verb}, or one to add: write '{verb}' or 'add' before it")
 
@@ -163,8 +171,8 @@ def linked(mentions: list[Mention], problems: list[str]) -> list[Mention]:
             last = kept[-2]
         if mention.thing or not _adopt(mention, last, following):
             kept.append(mention)
-    for one, other in pairwise(kept):
-        _carry_mode(one, other, problems)
+    for (one, other), following in zip_longest(pairwise(kept), kept[2:]):
+        _carry_mode(one, other, following, problems)
         if other.mode is Mode.ADD and "or" in other.led_by(Role.JOINT):
             problems.append(f"{one} or {other} is a choice: make it, or join them with 'and'")
         is_on = {"on", "onto", "over"}.intersection(other.led_by(Role.LINK)) and not other.led_by(Role.JOINT, Role.VERB)

@@ -79,7 +79,7 @@ def _opened(thing: Term | None, lead: list[Term], problems: list[str]) -> Mentio
     determiners = [term for term in lead if term.role in (Role.OWNER, Role.ARTICLE)]
     if determiners and determiners[-1].role is Role.OWNER:
         mention.owner = determiners[-1].word
-    if mention.mode is Mode.DESCRIBE:
+    if mention.mode is Mode.DESCRIBE or "same" in words:
         mention.owner = "my"
     return mention
 
@@ -113,7 +113,8 @@ def _in_clause(clause: list[Term], problems: list[str]) -> list[Mention]:
             _close(found[-1], gap[:cut])
         else:
             _close(mention, gap[:cut])  # "lighten my hair"
-        if found and not openers and not mention.before and found[-1].mode is not Mode.ADD:
+        is_compound = found and not openers and not mention.before and term.sense.slot not in STATES
+        if is_compound and found[-1].mode is not Mode.ADD:
             mention.mode, mention.owner = found[-1].mode, found[-1].owner  # "no hoop earrings"
         found.append(mention)
         gap = []

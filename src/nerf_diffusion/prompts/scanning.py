@@ -9,6 +9,7 @@ from dataclasses import replace
 from nerf_diffusion.prompts import colours
 from nerf_diffusion.prompts.ages import age_at, sense_of_age
 from nerf_diffusion.prompts.grammar import DESCRIBING, GRAMMAR
+from nerf_diffusion.prompts.idioms import IDIOMS
 from nerf_diffusion.prompts.limits import LIMITS
 from nerf_diffusion.prompts.qualities import QUALITIES
 from nerf_diffusion.prompts.terms import Mode, Role, Term, UnreadableError
@@ -29,8 +30,10 @@ LEXICON = {
     **{word: Term(Role.THING, word, sense) for word, sense in THINGS.items()},
     **{word: Term(Role.MODE, word, mode=Mode.DESCRIBE) for word in DESCRIBING},
 }
-_MOST_WORDS = max(phrase.count(" ") for phrase in (*LEXICON, *LIMITS)) + 1
-_WORTH_SUGGESTING = [word for word in LEXICON if word not in GRAMMAR and " " not in word and len(word) > 3]
+_KNOWN = frozenset({*LEXICON, *LIMITS, *IDIOMS})
+_MOST_WORDS = max(phrase.count(" ") for phrase in _KNOWN) + 1
+_WORTH_SUGGESTING = [word for word in LEXICON if word not in GRAMMAR and " " not in word]
+_SHORT_WORD = 4  # letters
 _ALIKE = 0.83  # difflib's ratio
 
 _PLAIN = str.maketrans(
@@ -53,7 +56,15 @@ _REWRITES = [
     )
 ]
 _MINUS = re.compile(r"(?<![^\s,])[-!]\w+")
-_LOOKS = ("pretty", "beautiful", "handsome", "gorgeous", "stunning")  # praise beside a thing, and else a request
+_LOOKS = (
+    "pretty",
+    "beautiful",
+    "handsome",
+    "gorgeous",
+    "stunning",
+    "sexy",
+    "attractive",
+)  # praise beside a thing, and else a request
 _CONTENT = (Role.THING, Role.QUALITY, Role.COLOUR, Role.TONE, Role.DEGREE)
 
 
@@ -69,9 +80,15 @@ def _words(prompt: str, problems: list[str]) -> list[str]:
 def _longest(words: list[str], spelt: list[str], start: int) -> tuple[str, int]:
     for end in range(min(start + _MOST_WORDS, len(words)), start, -1):
         for phrase in (" ".join(words[start:end]), " ".join(spelt[start:end])):
-            if phrase in LEXICON or phrase in LIMITS:
+            if phrase in _KNOWN:
                 return phrase, end
     return words[start], start + 1
+
+
+def _misspelt(word: str) -> list[str]:
+    """The one word that it may be, if any. Short words are too easily taken for others."""
+    candidates = [each for each in _WORTH_SUGGESTING if each[0] == word[0] and len(word) > _SHORT_WORD]
+    return difflib.get_close_matches(word, candidates, 1, _ALIKE)
 
 
 def _terms(words: list[str], problems: list[str]) -> Iterator[Term]:
@@ -87,6 +104,8 @@ def _terms(words: list[str], problems: list[str]) -> Iterator[Term]:
                 yield Term(Role.THING, age[0], sense_of_age(age))
             except UnreadableError as error:
                 problems.append(str(error))
+        elif phrase in IDIOMS:
+            yield from _terms(IDIOMS[phrase].split(), problems)
         elif phrase in LIMITS:
             cause, nearest = LIMITS[phrase]
             problems.append(f"{' '.join(words[start:end])!r} {cause}")
@@ -96,7 +115,7 @@ def _terms(words: list[str], problems: list[str]) -> Iterator[Term]:
         elif colours.HEX.fullmatch(phrase):
             yield Term(Role.COLOUR, phrase)
         else:
-            close = difflib.get_close_matches(phrase, _WORTH_SUGGESTING, 1, _ALIKE)
+            close = _misspelt(phrase)
             problems.append(f"{phrase[:40]!r} is unknown" + "".join(f" (did you mean {each!r}?)" for each in close))
             yield from (LEXICON[each] for each in close)
         offset += sum(len(word) + 1 for word in dated[start:end])
@@ -129,4 +148,9 @@ def _in_context(before: Term, term: Term, after: Term, problems: list[str]) -> T
 
 def scan(prompt: str, problems: list[str]) -> list[Term]:
     terms = [LEXICON["."], *_terms(_words(prompt, problems), problems), LEXICON["."]]
+    last_thing = None
+    for index, term in enumerate(terms):
+        if term.word == "ones" and last_thing:  # "swap my glasses for round ones"
+            terms[index] = last_thing
+        last_thing = term if term.role is Role.THING and term.sense.slot != "person" else last_thing
     return [_in_context(*three, problems) for three in zip(terms, terms[1:], terms[2:], strict=False)]

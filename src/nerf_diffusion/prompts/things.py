@@ -12,6 +12,7 @@ _WORDS = {
     "father, sister, brother, girlfriend, boyfriend, partner, character, avatar, subject, " + PICTURES,
     Sense("head"): "head, forehead",
     Sense("on the head"): "on my head",
+    Sense("scene"): "background, backdrop, lighting, pose, identity, likeness, features, facial features",
     Sense("ears"): "ears",
     Sense("nose"): "nose",
     Sense("mouth"): "mouth, upper lip",
@@ -21,7 +22,7 @@ _WORDS = {
     Sense("hair colour", "dyed", "ginger"): "redhead, red head, redheaded, red headed",
     Sense("haircut"): "haircut, hair cut, hairstyle, hair style, hairdo, hair length, length",
     Sense("haircut", "bald"): "bald, bald head, baldness, bald headed, hairless, shaved head, shaven head, "
-    "shave my head, head shaved, shaved my head, clean shaven head",
+    "head shaved, clean shaven head",
     Sense("haircut", "buzz cut"): "buzz cut, buzzcut, buzz, buzzed, crew cut, crewcut, military cut, military haircut",
     Sense("haircut", "pixie"): "pixie, pixie cut",
     Sense("haircut", "bob"): "bob, bob cut, bobbed, chin length, chin length bob",
@@ -104,7 +105,7 @@ _WORDS = {
         "clothes"
     ): f"clothes, clothing, outfit, shirt, t shirt, tshirt, tee, top, sweater, jumper, blouse, {GARMENTS}",
     Sense("expression"): "expression, facial expression",
-    Sense("expression", "neutral"): "neutral, expressionless, straight face, poker face, blank expression, "
+    Sense("expression", "neutral"): "neutral, calm, expressionless, straight face, poker face, blank expression, "
     "relaxed face, relax my face, relaxed expression, resting face",
     Sense("expression", "smile"): "smile, smiling, smiles, happy, happier, cheerful, joyful, friendlier, smiley",
     Sense("expression", "smile", strength=SLIGHTLY): "half smile",
