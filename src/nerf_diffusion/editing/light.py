@@ -6,16 +6,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.memory import remembered
-from nerf_diffusion.editing.transfer import CLOTH, SKIN, material_shares
-from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.pose import DISTANCE_M
+from nerf_diffusion.editing.transfer import CLOTH, SKIN
 from nerf_diffusion.head.codes import PARTS
 from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.rendering.interpolation import interpolate_view, numbered_uv, sample_textures
 
-_CAMERA, _SIZE = Camera.orbit(0, 0, DISTANCE_M, 2.85), 128
 _LEAST_PIXELS = 50
 _HIGHLIGHT = 0.7
 """The skin's highlights are at least so bright in 19 of 20 training portraits, whatever its colour."""
@@ -31,12 +28,9 @@ def photo_light(person: Person) -> Tensor:
 
     Dark skin in good light still has bright highlights, so those tell the exposure, and not its mean.
     """
-    parts = [part for part in (person.skin, person.hair, person.clothes) if part]
-    meshes = [part.mesh for part in parts]
-    places = interpolate_view(meshes, numbered_uv(meshes), _CAMERA, _SIZE)[0]
-    colour = sample_textures([part.texture[:3] for part in parts], places)
-    shares = sample_textures([material_shares(part) for part in parts], places)
-    skin, cloth = (colour[:, shares[each] > 0.5] for each in (SKIN, CLOTH))
+    front = FrontView(person)
+    colour = front.of({name: part.texture[:3] for name, part in front.parts.items()})
+    skin, cloth = (colour[:, front.shares[each] > 0.5] for each in (SKIN, CLOTH))
     if skin.shape[1] < _LEAST_PIXELS:
         return torch.ones(3)
     brightest = max(each.amax(0).quantile(0.99) for each in (skin, cloth) if each.shape[1] >= _LEAST_PIXELS)

@@ -3,25 +3,22 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-import torch
+from torch import Tensor
 
+from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.light import well_lit
 from nerf_diffusion.editing.makeup.beard import beard_share
 from nerf_diffusion.editing.makeup.face import PIXEL_MM, face_of
 from nerf_diffusion.editing.makeup.mouth import teeth
 from nerf_diffusion.editing.memory import remembered
-from nerf_diffusion.editing.transfer import material_shares
-from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.geometry.pose import DISTANCE_M
+from nerf_diffusion.editing.transfer import CLOTH, HAIR, SKIN
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.head.regions import LEAST_HAIR_M2
 from nerf_diffusion.imaging.maps import sample_image
 from nerf_diffusion.prompts.look import OWN, Edit, Look
 from nerf_diffusion.prompts.phrasing import phrases
-from nerf_diffusion.rendering.interpolation import sample_view
 
-_FRONT, _SIZE = Camera.orbit(0, 0, DISTANCE_M, 2.85), 128
 _CHEEKS, _EYES = anatomy.RIGHT_CHEEK + anatomy.LEFT_CHEEK, anatomy.RIGHT_EYE + anatomy.LEFT_EYE
 _PLACES = {
     **dict.fromkeys(("lips", "teeth", "facial hair"), ("mouth", anatomy.LIPS)),
@@ -39,29 +36,22 @@ _LEAST_CLOTH_M2, _LEAST_BEARD_M2, _LEAST_TEETH_MM2, _LEAST_EYE_MM = 0.001, 0.000
 
 
 class _Showing:
-    """What the front view shows of a person, without the things that they wear on the head."""
+    """How much shows of each thing that can be edited."""
 
     def __init__(self, person: Person) -> None:
-        self._person, self._parts = person, [part for part in (person.skin, person.hair, person.clothes) if part]
-        self._shares, depth = self._seen(list(map(material_shares, self._parts)))
-        self._pixel_m2, self._solid = (depth / _FRONT.focal / _SIZE) ** 2, depth > 0
-        below_chin = _FRONT.points(depth)[..., 1] < person.landmarks[anatomy.CHIN, 1]
-        _, hair, cloth = self._shares * self._pixel_m2
-        self.hair_m2, self.cloth_m2 = hair.sum(), cloth[below_chin].sum()
-
-    def _seen(self, maps: list[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
-        return sample_view([part.mesh for part in self._parts], maps, _FRONT, _SIZE)
+        self._person, self._front = person, FrontView(person)
+        below_chin = self._front.points[..., 1] < person.landmarks[anatomy.CHIN, 1]
+        areas = self._front.shares * self._front.pixel_m2
+        self.hair_m2, self.cloth_m2 = areas[HAIR].sum(), areas[CLOTH, below_chin].sum()
 
     def covers(self, landmarks: list[int]) -> bool:
-        hidden = (1 - self._shares[:1]) * self._solid
-        return bool(
-            sample_image(hidden, _FRONT.project(self._person.landmarks[landmarks])[None]).mean() > _MOST_COVERED
-        )
+        hidden = (1 - self._front.shares[SKIN, None]) * (self._front.pixel_m2 > 0)
+        places = self._front.camera.project(self._person.landmarks[landmarks])[None]
+        return bool(sample_image(hidden, places).mean() > _MOST_COVERED)
 
     @cached_property
-    def beard_m2(self) -> torch.Tensor:
-        maps = [beard_share(well_lit(self._person)), *(torch.zeros(1, 1, 1) for _ in self._parts[1:])]
-        return (self._pixel_m2 * (self._seen(maps)[0][0] > 0.5)).sum()
+    def beard_m2(self) -> Tensor:
+        return self._front.pixel_m2[self._front.of({"skin": beard_share(well_lit(self._person))})[0] > 0.5].sum()
 
 
 _showing = remembered(_Showing)

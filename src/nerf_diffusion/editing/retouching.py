@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -13,6 +14,7 @@ from nerf_diffusion.editing.transfer import HAIR, SKIN, AnchorViews, Transfer, m
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
+from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.head.regions import texel_mm, texture_size
 from nerf_diffusion.head.visor import HALF_LENGTH_M, empty_visor
@@ -38,29 +40,30 @@ _DEVELOPED_TEXEL_MM = 0.55  # a finer texture is developed at this size, and the
 _SHARPNESS = 4
 _ZOOM = 2  # so that a latent's pixels do not show as facets
 _LEAST_SHIFT_MM = 0.3
+_UNDER_JAW_MM, _JAW_ENDS = 2, (0.6, 2.0)  # radians about the mouth, from the chin
 
 
 def retouched(surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmarks: Tensor | None) -> Surface:
     """`maps` holds each view's packed fields: [view, channel, size, size]."""
-    edited = surface.with_parts(_retouched_parts(surface, cameras, maps)[0])
+    edited = surface.with_parts(_retouched_parts(surface, cameras, maps, None)[0])
     return replace(edited, visor=_glasses(surface, cameras, maps, landmarks) or surface.visor)
 
 
 def retouched_person(person: Person, cameras: Sequence[Camera], maps: Tensor) -> Person:
     """Their landmarks move with their skin."""
     surface = person.surface()
-    parts, moved = _retouched_parts(surface, cameras, maps)
+    parts, moved = _retouched_parts(surface, cameras, maps, person.landmarks)
     edited: Any = surface.with_parts(parts)
     own = {"skin": edited.solid, "hair": edited.hair, "clothes": edited.clothes, "fringe": edited.fringe}
     return replace(person, **own, landmarks=moved(person.landmarks))
 
 
 def _retouched_parts(
-    surface: Surface, cameras: Sequence[Camera], maps: Tensor
+    surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmarks: Tensor | None
 ) -> tuple[dict[str, TexturedMesh], Callable[[Tensor], Tensor]]:
     """All but what is worn on the head, and how points [point, 3] move."""
     views = AnchorViews(surface, cameras, maps.shape[-1])
-    fields, shift = _SurfaceFields(views, maps), Retouch.unpack(maps).shift
+    fields, shift = _SurfaceFields(views, maps, landmarks), Retouch.unpack(maps).shift
     parts = {name: part for name, part in surface.parts.items() if name not in ("visor", *surface.extras)}
     edited = {
         name: (_dyed if name == "fringe" else _developed)(part, fields)
@@ -89,9 +92,9 @@ def _hair_and_editable(shares: Tensor) -> tuple[Tensor, Tensor]:
 class _SurfaceFields:
     """The fields of skin and of hair, each continued under the other, so that they part where the materials do."""
 
-    def __init__(self, views: AnchorViews, maps: Tensor) -> None:
+    def __init__(self, views: AnchorViews, maps: Tensor, landmarks: Tensor | None) -> None:
         hair, editable = _hair_and_editable(views.shares)
-        maps, self._views = maps[:, :-VISOR_CHANNELS], views
+        maps, self._views, self._landmarks = maps[:, :-VISOR_CHANNELS], views, landmarks
         self._transfers = [
             Transfer(views, maps, (1 - hair) * editable, zoom=_ZOOM),
             Transfer(views, maps, hair * editable, is_hair=True, zoom=_ZOOM),
@@ -103,7 +106,20 @@ class _SurfaceFields:
         hair, lift = fill(hair, editable), Lift(points, self._views.visibility, _SHARPNESS)
         shares, tone = zip((1 - hair, hair), self._transfers, strict=True), tone_map(part, size)
         fields = torch.stack([share * transfer(points, lift, tone) for share, transfer in shares if share.any()]).sum(0)
-        return Retouch.unpack(F.pad(blur(fields, 0.6), (0, 0, 0, 0, 0, VISOR_CHANNELS)))
+        edit = Retouch.unpack(F.pad(blur(fields, 0.6), (0, 0, 0, 0, 0, VISOR_CHANNELS)))
+        if self._landmarks is not None:
+            edit.coat_depth = edit.coat_depth.minimum(_before_jaw_mm(self._landmarks, points))
+        return edit
+
+
+def _before_jaw_mm(landmarks: Tensor, points: Tensor) -> Tensor:
+    """How far points lie in front of the jawline. No anchor sees under it, so a coat that ran on would end in rags."""
+    mouth = landmarks[anatomy.LIPS].mean(0)
+    jaw, own = ((each - mouth).numpy() for each in (landmarks[anatomy.OVAL], points))
+    around = np.arctan2(own[..., 0], -own[..., 1])
+    edge = np.interp(around, np.arctan2(jaw[:, 0], -jaw[:, 1]), jaw[:, 2], period=2 * np.pi)
+    above_jaw_mm = 100 * smoothstep(torch.from_numpy(np.abs(around)), *_JAW_ENDS)
+    return (1000 * torch.from_numpy(own[..., 2] - edge).float() + _UNDER_JAW_MM + above_jaw_mm)[None]
 
 
 def _developed(part: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:

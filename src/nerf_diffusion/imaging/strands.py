@@ -7,7 +7,7 @@ from torch import Tensor
 
 from nerf_diffusion.imaging.maps import blur, enlarged
 
-_COARSER = 4
+_COARSER, _SHORTEST_STEP = 4, 0.7  # pixels
 _FAINTEST = 0.012
 """A change of tone for each pixel. Where the picture has less, strands are taken to hang down."""
 
@@ -34,13 +34,11 @@ def combed(maps: Tensor, steps: Tensor, length: float) -> Tensor:
     """Average maps [channel, rows, columns] along a `flow`, over about `length` pixels (line integral convolution)."""
     rows, columns = maps.shape[1:]
     grid = np.stack(np.meshgrid(np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32)))
-    planes, reach = list(maps.contiguous().numpy()), length / 4
-    while reach >= 0.5:
-        ahead, behind = grid + reach * steps.numpy(), grid - reach * steps.numpy()
-        planes = [
-            sum(cv2.remap(plane, *where, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT) for where in (ahead, behind))
-            / 2
-            for plane in planes
-        ]
-        reach /= 2
-    return torch.from_numpy(np.stack(planes))
+    pixels, reach = maps.permute(1, 2, 0).contiguous().numpy(), length / 4
+    while reach >= _SHORTEST_STEP:
+        ahead, behind = (
+            cv2.remap(pixels, *(grid + step * steps.numpy()), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            for step in (reach, -reach)
+        )
+        pixels, reach = (ahead + behind) / 2, reach / 2
+    return torch.from_numpy(pixels).view(rows, columns, -1).permute(2, 0, 1)

@@ -1,17 +1,20 @@
-"""Find a person's own facial hair, which their materials count as skin."""
+"""Find a person's own facial hair, which their materials count as skin, and dye it."""
 
 import torch
 from torch import Tensor
 
-from nerf_diffusion.editing.makeup.sheet import Sheet
+from nerf_diffusion.editing.makeup.hair import dye_for
+from nerf_diffusion.editing.makeup.sheet import Sheet, painted
 from nerf_diffusion.editing.transfer import SKIN
 from nerf_diffusion.head import anatomy
-from nerf_diffusion.head.parts import Person
-from nerf_diffusion.head.regions import cheeks, face_depth_mm
+from nerf_diffusion.head.parts import Part, Person
+from nerf_diffusion.head.regions import cheeks, face_depth_mm, texel_mm
 from nerf_diffusion.imaging.maps import blur, enlarged, polygon, resize, sample_image, signed_distance, smoothstep
-from nerf_diffusion.imaging.shading import chroma_of, tone_of, weighted_mean
+from nerf_diffusion.imaging.shading import Ramp, chroma_of, tone_of, weighted_mean
+from nerf_diffusion.prompts.look import Edit
 
 _PLAN_M, _PLAN_SIZE = 0.24, 240
+_BRISTLES_MM, _OWN_LIGHT, _SHADED, _OPACITY = 2.0, 0.5, 0.95, 0.95
 
 
 def _beard_zone(landmarks: Tensor, points: Tensor) -> Tensor:
@@ -26,7 +29,7 @@ def _beard_zone(landmarks: Tensor, points: Tensor) -> Tensor:
     return (
         off_lips
         * smoothstep(y - line, 0.003, -0.003)
-        * smoothstep(z - ear[2], -0.005, 0.008)
+        * smoothstep(z - ear[2] + 0.3 * (ear[1] - y).clamp(0, 0.06), -0.005, 0.008)
         * smoothstep(y - jaw, -0.045, -0.025)
     )
 
@@ -37,8 +40,8 @@ def beard_share(person: Person) -> Tensor:
     skin = sheet.shares[SKIN, None] * sheet.shown
     bare = cheeks(sheet.points, face_depth_mm(person.landmarks, sheet.points)) * (sheet.points[..., 1] > -0.018) * skin
     tone = tone_of(sheet.colour)
-    roughness = blur(resize((tone - blur(tone, 0.7 / sheet.fine_mm)).abs(), sheet.coarse), 1)
-    colour = resize(sheet.colour, sheet.coarse)
+    roughness = blur(sheet.coarsened((tone - blur(tone, 0.7 / sheet.fine_mm)).abs()), 1)
+    colour = sheet.coarsened(sheet.colour)
     red, _, blue = chroma_of(colour).split(1)
     maps = torch.cat([tone_of(colour), red - blue, roughness])
     cheek_tone, cheek_warmth, cheek_roughness = weighted_mean(maps, bare)
@@ -46,5 +49,16 @@ def beard_share(person: Person) -> Tensor:
     # A shadow is as dark as a beard, but it is smooth, and warmer than the cheeks.
     unlike = torch.maximum(smoothstep(greyer, 0.1, 0.55), smoothstep(darker, 0.2, 0.9) * smoothstep(greyer, -0.3, 0.1))
     rough = smoothstep(roughness / cheek_roughness.clamp_min(0.005), 0.7, 2)
-    share = blur(unlike * (0.5 + 0.5 * rough), 0.7) * _beard_zone(person.landmarks, sheet.points) * sheet.shares[SKIN]
+    share = blur(unlike * (0.65 + 0.35 * rough), 1) * _beard_zone(person.landmarks, sheet.points) * sheet.shares[SKIN]
     return enlarged(share, sheet.fine)
+
+
+def dyed_beard(skin: Part, share: Tensor, edit: Edit) -> Part:
+    """Skin shows between the hairs, so the thinner the beard, the more of its own colour stays."""
+    colour, thick = resize(skin.texture[:3], (share.shape[1], share.shape[2])), share >= 0.7 * share.max()
+    own, tone = colour[:, thick[0]].mean(1), tone_of(colour)
+    wanted, pixel_mm = dye_for(own, edit), texel_mm(skin) * skin.texture.shape[2] / share.shape[2]
+    smooth = blur(tone, _BRISTLES_MM / pixel_mm)
+    tones = _OWN_LIGHT * (smooth - smooth[thick].mean()).clamp_max(0.3) + (tone - smooth).clamp(-0.7, 0.4)
+    # A beard lies in the shade of the face, so it looks darker than hair of the same colour.
+    return painted(skin, Ramp(wanted * _SHADED, tones[thick])(tones), _OPACITY * share)

@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.editing.makeup.face import PIXEL_MM, SIZE, Face, Painting, curve, filled, stroked
+from nerf_diffusion.editing.makeup.strength import at_strength
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, masked_blur, sample_image, signed_distance, smoothstep
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
 from nerf_diffusion.imaging.shading import Ramp, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import NONE, Edit
 from nerf_diffusion.seeds import generator
@@ -18,6 +20,8 @@ _STRETCH = {"thicker": 1.4, "thinner": 0.55}
 _MARGIN_MM = 4.5  # how far hairs may stray from the landmarks
 _GRAIN_FROM_MM = 16  # the forehead, so far up, lends its pores
 _HAIRS, _HAIR_MM = 170, 4.0
+_BROWN = torch.tensor([0.85, 1.0, 1.1])[:, None, None]  # what a hair takes from log colour
+_SHADED = 0.85  # brows look darker than hair of the same colour
 _LEAST_DEPTH = 0.55  # of tone: a fainter brow has too few hairs of its own
 
 
@@ -70,17 +74,20 @@ def restyle_brows(painting: Painting, edit: Edit) -> None:
     stretch = _STRETCH.get(edit.kind, 1) ** edit.strength
     drawn = stroked(torch.cat([_hairs(*pair) for pair in edges]))
     middles = torch.cat([(upper + lower) / 2 for upper, lower in edges])
-    if edit.colour is None and stretch < 1:
-        painting.paint(bare * _stretched((colour / bare.clamp_min(1e-3)) ** region, face, middles, stretch), region)
+    lacking = 1 - (fullest / _LEAST_DEPTH).clamp_max(1)
+    if edit.colour is None:
+        absorbed = (log_colour(bare) - log_colour(colour)) * region
+        if stretch > 1:
+            absorbed = absorbed * stretch**0.3 + _BROWN * drawn * (0.15 + 0.5 * lacking)
+        absorbed = _stretched(absorbed, face, middles, stretch) * clear_of_eyes
+        painting.paint(bare, region)
+        painting.tint(-absorbed * (1 + BLACK_LEVEL / smooth.clamp_min(0.1)))
         return
     density, drawn, grain = _stretched(torch.cat([density, drawn, tone - blur(tone, 2)]), face, middles, stretch).split(
         1
     )
-    lacking = 1 - (fullest / _LEAST_DEPTH).clamp_max(1)
     density = 1 - (1 - density) * (1 - drawn * (0.2 + 0.5 * lacking))
-    wanted = torch.tensor(edit.colour) if edit.colour else own * (1 - 0.35 * lacking)
-    if edit.kind not in _STRETCH and edit.strength < 1:
-        wanted = own.lerp(wanted, edit.strength)
+    wanted = _SHADED * at_strength(own, torch.tensor(edit.colour), 1 if edit.kind in _STRETCH else edit.strength)
     tones = 0.8 * grain + 0.35 * (drawn - 0.5) * (tone_of(wanted) - tone_of(own)).clamp(0, 1)
     painting.paint(bare, region * smoothstep(inside_mm, -_MARGIN_MM, -1) * smoothstep(depth, 0, 0.15))
-    painting.paint(Ramp(wanted, tones[inside_mm > -1])(tones), 0.92 * density * clear_of_eyes)
+    painting.paint(Ramp(wanted, tones[inside_mm > -1])(tones), 0.85 * density * clear_of_eyes)

@@ -11,7 +11,7 @@ from nerf_diffusion.imaging.shading import Ramp, tone_of
 from nerf_diffusion.prompts.look import Edit
 
 _SPREADS = (0.36, 0.13)  # the most that tone deviates on black cloth, and on white
-_MOST_GAIN = 1.4
+_WHITE_GAIN = 1.8  # a camera flattens the folds of white cloth
 _COLLAR_M = (-0.02, -0.05)  # cloth on the skin above this is the lining of a hat
 
 
@@ -37,7 +37,7 @@ def dyed_clothes(person: Person, edit: Edit) -> Person:
         return person
     wanted, tones = at_strength(seen.mean(1), torch.tensor(edit.colour), edit.strength), tone_of(seen)
     middle, most = tones.median(), _SPREADS[0] + (_SPREADS[1] - _SPREADS[0]) * luminance(wanted)
-    gain = (most / tones.std(correction=0).clamp_min(1e-3)).clamp_max(_MOST_GAIN)
+    gain = (most / tones.std(correction=0).clamp_min(1e-3)).clamp_max(1 + _WHITE_GAIN * middle.exp())
     ramp, dyed = Ramp(wanted, gain * (tones - middle)), {}
     for name, sheet in sheets.items():
         opacity, under = sheet.matte(shares[name])

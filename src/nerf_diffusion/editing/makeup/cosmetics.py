@@ -6,13 +6,15 @@ from torch import Tensor
 from nerf_diffusion.editing.makeup.face import PIXEL_MM, SIZE, Painting
 from nerf_diffusion.editing.makeup.mouth import teeth
 from nerf_diffusion.head import anatomy
-from nerf_diffusion.imaging.maps import blur, enlarged, luminance, masked_blur, resize, sample_image, smoothstep
+from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.shading import Ramp, chroma_of, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import Edit
 from nerf_diffusion.seeds import generator
 
 _RED_LIPS, _SMOKY, _ROSY = (0.6, 0.1, 0.14), (0.24, 0.16, 0.17), (0.85, 0.4, 0.45)
 _BARE_LIPS = 0.14  # the share of their own colour that shows through lipstick
+_LIP_LINES_MM, _CREASES, _GLOSS = 2.0, 1.3, 0.4
+_OWN_LIGHTNESS = 0.4  # the share of it that shows through powder
 _MOST_FLUSH = 0.1  # the length of the change of chroma
 _MELANIN = torch.tensor([0.28, 0.45, 0.6])[:, None, None]  # what a freckle takes from log colour
 _FRECKLES = ((0.3, 0.13), (0.5, 0.03), (0.8, 0.004))  # the radius in mm, and how many lie on each mm²
@@ -25,16 +27,16 @@ def _peaked(field: Tensor) -> Tensor:
 
 def lipstick(painting: Painting, edit: Edit, depth_mm: Tensor) -> None:
     face, colour = painting.face, painting.colour
-    cover = smoothstep(depth_mm, -0.6, 1.0) * smoothstep(face.in_mouth_mm, 1.2, 0.2) * (1 - teeth(face))
+    cover = smoothstep(depth_mm, -0.3, 1.5) * smoothstep(face.in_mouth_mm, 1.2, 0.2) * (1 - teeth(face))
     if not (lips := cover > 0.5).any():
         return
-    tone = tone_of(colour)
-    tone = tone - tone[lips].median()
-    wanted = torch.tensor(edit.colour or _RED_LIPS)
+    tone, wanted = tone_of(colour), torch.tensor(edit.colour or _RED_LIPS)
+    smooth, usual = masked_blur(tone, cover, _LIP_LINES_MM / PIXEL_MM), tone[lips].median()
+    wanted = wanted * (_OWN_LIGHTNESS / 2 * (usual - tone_of(wanted)).clamp_max(0)).exp()
+    tones = smooth - usual + _CREASES * (tone - smooth)
     # The lips' own gloss is the colour of the light, and stays so.
-    gloss = 0.45 * (luminance(colour) - masked_blur(luminance(colour), cover, 2 / PIXEL_MM) - 0.03).relu()
-    paint = Ramp(wanted, 0.75 * tone[lips])(0.75 * tone) + gloss
-    painting.paint(paint, cover * (1 - _BARE_LIPS ** (edit.strength**1.3)))
+    gloss = _GLOSS * (tone.exp() - smooth.exp()).relu()
+    painting.paint(Ramp(wanted, tones[lips])(tones) + gloss, cover * (1 - _BARE_LIPS ** (edit.strength**1.3)))
 
 
 def eyeshadow(painting: Painting, edit: Edit, field: Tensor) -> None:
@@ -50,7 +52,7 @@ def eyeshadow(painting: Painting, edit: Edit, field: Tensor) -> None:
     tone = tone_of(colour)
     usual, wanted = tone[core].mean(), torch.tensor(edit.colour or _SMOKY)
     # Powder is thin, so the lid's own lightness shows through it.
-    wanted = wanted * (0.4 * (usual - tone_of(wanted))).exp()
+    wanted = wanted * (_OWN_LIGHTNESS * (usual - tone_of(wanted))).exp()
     painting.paint(Ramp(wanted, tone[core] - usual)(tone - usual), cover * (1 - 0.25**edit.strength))
 
 

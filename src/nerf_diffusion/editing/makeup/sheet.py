@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
+import cv2
 import torch
 from torch import Tensor
 
 from nerf_diffusion.editing.transfer import material_shares
+from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.head.regions import texel_mm, texture_size
 from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, resize, smoothstep
 from nerf_diffusion.rendering.interpolation import interpolate_texture, texel_points
 
-_COARSE_MM, _FINE_MM = 2.0, 0.45
+_COARSE_MM, _FINE_MM = 2.2, 0.5
 _EDGE_MM = 3.0  # how far a label may be from the edge that the colours show
 _TOLD_APART = (0.08, 0.25)  # distances between sRGB colours
 
@@ -21,10 +23,10 @@ _TOLD_APART = (0.08, 0.25)  # distances between sRGB colours
 class Sheet:
     """Maps are `coarse`, for what varies slowly, or `fine`: the texture's own size, unless that is very large."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Part, fine_mm: float = _FINE_MM) -> None:
         self.part, (_, height, width) = part, part.texture.shape
         self.coarse = texture_size(part, _COARSE_MM)
-        self.fine = min(texture_size(part, _FINE_MM), (height, width))
+        self.fine = min(texture_size(part, fine_mm), (height, width))
         self.coarse_mm, self.fine_mm = (texel_mm(part) * width / size[1] for size in (self.coarse, self.fine))
         self.shares = material_shares(part, self.coarse)
 
@@ -37,13 +39,24 @@ class Sheet:
     def shown(self) -> Tensor:
         """Coarse: 0 for texels that no face uses, or that are see-through."""
         used = interpolate_texture(self.part.mesh, self.part.mesh.uv[:, :0], self.coarse)[1]
-        return used * resize(self.part.texture[3:], self.coarse)
+        return used * self.coarsened(self.part.texture[3:])
 
     @cached_property
     def colour(self) -> Tensor:
         """Fine."""
         colour = self.part.texture[:3]
         return colour if colour.shape[1:] == self.fine else resize(colour, self.fine)
+
+    def coarsened(self, maps: Tensor) -> Tensor:
+        """`resize` of fine maps, several times as fast."""
+        planes = (
+            cv2.resize(plane, self.coarse[::-1], interpolation=cv2.INTER_AREA) for plane in maps.contiguous().numpy()
+        )
+        return torch.stack(list(map(torch.from_numpy, planes)))
+
+    def at_texels(self, field: Extrapolation) -> Tensor:
+        """Coarse."""
+        return field(self.points.flatten(0, 1)).unflatten(1, self.coarse)
 
     def matte(self, share: Tensor) -> tuple[Tensor, Tensor]:
         """Sharpen a region's share to the edge that the colours show. Both maps that it gives are fine.
@@ -55,7 +68,7 @@ class Sheet:
         opacity = smoothstep(enlarged(share, self.fine), 0.1, 0.9)
         if not (inside.any() and outside.any()):
             return opacity, torch.zeros(3, 1, 1)
-        colour = resize(self.colour, self.coarse)
+        colour = self.coarsened(self.colour)
         own, other = (masked_blur(colour, weight, sigma) for weight in (inside, outside))
         distance = (own - other).norm(dim=0, keepdim=True)
         doubt = smoothstep(blur(torch.cat([coarse, 1 - coarse]) * self.shown, sigma).amin(0, keepdim=True), 0.02, 0.2)

@@ -1,6 +1,7 @@
 """Tan, pale or stain all the skin."""
 
 import torch
+from torch import Tensor
 
 from nerf_diffusion.editing.makeup.face import Face
 from nerf_diffusion.editing.makeup.mouth import teeth
@@ -11,32 +12,39 @@ from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.maps import enlarged, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour, relit
-from nerf_diffusion.imaging.shading import tone_of, weighted_mean
+from nerf_diffusion.imaging.shading import chroma_of, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import Edit
 
 _OWN_LIGHTNESS = 0.5  # the share of it that shows through a stain
+_EVENED, _MATT = 0.8, 0.35
 
 
 def washed_skin(person: Person, face: Face, edit: Edit, wash: Extrapolation) -> Person:
     """`wash` is what the sampler adds to log colour. For a stain, its mean is moved to give the named colour."""
-    gain, shift = edit.strength, torch.zeros(3)
-    if edit.colour is not None:
-        own, named = weighted_mean(face.colour, face.skin), torch.tensor(edit.colour)
-        wanted = at_strength(
-            own, relit(named, _OWN_LIGHTNESS * (tone_of(own) - tone_of(named))).clamp(0, 0.9), edit.strength
-        )
+    own = weighted_mean(face.colour, face.skin)
+
+    def change(sheet: Sheet) -> Tensor:
+        washed = sheet.at_texels(wash)
+        if edit.colour is None:
+            return washed * edit.strength
+        named = torch.tensor(edit.colour)
+        stain = relit(named, _OWN_LIGHTNESS * (tone_of(own) - tone_of(named))).clamp(0, 1)
         usual = wash(face.points[::8, ::8][face.skin[0, ::8, ::8] >= face.skin.max() / 2]).mean(1)
-        gain, shift = 1, log_colour(wanted) - log_colour(own) - usual
+        shift = log_colour(at_strength(own, stain, edit.strength)) - log_colour(own) - usual
+        # Multiplied by the stain, the skin's pale highlights would glow.
+        colour = sheet.coarsened(sheet.colour)
+        uneven = chroma_of(colour) - chroma_of(own)[:, None, None] + _MATT * (tone_of(colour) - tone_of(own)).relu()
+        return washed + shift[:, None, None] - _EVENED * min(edit.strength, 1) * uneven
+
     openings = torch.maximum(smoothstep(face.in_eyes_mm, -0.8, 0.4), smoothstep(face.in_mouth_mm, 0.3, 1.3))
     washed = {}
     for name, part in own_parts(person).items():
         if (skin := material_shares(part)[SKIN, None]).max() < 0.5:
             continue
         sheet, size = Sheet(part), part.texture.shape[1:]
-        cover = enlarged(smoothstep(skin, 0.15, 0.85), size)
+        cover = enlarged(smoothstep(sheet.matte(skin)[0], 0, 0.7), size)
         if name == "skin":
             cover = cover * (1 - face.on_texture(torch.maximum(openings, teeth(face))))
-        change = (gain * wash(sheet.points.flatten(0, 1)) + shift[:, None]).view(3, *sheet.coarse)
-        factor = (enlarged(change, size) * cover).exp_()
+        factor = (enlarged(change(sheet), size) * cover).exp_()
         washed[name] = scaled(part, factor, (factor - 1) * BLACK_LEVEL)
     return with_parts(person, washed)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from nerf_diffusion.diffusion.compact.tokens import nearest_dye
 from nerf_diffusion.editing.makeup import cosmetics, eyes
-from nerf_diffusion.editing.makeup.beard import beard_share
+from nerf_diffusion.editing.makeup.beard import beard_share, dyed_beard
 from nerf_diffusion.editing.makeup.brows import restyle_brows
 from nerf_diffusion.editing.makeup.clothes import dyed_clothes
 from nerf_diffusion.editing.makeup.face import Painting, face_of
@@ -44,23 +44,21 @@ class Sample:
         return Extrapolation(self.camera.points(depth)[pure], values[:, pure].T, shares[material][pure], reverts=True)
 
 
-@remembered
-def _hair(person: Person) -> Hair | None:
-    return Hair.of(person)
+_hair = remembered(Hair)
 
 
 def made_up(person: Person, edits: Mapping[str, Edit], sample: Callable[[str], Sample], seed: int) -> Person:
     """`edits` are by slot. `sample` runs the backbone for one of its tokens."""
     bare = under_makeup = person
-    if (edit := edits.get("hair colour")) and (hair := _hair(bare)):
-        colour = dye_for(hair.colour, edit)
+    if edit := edits.get("hair colour"):
+        colour = dye_for((hair := _hair(bare)).colour, edit)
         dye = sample(nearest_dye(colour.tolist()))
         person = hair.dyed(person, colour, dye.spread(luminance(dye.fields.wash), bare, HAIR))
     if edit := edits.get("skin"):
         wash = sample(_stain(edit) if edit.colour else edit.kind)
         person = under_makeup = washed_skin(person, face_of(bare), edit, wash.spread(wash.fields.wash, bare, SKIN))
-    if (edit := edits.get("facial hair")) and (beard := Hair.of(under_makeup, {"skin": beard_share(bare)})):
-        person = beard.dyed(person, dye_for(beard.colour, edit))
+    if edit := edits.get("facial hair"):
+        person = replace(person, skin=dyed_beard(person.skin, beard_share(bare), edit))
     if edit := edits.get("clothes"):
         person = dyed_clothes(person, edit)
     if _ON_THE_FACE & edits.keys():
