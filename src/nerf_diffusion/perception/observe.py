@@ -12,7 +12,7 @@ from nerf_diffusion.perception.foreground import foreground
 from nerf_diffusion.perception.observation import SIDE_M, Observation, Parts
 from nerf_diffusion.perception.parser import STRIDE, cell_centres, exposed
 from nerf_diffusion.perception.projector import load_projector
-from nerf_diffusion.perception.reader import look_closely
+from nerf_diffusion.perception.reader import look_closely, look_past
 
 _COLOUR_SIZES = range(1024, 3073, 64)
 _WIDE_SIZE = 18 * STRIDE
@@ -35,10 +35,12 @@ def _merged(wide: Tensor, close: Tensor, where: Tensor) -> Tensor:
 def observe(photo: Image.Image, box: FaceBox) -> tuple[Observation, Crop]:
     """`photo` is upright RGBA, at its full size. The matte and the parts are guesses where nothing is known."""
     projector, look = load_projector(), look_closely(photo, box)
-    crop = Crop.upright(look.face.camera, photo.width, SIDE_M)
+    close = projector.regions(look.features, look.colour)
+    face = look_past(look, smoothstep(close.hidden[0].sigmoid(), *_HIDDEN_CHANCES), photo.width)
+    crop = Crop.upright(face.camera, photo.width, SIDE_M)
     rgba = crop.cut(photo, min(_COLOUR_SIZES, key=lambda size: abs(size - crop.side)))
     seen = exposed(resize(rgba, _WIDE_SIZE)[None])
-    wide, close = projector.regions(projector.encode(seen), seen), projector.regions(look.features, look.colour)
+    wide = projector.regions(projector.encode(seen), seen)
 
     pixels = _places(crop, _PART_SIZE)
     margin = 1 + crop.side / _PART_SIZE
@@ -50,7 +52,7 @@ def observe(photo: Image.Image, box: FaceBox) -> tuple[Observation, Crop]:
     matte = fill(_merged(wide.matte, close.matte, fine).sigmoid() * opacity, inside)
     glasses = _merged(wide.glasses, close.glasses, fine).sigmoid() * inside
     colour = foreground(rgba[:3].div_(rgba[3:].clamp_min_(1e-3)), matte, known)
-    camera = crop.camera(look.face.camera, photo.width)
+    camera = crop.camera(face.camera, photo.width)
     return Observation(
-        camera, look.face.landmarks, colour, matte, known, Parts.unpack(parts), glasses, look.face.doubt
+        camera, face.landmarks, colour, matte, known, Parts.unpack(parts), glasses, look.face.doubt
     ), crop

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from nerf_diffusion.geometry.pose import solve_pose
 from nerf_diffusion.head.anatomy import FACE_WIDTH_M, KEYPOINTS
+from nerf_diffusion.imaging.maps import blur, fill, resize, sample_image, smoothstep
 from nerf_diffusion.perception.crop import Crop
 from nerf_diffusion.perception.face import Face, FaceBox
 from nerf_diffusion.perception.landmarks import whole_mesh
@@ -20,6 +21,7 @@ CLOSE_SIDE_M = 0.24
 _ROUGH_SIDE_M = 0.36
 _EXPECTED_WITHIN_M = 0.035
 _UPRIGHT_DOUBT = 0.67
+_FRINGE = 0.3  # of a blurred mask, so that its very edge goes too
 
 
 @dataclass(frozen=True)
@@ -32,28 +34,37 @@ class Look:
     face: Face
 
 
-def _look(photo: Image.Image, crop: Crop, expected: Tensor, side_m: float) -> Look:
+def _cut(photo: Image.Image, crop: Crop) -> Tensor:
+    return exposed(crop.cut(photo, CROP_SIZE // PATCH * STRIDE)[None])
+
+
+def _look(colour: Tensor, photo_width: int, crop: Crop, expected: Tensor, side_m: float) -> Look:
     """The network marks every face in a crop, so each keypoint is sought near where it is `expected` [468, 2]."""
-    projector, colour = load_projector(), exposed(crop.cut(photo, CROP_SIZE // PATCH * STRIDE)[None])
+    projector = load_projector()
     features = projector.encode(colour)
     ways_m = (cell_centres(CROP_SIZE // 4) - expected[KEYPOINTS, :, None, None]) * side_m
     reading = projector.keypoints(features, colour, -0.5 * (ways_m / _EXPECTED_WITHIN_M).square().sum(1))
     points = whole_mesh(reading.keypoints[0], projector.average, projector.mesh)
     doubt = 1 - float(reading.heat.flatten(2).softmax(-1).amax(-1).mean())
     return Look(
-        crop, colour, features, Face(*solve_pose(crop.to_photo(points) / photo.width, projector.average), doubt)
+        crop, colour, features, Face(*solve_pose(crop.to_photo(points) / photo_width, projector.average), doubt)
     )
+
+
+def _places(face: Face, crop: Crop, photo_width: int) -> Tensor:
+    return crop.camera(face.camera, photo_width).project(face.landmarks)[:, :2]
 
 
 def _again(photo: Image.Image, face: Face, side_m: float) -> Look:
     crop = Crop.upright(face.camera, photo.width, side_m, face.landmarks.mean(0))
-    return _look(photo, crop, crop.camera(face.camera, photo.width).project(face.landmarks)[:, :2], side_m)
+    return _look(_cut(photo, crop), photo.width, crop, _places(face, crop, photo.width), side_m)
 
 
 def _roughly(photo: Image.Image, box: FaceBox, angle_rad: float) -> Face:
     average = load_projector().average[:, :2] * torch.tensor([1, -1])
     crop = Crop(box.x, box.y, box.width * _ROUGH_SIDE_M / FACE_WIDTH_M, angle_rad)
-    return _look(photo, crop, (average - average.mean(0)) / _ROUGH_SIDE_M + 0.5, _ROUGH_SIDE_M).face
+    expected = (average - average.mean(0)) / _ROUGH_SIDE_M + 0.5
+    return _look(_cut(photo, crop), photo.width, crop, expected, _ROUGH_SIDE_M).face
 
 
 def look_closely(photo: Image.Image, box: FaceBox) -> Look:
@@ -63,6 +74,18 @@ def look_closely(photo: Image.Image, box: FaceBox) -> Look:
         turned = [_roughly(photo, box, turns * math.pi / 2) for turns in (1, 2, 3)]
         rough = _again(photo, min(rough, *turned, key=lambda face: face.doubt), _ROUGH_SIDE_M).face
     return _again(photo, rough, CLOSE_SIDE_M)
+
+
+def look_past(look: Look, hidden: Tensor, photo_width: int) -> Face:
+    """The edge of a hand or a neighbour passes for the face's own, so a face is read again with them smoothed away.
+
+    `hidden` [1, size, size] is where they are in the look's crop.
+    """
+    expected = _places(look.face, look.crop, photo_width)
+    if sample_image(hidden, expected[None]).max() < 0.5:
+        return look.face
+    clear = smoothstep(blur(resize(hidden, look.colour.shape[-1]), 2), _FRINGE, 0)
+    return _look(fill(look.colour[0], clear)[None], photo_width, look.crop, expected, CLOSE_SIDE_M).face
 
 
 def read_face(photo: Image.Image, box: FaceBox) -> Face:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
@@ -19,11 +20,12 @@ from nerf_diffusion.reconstruction.view import Masks, View
 
 _LANDMARK_ROUNDS, _OUTLINE_ROUNDS = 3, 4
 # Deviations: of what is measured, and then of what is believed beforehand.
-_FEATURE_M, _OVAL_M, _HIDDEN_M, _OUTLINE_M = 0.0006, 0.0016, 0.006, 0.002
+_FEATURE_M, _OVAL_M, _HIDDEN_M, _OUTLINE_M = 0.0006, 0.0016, 0.015, 0.002
 _EXPRESSION, _NEGATIVE_EXPRESSION, _ONE_SIDED_EXPRESSION = 0.2, 0.02, 0.12
-_POSE = (0.03, 0.05, 0.05, 0.012, 1.0, 1.0, 0.15)  # three angles, log scale, the centre, and 1 / distance
+_POSE = (0.1, 0.15, 0.15, 0.05, 1.0, 1.0, 0.3)  # three angles, log scale, the centre, and 1 / distance
 _UNSEEN_EXPRESSIONS = ("mouthClose", "tongueOut", "jawForward", "cheekPuff", "eyeLookIn", "eyeLookOut")
 _STIFF = 1e-3
+_TURNED_AWAY = -0.5  # the cosine to the line of sight at which a landmark is wholly a guess
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class _Sighting:
     """One observation's own unknowns, and the rows that it adds to the least-squares problem."""
 
     def __init__(self, observation: Observation, template: Template) -> None:
-        self.observation, self.template, self.masks = observation, template, Masks(observation)
+        self.observation, self.template = observation, template
         self.expression, self.pose, self.body_turn = (
             torch.zeros(len(template.expressions)),
             torch.zeros(7),
@@ -64,26 +66,42 @@ class _Sighting:
         )
         self.keys = sorted({*anatomy.KEYPOINTS, *anatomy.MOUTH, *anatomy.OVAL})
         self.seen = observation.camera.project(observation.landmarks)[:, :2]
-        self.outlines = Outlines.of(self.masks, self.seen[anatomy.CHIN])
         corners, self.weights = template.landmark_vertices[self.keys], template.landmark_weights[self.keys, :, None]
         self.key_basis = (self._basis(corners.flatten()).unflatten(1, corners.shape) * self.weights).sum(2)
-        self.key_spreads = self._key_spreads(vertex_normals(template.neutral, template.faces)[corners].mean(1))
+        self.key_weights = self._key_weights(vertex_normals(template.neutral, template.faces)[corners].mean(1))
 
-    def _key_spreads(self, normals: Tensor) -> Tensor:
-        landmarks, camera = self.observation.landmarks[self.keys], self.observation.camera
-        facing = (normals * F.normalize(camera.position - landmarks, dim=-1)).sum(-1)
-        shown = (
-            smoothstep(facing, -0.5, 0) * at(self.masks.known * (1 - self.masks.parts.mask), self.seen[self.keys])[0]
-        )
-        spreads = torch.tensor([_OVAL_M if key in anatomy.OVAL else _FEATURE_M for key in self.keys])
-        return spreads.lerp(torch.tensor(_HIDDEN_M), 1 - shown)
+    def _key_weights(self, normals: Tensor) -> Tensor:
+        """Two directions in the picture for each keypoint, over its deviation along each: [keypoint, 2, 2]."""
+        seen = self.observation
+        facing = (normals * F.normalize(seen.camera.position - seen.landmarks[self.keys], dim=-1)).sum(-1)
+        known, covered = (at(each, self.seen[self.keys])[0] for each in (seen.known, seen.parts.mask))
+        shown = smoothstep(facing, _TURNED_AWAY, 0) * known * (1 - covered)
+        axes, spreads = torch.eye(2).repeat(anatomy.POINTS, 1, 1), torch.full((anatomy.POINTS, 2), _FEATURE_M)
+        # Nothing marks a point of the face's outline, so it may slide along that.
+        oval = self.seen[anatomy.OVAL]
+        along = F.normalize(oval.roll(1, 0) - oval.roll(-1, 0), dim=1)
+        axes[anatomy.OVAL] = torch.stack([along, along.flip(1) * torch.tensor([1, -1])], dim=1)
+        spreads[anatomy.OVAL] = torch.tensor([_HIDDEN_M, _OVAL_M])
+        return axes[self.keys] / spreads[self.keys].lerp(torch.tensor(_HIDDEN_M), 1 - shown[:, None])[..., None]
+
+    @property
+    def camera(self) -> Camera:
+        return _camera(self.observation.camera, self.pose)
+
+    @cached_property
+    def masks(self) -> Masks:
+        """First asked for once the landmarks have placed the camera."""
+        return Masks(self.observation, self.camera)
+
+    @cached_property
+    def outlines(self) -> Outlines:
+        return Outlines.of(self.masks, self.seen[anatomy.CHIN])
 
     def _basis(self, vertices: Tensor) -> Tensor:
         return torch.cat([self.template.shape_basis(vertices), self.template.expressions[:, vertices]])
 
     def view(self) -> View:
-        camera = _camera(self.observation.camera, self.pose)
-        return View(self.observation, self.masks, camera, self.body_turn, self.expression.clamp(0, 1))
+        return View(self.observation, self.masks, self.camera, self.body_turn, self.expression.clamp(0, 1))
 
     def _slopes(self, points: Tensor, basis: Tensor) -> Tensor:
         """How each unknown moves the points over the picture, in metres at the head: [unknown, point, 2]."""
@@ -99,18 +117,18 @@ class _Sighting:
     def landmark_errors(self, vertices: Tensor) -> tuple[Tensor, Tensor]:
         """The fitted keypoints, and the way to where they were seen, in metres."""
         points = self.template.landmarks(vertices)[self.keys]
-        return points, (self.seen[self.keys] - self.view().camera.project(points)[:, :2]) * SIDE_M
+        return points, (self.seen[self.keys] - self.camera.project(points)[:, :2]) * SIDE_M
 
     def landmark_rows(self, vertices: Tensor) -> tuple[Tensor, Tensor]:
         points, errors = self.landmark_errors(vertices)
-        spreads = self.key_spreads[:, None]
-        return (self._slopes(points, self.key_basis) / spreads).flatten(1), (errors / spreads).flatten()
+        slopes = torch.einsum("upc,pdc->upd", self._slopes(points, self.key_basis), self.key_weights)
+        return slopes.flatten(1), (self.key_weights @ errors[..., None]).flatten()
 
     def outline_rows(self, vertices: Tensor) -> tuple[Tensor, Tensor]:
         template, outlines = self.template, self.outlines
         share = body_share(template.neutral)
         points = posed(vertices, self.body_turn, share)
-        projected, high, ears = self.view().camera.project(points), share[:, 0] < 0.9, template.ears > 0.5
+        projected, high, ears = self.camera.project(points), share[:, 0] < 0.9, template.ears > 0.5
         found = []
         for outline, among, sign in ((outlines.person, high, 1), (outlines.skin, high, -1), (outlines.ears, ears, -1)):
             chosen, past, normals = outline.overshoots(projected[among])

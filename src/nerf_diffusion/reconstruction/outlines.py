@@ -11,6 +11,7 @@ from nerf_diffusion.perception.observation import SIDE_M
 from nerf_diffusion.reconstruction.view import Masks, distance_m
 
 _MOST_POINTS = 160
+_HAIR_M = 0.007  # the least that hair or a hat adds to the skull, where it makes the outline
 _BAND_M, _REACH_M = 0.003, 0.016  # along an outline and across it, within which a vertex may answer for a point
 
 
@@ -61,8 +62,9 @@ class Outlines:
         places = (torch.arange(size) + 0.5) / size
         counted = (blur(masks.known, 2) > 0.99) & (places[:, None] < jaw[1] + 2 * _REACH_M / SIDE_M)
         face = blur(parts.skin + parts.beard + parts.mask, 2) * masks.matte
+        skull_m = masks.outside_m + _HAIR_M * blur(parts.hair + parts.headwear, 2)
         return cls(
-            Outline.of(masks.outside_m, counted),
+            Outline.of(skull_m, counted),
             Outline.of(distance_m((parts.skin + parts.ears) * masks.matte), counted & (blur(parts.ears, 2) < 0.1)),
             Outline.of(distance_m(parts.ears * masks.matte), counted & (face < 0.2)),
         )

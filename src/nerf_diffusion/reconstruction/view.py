@@ -10,7 +10,7 @@ from torch import Tensor
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.head.rig import body_share, posed
-from nerf_diffusion.imaging.maps import resize, signed_distance
+from nerf_diffusion.imaging.maps import resize, sample_image, signed_distance
 from nerf_diffusion.perception.observation import SIDE_M, Observation, Parts
 
 WORK_SIZE = 448
@@ -20,10 +20,11 @@ _FRONTAL_DEG, _CHIN_M = 12, -0.09
 class Masks:
     """An observation's masks at one working size, and the distances to their outlines."""
 
-    def __init__(self, observation: Observation) -> None:
+    def __init__(self, observation: Observation, camera: Camera | None = None) -> None:
+        """`camera` is a better one than the observation's own."""
         self.matte, self.known = (resize(each, WORK_SIZE) for each in (observation.matte, observation.known))
         self.parts = Parts(**{name: resize(each, WORK_SIZE) for name, each in vars(observation.parts).items()})
-        self._frontal = abs(observation.camera.angles_deg[0]) < _FRONTAL_DEG
+        self._camera = camera or observation.camera
 
     @cached_property
     def materials(self) -> Tensor:
@@ -38,8 +39,11 @@ class Masks:
         Seen from the front, a side of the head that is hidden is taken to be like the other.
         """
         seen = torch.cat([self.materials * self.matte, 1 - self.matte]) * self.known
-        on_head = torch.linspace(SIDE_M / 2, -SIDE_M / 2, WORK_SIZE)[:, None] > _CHIN_M
-        return seen + seen.flip(-1) * (1 - self.known) * on_head * self._frontal
+        camera = self._camera
+        points = camera.points(torch.full((WORK_SIZE, WORK_SIZE), float(camera.position.norm())))
+        opposite = sample_image(seen, camera.project(points * torch.tensor([-1, 1, 1])), "zeros")
+        alike = (points[..., 1] > _CHIN_M) & (abs(camera.angles_deg[0]) < _FRONTAL_DEG)
+        return seen + opposite * (1 - self.known) * alike
 
     @cached_property
     def outside_m(self) -> Tensor:
