@@ -55,7 +55,7 @@ def test_a_refusal_names_every_part_and_its_nearest_prompt_works():
         ("a messy bun", "bun"),
         ("blue braids, a tattoo and glases", "ponytail, blue hair, glasses"),
         ("long thick wavy hair", "long hair, wavy hair"),
-        ("remove my hat and smile", "smile"),
+        ("remove my earrings and smile", "smile"),
         ("bald bob", "bald"),
         ("anime", None),
     ],

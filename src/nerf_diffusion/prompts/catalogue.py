@@ -50,7 +50,7 @@ CATALOGUE = tuple(
             """glasses, round glasses, square glasses, red cat-eye glasses, rimless glasses, sunglasses,
             aviator sunglasses, no glasses""",
         ),
-        ("Hats", "hat", MESHES, "cap, beanie, fedora, sun hat, cowboy hat, bucket hat, top hat"),
+        ("Hats", "hat", MESHES, "cap, beanie, fedora, sun hat, cowboy hat, bucket hat, top hat, no hat"),
         ("Earrings", "earrings", MESHES, "gold hoop earrings, stud earrings, pearl earrings"),
         ("Clothes", "clothes", RULES, "red clothes, navy clothes"),
         (

@@ -28,7 +28,7 @@ KINDS: dict[str, tuple[str, ...]] = {
     "eyes": ("coloured",),
     "teeth": ("whiter",),
     "glasses": ("rectangular", "square", "round", "aviator", "cat-eye", "rimless", OWN, NONE),
-    "hat": ("cap", "beanie", "fedora", "sun hat", "cowboy hat", "bucket hat", "top hat"),
+    "hat": ("cap", "beanie", "fedora", "sun hat", "cowboy hat", "bucket hat", "top hat", NONE),
     "earrings": ("hoops", "studs", "pearls"),
     "clothes": ("coloured",),
     "expression": ("neutral", "smile", "grin", "laugh", "serious", "sad", "surprised", "wink", "eyes closed"),

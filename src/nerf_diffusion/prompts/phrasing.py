@@ -22,7 +22,7 @@ _DEGREES = {
     **dict.fromkeys(("serious", "sad", "surprised"), _ADVERBS),
     **dict.fromkeys(("dyed", "stained", "coloured", OWN), ("subtle", "intense")),
     **dict.fromkeys(("smile", "grin", "laugh", "wink"), ("slight", "big")),
-    **dict.fromkeys(("afro", *KINDS["earrings"]), ("small", "big")),
+    **dict.fromkeys(("afro", *KINDS["updo"], *KINDS["earrings"]), ("small", "big")),
     **dict.fromkeys(("moustache", "goatee", "beard"), ("short", "big")),
     **dict.fromkeys(set(KINDS["glasses"]) - {OWN}, ("thin", "thick")),
     "stubble": ("short", "heavy"),

@@ -75,10 +75,10 @@ _WORDS = {
     "chunky": _graded(VERY, "glasses, earrings"),
     "big, bigger, large, larger, huge, giant, massive": [
         Sense("brows", "thicker"),
-        *_graded(VERY, "facial hair, earrings, expression, hair texture"),
+        *_graded(VERY, "facial hair, earrings, expression, hair texture, updo"),
     ],
     "wide, wider, broad, hearty, hard": _graded(VERY, "expression"),
-    "small, smaller, tiny, little, dainty": _graded(SLIGHTLY, "facial hair, earrings, expression, hair texture"),
+    "small, smaller, tiny, little, dainty": _graded(SLIGHTLY, "facial hair, earrings, expression, hair texture, updo"),
     "warm, friendly, genuine, cheeky, playful, confident, cheesy, sweet, flirty, charming": _graded(None, "expression"),
     "scruffy": _graded(SLIGHTLY, "facial hair"),
     "neat, tidy, well groomed, groomed, neatly": _graded(None, "facial hair, hair"),

@@ -25,9 +25,7 @@ _GIVES_WAY = {
     "grin": ("laugh",),
     "neutral": ("serious",),
 }
-UNGRADED = frozenset(
-    {NONE, "bald", "buzz cut", "pixie", "bob", "shoulder-length", "neutral", *KINDS["updo"], *KINDS["hat"]}
-)
+UNGRADED = frozenset({NONE, "bald", "buzz cut", "pixie", "bob", "shoulder-length", "neutral", *KINDS["hat"]})
 """Kinds that are there or not, and have no strength."""
 
 _NEEDS_LENGTH = {"bald": HAIR_SLOTS[1:], "buzz cut": ("hair texture", "fringe", "updo"), "pixie": ("updo",)}
