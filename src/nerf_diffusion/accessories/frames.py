@@ -94,7 +94,7 @@ def _arm(person: Person, skull: Skull, side: int, hinge: Tensor, thickness: floa
     ear = skull.ear(side)
     outline = ear * (1 - LEFT)
     middle, away = outline.mean(0), _ROUND_EAR.cos() * UP - _ROUND_EAR.sin() * FRONT
-    bend = middle + away * (((outline - middle) @ away.T).amax(0)[:, None] + height)
+    bend = middle + away * (((outline - middle) @ away.T).amax(0)[:, None] + height + _CLEARANCE_M / 2)
     straight = (hinge * (1 - LEFT)).lerp(bend[0], torch.linspace(0, 1, 4)[:-1, None])
     path, outward = spline(torch.cat([straight, bend]), _ARM_POINTS), side * LEFT
     skin = Relief([skull.earless], outward).depth(path)

@@ -32,7 +32,7 @@ def lens_texture(places: Tensor, tint: Colour | None, lighting: Lighting, edge: 
     glare = _SKY_GLARE * smoothstep(up, -0.5, 1) + _WINDOW_GLARE * window + _EDGE_GLARE * edge
     alpha = glare + (1 - glare) * opacity
     shown = (glare + (1 - glare) * opacity * _TINT_BRIGHTNESS * colour) / alpha
-    return torch.cat([shown * lighting.white[:, None, None], alpha[None]])
+    return torch.cat([shown * lighting.white, alpha[None]])
 
 
 def _painted_lenses(mesh: Mesh, tint: Colour | None, lighting: Lighting) -> Part:

@@ -23,7 +23,6 @@ _KEY_HEIGHT, _MOST_ASIDE = 0.62, 1.3  # of the key light, for each unit that it 
 _WRAP = 0.15  # a broad light reaches this far round, as a cosine
 _BRIGHTEST = 0.93  # the quantile of the face that is taken for its highlights
 _WHITE_OVER_HIGHLIGHTS, _WHITE = 1.22, (0.12, 0.97)
-_OWN_HUE, _MOST_CAST = 0.09, 0.09  # in log colour: what eye whites have in any light, and the most that is believed
 _OVERHEAD = [[0.0, 1, 0], [1, 1, 1], [-1, 1, 1], [1, 1, -1], [-1, 1, -1]]
 _SKY = F.normalize(torch.tensor([*_OVERHEAD, [0, 1, 4], [4, 1, 0], [-4, 1, 0], [0, 1, -4]]), dim=1)
 _BOUNCED = 0.3  # of the light on a face, which nothing worn can block
@@ -46,7 +45,7 @@ _DARKEST_METAL = 0.22
 @dataclass(frozen=True)
 class Lighting:
     key: Tensor  # the unit direction toward the main light
-    white: Tensor  # [3]: the sRGB colour of a white thing that faces the front
+    white: float  # the sRGB level of a white thing that faces the light
 
     @classmethod
     def of(cls, person: Person) -> "Lighting":
@@ -55,19 +54,14 @@ class Lighting:
         values = torch.cat([numbered_uv([mesh])[0], mesh.normals[:, :1]], dim=1)
         seen = interpolate_view([mesh], [values], _FACE_VIEW, _FACE_SIZE)[0]
         colour, aside = sample_textures([person.skin.texture[:3]], seen[..., :3]), seen[..., 3]
-        face, right, left = (
-            polygon(marks[loop], _FACE_SIZE) for loop in (anatomy.OVAL, anatomy.RIGHT_EYE, anatomy.LEFT_EYE)
-        )
+        face = polygon(marks[anatomy.OVAL], _FACE_SIZE)
         tone, aside = log_colour(luminance(colour))[0, face], aside[face] - aside[face].mean()
         slope = (tone * aside).sum() / aside.square().sum().clamp_min(1e-6)
         key = FRONT + _KEY_HEIGHT * UP
         key[0] = (GAMMA * slope / _KEY_SHARE).clamp(-_MOST_ASIDE, _MOST_ASIDE)
 
-        level = (_WHITE_OVER_HIGHLIGHTS * colour.amax(0)[face].quantile(_BRIGHTEST)).clamp(*_WHITE)
-        eyes = colour[:, right | left]
-        whites = log_colour(eyes @ F.normalize(eyes.amin(0) ** 4, p=1, dim=0))
-        cast = (F.softshrink(whites - whites.mean(), _OWN_HUE) / 2).clamp(-_MOST_CAST, _MOST_CAST)
-        return cls(F.normalize(key, dim=0), level * (cast - cast.max() / 2).exp())
+        white = (_WHITE_OVER_HIGHLIGHTS * colour.amax(0)[face].quantile(_BRIGHTEST)).clamp(*_WHITE)
+        return cls(F.normalize(key, dim=0), float(white))
 
     def diffuse(self, normals: Tensor) -> Tensor:
         """The back of a head is painted as bright as its front, so there the light is mirrored."""
@@ -91,7 +85,7 @@ class Lighting:
             light = light * (_DARKEST_METAL + smoothstep(mirrored, *_HORIZON))
         own = colour.clamp_min(0) ** GAMMA
         shine = finish.shine * glint * ((1 + own) / 2 if finish.metallic else 1)
-        lit = ((own * light + shine) * reached) ** (1 / GAMMA) * self.white[:, None, None]
+        lit = ((own * light + shine) * reached) ** (1 / GAMMA) * self.white
         return F.pad(lit.clamp(0, 1), (0, 0, 0, 0, 0, 1), value=1)
 
     def reaching(self, points: Tensor, normals: Tensor, casters: Sequence[Mesh], blur_m: float) -> Tensor:

@@ -30,7 +30,7 @@ class Skull:
 
     @cached_property
     def earless(self) -> Mesh:
-        return replace(self.mesh, faces=self.mesh.faces[self.ears[self.mesh.faces].amax(1) < 0.5])
+        return replace(self.mesh, faces=self.mesh.faces[self.ears[self.mesh.faces].amin(1) < 0.5])
 
     def ear(self, side: int) -> Tensor:
         """Its vertices: [vertex, 3]."""
