@@ -5,6 +5,7 @@ once. See-through faces are then blended over them, and the samples are averaged
 """
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -182,7 +183,7 @@ def _texture(parts: np.ndarray, band: _Band) -> None:
         store(owners, place, waiting)
 
 
-@compiled
+@partial(compiled, inline="always")
 def _resolve(band: _Band, start: int, factor: int, rgba: np.ndarray, depth: np.ndarray) -> None:
     """Average samples into a row of pixels. Depth is the pixel centre's, and is never blended across an outline."""
     nearest, colours, stride = band.nearness[start:], band.colour[start:].view(np.uint32), np.uint64(band.stride)
@@ -230,6 +231,6 @@ def render(scene: Scene, matrix: np.ndarray, factor: int, rgba: np.ndarray, dept
         _draw_faces(scene, screen, shown, faces[middle:end], band, top, top + rows, np.bool_(True))
         for y in range(number * pixel_rows, min((number + 1) * pixel_rows, height)):
             if factor == 2:  # the usual one is several times as fast as a constant
-                _resolve(band, (y * 2 - top) * stride, np.int64(2), rgba[y], depth[y])
+                _resolve(band, (y * 2 - top) * stride, 2, rgba[y], depth[y])
             else:
                 _resolve(band, (y * factor - top) * stride, factor, rgba[y], depth[y])

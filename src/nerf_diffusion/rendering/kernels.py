@@ -13,8 +13,8 @@ LEAST_AREA = np.float32(1e-6)
 _LEVEL = np.float32(1e-9)
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    compiler = partial(njit, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    compiler = partial(njit, nogil=True, fastmath=True, error_model="numpy", forceinline=True, **options)
     try:
         return compiler(cache=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's can be written to
