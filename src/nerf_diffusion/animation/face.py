@@ -6,21 +6,23 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.animation.closeup import Closeup
+from nerf_diffusion.animation.creases import smile_fold
 from nerf_diffusion.animation.expression import NAMES, shape_numbers
-from nerf_diffusion.animation.eyes import Eyeball, Irises, Opening, look_weights
+from nerf_diffusion.animation.eyeballs import Eyeball, look_weights
+from nerf_diffusion.animation.irises import Irises, Opening
 from nerf_diffusion.animation.lids import Lids
 from nerf_diffusion.animation.lips import repaint_lips
 from nerf_diffusion.animation.mouth import TONGUE_OPENS_JAW, Mouth
 from nerf_diffusion.animation.piece import Piece, stacked
 from nerf_diffusion.animation.relaxing import own_weights
-from nerf_diffusion.animation.teeth import ShownTeeth
+from nerf_diffusion.animation.shown_teeth import ShownTeeth
 from nerf_diffusion.geometry.mesh import Mesh, joined
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Part
 from nerf_diffusion.head.rig import body_share
 from nerf_diffusion.head.template import Template
 
-EYE_LOOPS = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)
+_EYE_LOOPS = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)
 # The lids' textures take the place of the template's eyeballs and lining, below its skin.
 _CHARTS_TOP, _CHART_WIDTH = 0.905, 0.2
 _FAN = 16  # faces at a vertex: only the funnels that close the template's sockets and mouth have more
@@ -37,10 +39,6 @@ class Face:
     landmark_offsets: Tensor
 
 
-def _at_landmarks(template: Template, values: Tensor) -> Tensor:
-    return (values[..., template.landmark_vertices, :] * template.landmark_weights[..., None]).sum(-2)
-
-
 def _cavity(template: Template) -> tuple[Tensor, Tensor]:
     """The vertex at the back of the template's mouth, and those round the inside of its lips."""
     funnels = (template.faces.flatten().bincount() > _FAN).nonzero()[:, 0]
@@ -51,72 +49,68 @@ def _cavity(template: Template) -> tuple[Tensor, Tensor]:
     return back, rim[down.atan2(across).argsort()]
 
 
+def _with_lids(skin: Part, own: Tensor, bases: Tensor, gone: Tensor, lids: list[Lids]) -> tuple[Part, Tensor, Tensor]:
+    """The relaxed skin without the `gone` vertices, its offsets, and which of the old vertices it starts with."""
+    mesh, texture, materials = skin.mesh, skin.texture.clone(), skin.materials.clone()
+    relaxed = Mesh(mesh.vertices - torch.tensordot(own, bases, 1), mesh.faces[~gone[mesh.faces].any(1)], mesh.uv)
+    stays = ~(lids[0].replaced | lids[1].replaced)
+    kept, faces = relaxed.faces[stays[relaxed.faces].all(1)].unique(return_inverse=True)
+    meshes, offsets = [Mesh(relaxed.vertices[kept], faces, mesh.uv[kept])], [bases[:, kept]]
+    size = torch.tensor(texture.shape[:0:-1])
+    for side, pair in enumerate(lids):
+        low = (torch.tensor([0.5 + (side - 1) * _CHART_WIDTH, _CHARTS_TOP]) * size).ceil()
+        high = (torch.tensor([0.5 + side * _CHART_WIDTH, 1]) * size).floor()
+        (left, top), (right, bottom) = low.int().tolist(), high.int().tolist()
+        patch = pair.patch(relaxed, (bottom - top, right - left))
+        texture[:, top:bottom, left:right] = patch.texture
+        meshes.append(Mesh(patch.mesh.vertices, patch.mesh.faces, low.lerp(high, patch.mesh.uv) / size))
+        offsets.append(patch.offsets)
+    materials[:, round(_CHARTS_TOP * materials.shape[1]) :] = 0
+    return Part(joined(meshes), texture, materials), torch.cat(offsets, dim=1), kept
+
+
+def _with_shut_eyes(offsets: Tensor, relaxed: Tensor) -> Tensor:
+    """The landmarks' offsets, with blinks that bring each upper lid to the lower one."""
+    offsets = offsets.clone()
+    for blink, loop in zip(shape_numbers("eyeBlink"), _EYE_LOOPS, strict=True):
+        upper, lower = loop[1:8], loop[:8:-1]
+        offsets[blink, upper] = relaxed[lower] + offsets[blink, lower] - relaxed[upper]
+    return offsets
+
+
 def build_face(skin: Part, fitted: Tensor, template: Template) -> Face:
     """`skin` is the template's mesh, with the `fitted` expression."""
     bases = template.expressions.clone()
     bases[NAMES.index("tongueOut")] = TONGUE_OPENS_JAW * bases[NAMES.index("jawOpen")]
-    mesh, outer = skin.mesh, template.inner[template.faces].amax(1) == 0
-    bare = Mesh(mesh.vertices, mesh.faces[outer], mesh.uv)
-    landmarks, landmark_offsets = template.landmarks(mesh.vertices), _at_landmarks(template, bases)
-    closeup = Closeup(skin, landmarks[anatomy.NOSE_TIP])
-    cheeks = closeup.skin_colour(landmarks[None, anatomy.RIGHT_CHEEK + anatomy.LEFT_CHEEK])
-    lip_colour = closeup.skin_colour((landmarks[None, anatomy.LIPS] + landmarks[anatomy.MOUTH]) / 2)
-
-    shown = ShownTeeth(closeup, landmarks[anatomy.MOUTH], lip_colour)
-    own = own_weights(fitted, landmarks, landmark_offsets, template.landmarks(template.neutral), shown.jaw_open)
-    openings = [Opening.of(landmarks[loop], side) for side, loop in enumerate(EYE_LOOPS)]
+    landmarks, landmark_offsets = template.landmarks(skin.mesh.vertices), template.at_landmarks(bases)
+    closeup = Closeup(skin, bases, template.inner > 0, landmarks[anatomy.NOSE_TIP])
+    shown = ShownTeeth(closeup, landmarks)
+    openings = [Opening.of(landmarks[loop], side) for side, loop in enumerate(_EYE_LOOPS)]
     irises = Irises.find(closeup, openings)
+    own = own_weights(fitted, landmarks, landmark_offsets, template.landmarks(template.neutral), shown)
     for shape, weight in (look_weights(irises.gaze, 0) | look_weights(irises.gaze, 1)).items():
         own[shape] = weight
-    relaxed = mesh.vertices - torch.tensordot(own, bases, 1)
+    relaxed = landmarks - torch.tensordot(own, landmark_offsets, 1)
 
-    texture, (back, rim) = skin.texture.clone(), _cavity(template)
-    gone = (template.inner > 0).index_fill(0, back, True)
-    patches, patch_offsets, eyeballs, balls, shadows, centres = [], [], [], [], [], []
-    for side, opening in enumerate(openings):
-        lids = Lids(closeup, opening, bare, bases, side)
-        lids.fit(own, irises.pivot(side))
-        size = torch.tensor(texture.shape[:0:-1])
-        low = (torch.tensor([0.5 + (side - 1) * _CHART_WIDTH, _CHARTS_TOP]) * size).ceil()
-        high = (torch.tensor([0.5 + side * _CHART_WIDTH, 1]) * size).floor()
-        (left, top), (right, bottom) = low.int().tolist(), high.int().tolist()
-        patch, offsets, texture[:3, top:bottom, left:right] = lids.patch(
-            bare, relaxed, bases, (bottom - top, right - left)
-        )
-        patches.append(Mesh(patch.vertices, patch.faces, low.lerp(high, patch.uv) / size))
-        patch_offsets.append(offsets)
-        gone |= lids.replaced
-        eyeballs.append(Eyeball(closeup, opening, irises, side, lids.skin_colour))
-        balls.append(eyeballs[-1].piece(lids.centre))
-        shadows.append(eyeballs[-1].shadow(*lids.sheet()))
-        centres.append(lids.centre)
-        blink, loop = shape_numbers("eyeBlink")[side], EYE_LOOPS[side]
-        shut = (
-            landmarks[loop[:8:-1]]
-            - torch.tensordot(own, landmark_offsets[:, loop[:8:-1]], 1)
-            + landmark_offsets[blink, loop[:8:-1]]
-        )
-        landmark_offsets[blink, loop[1:8]] = (
-            shut - landmarks[loop[1:8]] + torch.tensordot(own, landmark_offsets[:, loop[1:8]], 1)
-        )
-
-    sclera = (eyeballs[0].sclera + eyeballs[1].sclera) / 2
-    lips = template.landmarks(relaxed)[anatomy.MOUTH]
-    mouth = Mouth(lips, landmark_offsets[:, anatomy.MOUTH], shown, cheeks, sclera, lip_colour)
-    repaint_lips(texture, bare, _at_landmarks(template, mesh.uv)[anatomy.MOUTH], shown, mouth.flesh)
-
-    kept, faces = mesh.faces[~gone[mesh.faces].any(1)].unique(return_inverse=True)
-    whole = joined([Mesh(relaxed[kept], faces.int(), mesh.uv[kept]), *patches])
-    body = torch.zeros(len(whole.vertices), 1)
+    lids = [Lids(closeup, opening, own, irises.pivot(side), side) for side, opening in enumerate(openings)]
+    eyeballs = [Eyeball(closeup, openings[side], irises, side, pair.skin_colour) for side, pair in enumerate(lids)]
+    back, rim = _cavity(template)
+    part, offsets, kept = _with_lids(skin, own, bases, (template.inner > 0).index_fill(0, back, True), lids)
+    body = torch.zeros(len(part.mesh.vertices), 1)
     body[: len(kept)] = body_share(template.neutral[kept])
-    materials = skin.materials.clone()
-    materials[:, round(_CHARTS_TOP * materials.shape[1]) :] = 0
+
+    cheeks = closeup.skin_colour(landmarks[None, anatomy.RIGHT_CHEEK + anatomy.LEFT_CHEEK])
+    sclera = (eyeballs[0].sclera + eyeballs[1].sclera) / 2
+    mouth = Mouth(relaxed[anatomy.MOUTH], landmark_offsets[:, anatomy.MOUTH], shown, cheeks, sclera)
+    repaint_lips(part.texture, template.at_landmarks(skin.mesh.uv)[anatomy.MOUTH], shown, mouth.flesh)
+    shadows = [eyeball.shadow(*pair.sheet()) for eyeball, pair in zip(eyeballs, lids, strict=True)]
+    shadows += [*mouth.shadows(), *smile_fold(closeup, landmarks, own, 0), *smile_fold(closeup, landmarks, own, 1)]
     pieces = {
-        "eyes": stacked(balls),
+        "eyes": stacked([eyeball.piece(pair.centre) for eyeball, pair in zip(eyeballs, lids, strict=True)]),
         "teeth": mouth.teeth(),
         "tongue": mouth.tongue(),
-        "mouth": mouth.cavity(relaxed[rim], bases[:, rim]),
-        "shadows": stacked(shadows + mouth.shadows()),
+        "mouth": mouth.cavity(skin.mesh.vertices[rim] - torch.tensordot(own, bases[:, rim], 1), bases[:, rim]),
+        "shadows": stacked(shadows),
     }
-    offsets = torch.cat([bases[:, kept], *patch_offsets], dim=1)
-    return Face(Part(whole, texture, materials), offsets, body, pieces, torch.stack(centres), own, landmark_offsets)
+    centres = torch.stack([pair.centre for pair in lids])
+    return Face(part, offsets, body, pieces, centres, own, _with_shut_eyes(landmark_offsets, relaxed))

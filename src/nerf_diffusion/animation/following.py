@@ -14,6 +14,7 @@ from nerf_diffusion.imaging.maps import smoothstep
 
 _SHOULDER_ACROSS_M, _SHOULDER_DOWN_M = (70 * MM, 120 * MM), (-30 * MM, -90 * MM)
 _BEARD_UP_M, _BEARD_FORWARD_M = (5 * MM, -15 * MM), (0, 30 * MM)
+_TOUCHING_M = (12 * MM, 4 * MM)
 _BEARD_SHARE, _NEIGHBOURS, _TIES = (0.15, 0.5), 24, 8
 
 
@@ -54,17 +55,18 @@ def bind_clothes(part: Part, face: Face) -> Binding:
 
 
 def bind_hair(part: Part, face: Face) -> Binding:
-    """A beard moves as the nearest skin of the face does, however far below the chin it hangs."""
+    """A beard moves as the nearest skin of the face does, however far below the chin it hangs.
+
+    So does hair that touches the face, or the skin would pass through it.
+    """
     points, beard = part.mesh.vertices, _beard(part)
-    moved, sites = beard.nonzero()[:, 0], (face.body[:, 0] == 0).nonzero()[:, 0]
-    skin = along_neck(_body(points) * (1 - beard[:, None]))
-    if not len(moved):
-        return unmorphed(skin, len(face.own))
+    sites = ((face.body[:, 0] == 0) & (face.skin.mesh.vertices[:, 2] > _BEARD_FORWARD_M[0])).nonzero()[:, 0]
     offsets = face.offsets[:, sites]
-    numbers, weights = _nearest(
-        face.skin.mesh.vertices[sites] + torch.tensordot(face.own, offsets, 1), points[moved], _TIES
-    )
-    followed = F.embedding_bag(
-        numbers, offsets.transpose(0, 1).flatten(1), per_sample_weights=weights * beard[moved, None], mode="sum"
-    )
-    return Binding(moved, followed.unflatten(1, (-1, 3)).transpose(0, 1).contiguous(), skin)
+    skin = face.skin.mesh.vertices[sites] + torch.tensordot(face.own, offsets, 1)
+    apart_m = torch.from_numpy(KDTree(skin).query(points, distance_upper_bound=_TOUCHING_M[0])[0]).float()
+    share = beard.maximum(smoothstep(apart_m, *_TOUCHING_M))
+    moved = share.nonzero()[:, 0]
+    numbers, weights = _nearest(skin, points[moved], _TIES)
+    table, weights = offsets.transpose(0, 1).flatten(1), weights * share[moved, None]
+    followed = F.embedding_bag(numbers, table, per_sample_weights=weights, mode="sum").unflatten(1, (-1, 3))
+    return Binding.of(followed.transpose(0, 1), along_neck(_body(points) * (1 - beard[:, None])), moved)

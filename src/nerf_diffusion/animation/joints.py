@@ -53,11 +53,12 @@ class Binding:
     skin: Tensor  # [vertex, joint]
 
     @classmethod
-    def of(cls, offsets: Tensor, skin: Tensor) -> "Binding":
-        """From offsets [52, vertex, 3]. Those too small to see become zeros."""
+    def of(cls, offsets: Tensor, skin: Tensor, among: Tensor | None = None) -> "Binding":
+        """From the offsets of all the vertices, or of those in `among`. Any too small to see become zeros."""
         moves = offsets.square().sum(-1) > _STILL_M**2
         moved = moves.any(0).nonzero()[:, 0]
-        return cls(moved, (offsets[:, moved] * moves[:, moved, None]).contiguous(), skin)
+        offsets = (offsets[:, moved] * moves[:, moved, None]).contiguous()
+        return cls(moved if among is None else among[moved], offsets, skin)
 
     @cached_property
     def _by_joint(self) -> Tensor:

@@ -10,23 +10,24 @@ from nerf_diffusion.animation.expression import NAMES, shape_numbers
 from nerf_diffusion.animation.joints import rotation
 from nerf_diffusion.animation.piece import MM, Piece, shadow, stacked
 from nerf_diffusion.animation.pose import Angles
-from nerf_diffusion.animation.teeth import LOWER, UPPER, ShownTeeth, dimmed, teeth
+from nerf_diffusion.animation.shown_teeth import TEETH_BELOW_LIP_M, ShownTeeth
+from nerf_diffusion.animation.teeth import LOWER, UPPER, dimmed, lined_up, teeth
 from nerf_diffusion.imaging.maps import blur, luminance, smoothstep
 
 TONGUE_OPENS_JAW = 0.22
 # As the template's jaw moves.
 _HINGE_M, _WIDE_OPEN = torch.tensor([0, -12, 10]) * MM, Angles(0, -25.3)
 _SLIDES_M = {"jawForward": (0, 0, 9 * MM), "jawLeft": (7.4 * MM, 0, 0), "jawRight": (-7.4 * MM, 0, 0)}
-_UPPER_EDGE_M, _OVERBITE_M = torch.tensor([0, -2, -5.5]) * MM, torch.tensor([0, 1.5, -2.8]) * MM
-_FARTHEST_EDGE_M, _USUAL_WIDTH_M, _SCALES = 4 * MM, 46 * MM, (0.9, 1.08)
-_IVORY, _FLESH = torch.tensor([1.08, 0.99, 0.87]), torch.tensor([0.92, 0.46, 0.46])
-_ENAMEL_OVER_SKIN, _ENAMEL_OVER_SCLERA, _WHITEST, _FACE_TINT, _LIP_TINT = 1.15, 1.05, 0.84, 0.2, 0.25
-_TONGUE_M, _TONGUE_CENTRE_M = torch.tensor([21, 7.5, 30]) * MM, torch.tensor([0, -6, -35]) * MM
+_UPPER_EDGE_M, _OVERBITE_M = torch.tensor([0, -TEETH_BELOW_LIP_M, -5.5 * MM]), torch.tensor([0, 2.5, -2.8]) * MM
+_FARTHEST_EDGE_M, _USUAL_WIDTH_M, _SCALES = 6 * MM, 46 * MM, (0.9, 1.08)
+_IVORY, _FLESH = torch.tensor([1.07, 0.98, 0.92]), torch.tensor([0.92, 0.46, 0.46])
+_ENAMEL_OVER_SKIN, _ENAMEL_OVER_SCLERA, _WHITEST, _FACE_TINT, _LIP_TINT = 1.3, 1.15, 0.86, 0.2, 0.25
+_TONGUE_M, _TONGUE_CENTRE_M = torch.tensor([21, 7.5, 30]) * MM, torch.tensor([0, -7, -35]) * MM
 _TONGUE_OUT_M, _TONGUE_LIGHT, _GROOVE_M, _GRAIN = torch.tensor([0, 9, 27]) * MM, 0.85, 2.5 * MM, 0.12
-_CAVITY_M, _CAVITY_DEPTHS_M = torch.tensor([32, 19]) * MM, (5 * MM, 50 * MM, 65 * MM)
+_CAVITY_M, _CAVITY_DEPTHS_M = torch.tensor([29, 16]) * MM, (10 * MM, 50 * MM, 65 * MM)
 _CAVITY_LIGHT = torch.tensor([0.5, 0.24, 0.18, 0.14, 0.11, 0.1, 0.08])
 # Each lip's shadow: where it starts and ends from the lip's edge, and its opacity there.
-_LIP_SHADOWS = (((0, 1, -1.5), (0, -3.2, -2), 0.85), ((0, -1, -1.5), (0, 1.6, -2), 0.6))
+_LIP_SHADOWS = (((0, 1, -1.5), (0, -3, -2), 0.8), ((0, -1, -1.5), (0, 1.6, -2), 0.6))
 _SHADOW_LIGHT = 0.12
 
 
@@ -41,21 +42,21 @@ def jaw_offsets(points: Tensor) -> Tensor:
 
 
 class Mouth:
-    def __init__(
-        self, lips: Tensor, lip_offsets: Tensor, shown: ShownTeeth, skin: Tensor, sclera: Tensor, lip_colour: Tensor
-    ) -> None:
+    def __init__(self, lips: Tensor, lip_offsets: Tensor, shown: ShownTeeth, skin: Tensor, sclera: Tensor) -> None:
         """`lips` [20, 3] is their inner loop when they are relaxed. The colours tell how the face is lit."""
         self._lips, self._lip_offsets, self._shown = lips, lip_offsets, shown
         self._centre = lips[[5, 15]].mean(0)
         light = torch.maximum(_ENAMEL_OVER_SKIN * luminance(skin), _ENAMEL_OVER_SCLERA * luminance(sclera))
         tint = torch.lerp(_IVORY, skin / luminance(skin).clamp_min(1e-3), _FACE_TINT)
         self._enamel = (light.clamp_max(_WHITEST) * tint).lerp(shown.colour, shown.sure)
-        self.flesh = (_FLESH * luminance(self._enamel)).lerp(lip_colour, _LIP_TINT)
+        self.flesh = (_FLESH * luminance(self._enamel)).lerp(shown.lip_colour, _LIP_TINT)
 
         usual = float(((lips[10, 0] - lips[0, 0]) / _USUAL_WIDTH_M).clamp(*_SCALES))
-        self._scale = usual + shown.sure * (shown.scale - usual)
-        self._front = self._centre + _UPPER_EDGE_M
-        self._front[:2] += shown.sure * (shown.edge - self._front[:2]).clamp(-_FARTHEST_EDGE_M, _FARTHEST_EDGE_M)
+        x, scale = lined_up(shown)
+        self._axes, self._front = torch.eye(3) * (usual + shown.sure * (scale - usual)), self._centre + _UPPER_EDGE_M
+        self._axes[0, 1] = shown.sure * shown.slope
+        shift = torch.tensor([x, shown.edge_m]) - self._front[:2]
+        self._front[:2] += shown.sure * shift.clamp(-_FARTHEST_EDGE_M, _FARTHEST_EDGE_M)
 
         # Teeth give way to a lip that is pulled back, so that no mixture of shapes pushes them through it.
         back = lip_offsets[:, [5, 15], 2].clamp_max(0)
@@ -65,8 +66,8 @@ class Mouth:
         )
 
     def teeth(self) -> Piece:
-        upper = teeth(UPPER, self._front, self._scale, self._enamel, self.flesh, self._shown)
-        lower = teeth(LOWER, self._front + _OVERBITE_M, self._scale, self._enamel, self.flesh, None)
+        upper = teeth(UPPER, self._front, self._axes, self._enamel, self.flesh, self._shown)
+        lower = teeth(LOWER, self._front + _OVERBITE_M, self._axes, self._enamel, self.flesh, None)
         return stacked(
             [
                 replace(upper, offsets=self._upper_gives.expand(-1, len(upper.mesh.uv), -1)),
@@ -83,7 +84,7 @@ class Mouth:
             return torch.stack(torch.broadcast_tensors(girth * around.sin(), girth * around.cos(), -along.cos()), -1)
 
         unit = surface(13, 17)
-        points = self._front + _OVERBITE_M + self._scale * (_TONGUE_CENTRE_M + _TONGUE_M * unit)
+        points = self._front + _OVERBITE_M + (_TONGUE_CENTRE_M + _TONGUE_M * unit) @ self._axes
         offsets = jaw_offsets(points) + self._lower_gives[:, None]
         offsets[NAMES.index("tongueOut")] += _TONGUE_OUT_M * smoothstep(unit[..., 2:], -2, 0.5)
         x, y, z = surface(96, 96).unbind(-1)
@@ -106,11 +107,14 @@ class Mouth:
         return Piece.grid(points, offsets, (self.flesh[:, None] * _CAVITY_LIGHT)[..., None].expand(-1, -1, 2))
 
     def shadows(self) -> list[Piece]:
-        """A ribbon along each lip, which shades the teeth under it and keeps a narrow gap dark."""
+        """A ribbon along each lip, which shades the teeth under it and keeps a narrow gap dark.
+
+        A photo's own teeth have some of that shade already.
+        """
         pieces = []
         for lip, (start, end, opacity) in zip((range(11), [0, *range(19, 9, -1)]), _LIP_SHADOWS, strict=True):
             points = self._lips[list(lip)] + torch.tensor([start, end])[:, None] * MM
-            alpha = opacity * torch.linspace(1, 0, 16)[:, None].expand(-1, 2) ** 2
+            alpha = opacity * (1 - self._shown.sure / 2) * torch.linspace(1, 0, 16)[:, None].expand(-1, 2) ** 2
             pieces.append(
                 Piece.grid(points, self._lip_offsets[:, None, list(lip)], shadow(_SHADOW_LIGHT * self.flesh, alpha))
             )

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor
 
 from nerf_diffusion.animation.expression import NAMES, shape_numbers
-from nerf_diffusion.animation.eyes import look_weights, looks
+from nerf_diffusion.animation.eyeballs import look_weights, looks
 from nerf_diffusion.animation.face import build_face
 from nerf_diffusion.animation.following import bind_clothes, bind_hair, bind_rigid
 from nerf_diffusion.animation.joints import (

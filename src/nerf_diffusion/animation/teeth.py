@@ -6,11 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.animation.closeup import Closeup, patch_of_points
-from nerf_diffusion.animation.piece import MM, Piece, mean_colour
-from nerf_diffusion.imaging.maps import blur, fill, luminance, smoothstep
-
-JAW_DROP_M = 38 * MM  # at the front teeth, when it is wide open
+from nerf_diffusion.animation.piece import MM, Piece
+from nerf_diffusion.animation.shown_teeth import ACROSS_M, ShownTeeth
+from nerf_diffusion.imaging.maps import blur, luminance, masked_blur, smoothstep
 
 
 @dataclass(frozen=True)
@@ -27,21 +25,20 @@ class Row:
 
 
 # fmt: off
-UPPER = Row((8.6, 6.7, 7.4, 6.8, 6.6, 10, 9), (10.5, 9, 10, 8.5, 7.5, 7, 6), (0, 0.7, 0.3, 1.1, 1.7, 2.4, 3.4),
-            (1, 1, 2, 6, 7, 9, 9), (31 * MM, 42 * MM), 1, 1)
-LOWER = Row((5.3, 5.8, 6.7, 7, 7, 11, 10), (8.5, 8.5, 9.5, 8, 7.5, 7, 6), (0, 0, -0.2, 0.2, 0, -0.5, -1.5),
-            (1.2, 1.2, 2, 5, 7, 9, 9), (28 * MM, 42 * MM), -1, 0.8)
+UPPER = Row((8.6, 6.7, 7.4, 6.8, 6.6, 10, 9), (10.5, 9, 10, 8.5, 7.5, 7, 6), (0, 1, 0.8, 1.9, 2.8, 3.8, 5),
+            (1, 1, 2, 6, 7, 9, 9), (30 * MM, 45 * MM), 1, 1)
+LOWER = Row((5.3, 5.8, 6.7, 7, 7, 11, 10), (8.5, 8.5, 9.5, 8, 7.5, 7, 6), (0, 0, -0.4, -0.4, -1, -1.6, -1.9),
+            (1.2, 1.2, 2, 5, 7, 9, 9), (27 * MM, 45 * MM), -1, 0.8)
 # fmt: on
 
 _ACROSS_TOOTH = torch.tensor([0, 0.1, 0.3, 0.7, 0.9])
 _HEIGHTS_M, _TEXELS = (-2 * MM, 19 * MM), (96, 512)
-_ROUNDED_M, _BULGE_M, _GUM_DIP = 1.0 * MM, 0.4 * MM, 0.36
-_GAP_M, _GAP_SHADE, _SIDE_SHADE = 0.3 * MM, 0.36, 0.1
-_NECK_TINT, _EDGE_TINT = torch.tensor([0.98, 0.91, 0.8]), torch.tensor([0.9, 0.9, 0.9])
-_DARK_M, _DEEP_TINT = 21 * MM, torch.tensor([0.85, 1.05, 1.15])  # light fades into the mouth, and red the least
-_LIP_M, _LEAST_SHOWN_M = 0.7 * MM, (1.5 * MM, 4 * MM)
-_ENAMEL_HUE, _ENAMEL_BRIGHTNESS = (0.05, 0.16), (0.5, 0.75)  # green over red beyond the lips', and beside the brightest
-_ACROSS_M, _UP_M = torch.linspace(-16, 16, 129) * MM, torch.linspace(20, -20, 161) * MM
+_ROUNDED_M, _BULGE_M, _GUM_DIP = 1.0 * MM, 0.4 * MM, 0.4
+_GAP_M, _GAP_SHADE, _SIDE_SHADE, _SHEEN = 0.3 * MM, 0.2, 0.1, 0.07
+_SHADE_TINT = torch.tensor([0.85, 1.05, 1.2])  # shadows in a mouth are lit by flesh, so they are warm
+_NECK_TINT, _EDGE_TINT = torch.tensor([0.98, 0.91, 0.82]), torch.tensor([0.92, 0.9, 0.9])
+_DARK_M = 24 * MM  # in which light fades into the mouth
+_GAINS = (0.5, 1.4)
 _SHIFTS_M, _SCALES = torch.linspace(-3, 3, 25) * MM, torch.linspace(0.85, 1.15, 13)
 
 
@@ -66,46 +63,16 @@ def _arch(row: Row, along_m: Tensor) -> tuple[Tensor, Tensor]:
 
 def dimmed(depth_m: Tensor) -> Tensor:
     """The light [3, ...] that is left this far behind the front teeth."""
-    return (-(depth_m.clamp_min(0) / _DARK_M) * _DEEP_TINT.view(3, *[1] * depth_m.ndim)).exp()
+    return (-(depth_m.clamp_min(0) / _DARK_M) * _SHADE_TINT.view(3, *[1] * depth_m.ndim)).exp()
 
 
-class ShownTeeth:
-    """What the photo shows between the lips. `sure` is 0 for a closed mouth, and the rest then means nothing."""
-
-    def __init__(self, closeup: Closeup, mouth: Tensor, lip_colour: Tensor) -> None:
-        self.closeup, self.mouth = closeup, mouth
-        centre = mouth[[5, 15]].mean(0)
-        points = patch_of_points(centre, _ACROSS_M, _UP_M)
-        colour, inside = closeup.colour(points), self.between_lips(points)
-        brightness = luminance(colour)[0]
-        self._lip_hue, self._brightest = lip_colour[1] / lip_colour[0].clamp_min(1e-3), (brightness * inside).max()
-        enamel, middle = self.enamel(colour) * inside, _ACROSS_M.abs() < _ACROSS_M[-1] / 2
-        step_m = _UP_M[0] - _UP_M[1]
-        self.sure = float(smoothstep(enamel[:, middle].mean(1).sum() * step_m, *_LEAST_SHOWN_M))
-        self.colour = mean_colour(colour, enamel * brightness**4)
-        self.jaw_open = float((inside - enamel)[:, middle].mean(1).sum() * step_m / JAW_DROP_M)
-
-        # The upper teeth end where the picture darkens most below them.
-        profile = blur((brightness * enamel)[None], 1)[0, :, middle].mean(1)
-        under_teeth = smoothstep(enamel[:, middle].mean(1).cumsum(0) * step_m, *_LEAST_SHOWN_M)[1:]
-        first = (under_teeth * -profile.diff() / (1 + under_teeth.cumsum(0) * step_m / _LEAST_SHOWN_M[1])).argmax()
-        upper = inside * (_UP_M[first] < _UP_M)[:, None]
-        lines = ((brightness - blur(brightness[None], 4)[0]) * upper).sum(0)
-        gaps_m = _teeth(UPPER, (_ACROSS_M - _SHIFTS_M[:, None, None]) / _SCALES[:, None])[2]
-        pattern = (-((gaps_m / _GAP_M / 2) ** 2)).exp()
-        shift, scale = divmod(int(((pattern - pattern.mean(-1, keepdim=True)) @ lines).argmin()), len(_SCALES))
-        self.edge = centre[:2] + torch.stack([_SHIFTS_M[shift], _UP_M[first] - _LIP_M / 2])
-        self.scale = float(_SCALES[scale])
-
-    def between_lips(self, points: Tensor) -> Tensor:
-        return smoothstep(self.closeup.inside_m(self.mouth, points), _LIP_M / 2, 2 * _LIP_M)
-
-    def enamel(self, colour: Tensor) -> Tensor:
-        """How like teeth colours [3, rows, columns] are: less red than the lips, and not dark."""
-        hue = colour[1] / colour[0].clamp_min(1e-3) - self._lip_hue
-        return smoothstep(hue, *_ENAMEL_HUE) * smoothstep(
-            luminance(colour)[0] / (self._brightest + 1e-3), *_ENAMEL_BRIGHTNESS
-        )
+def lined_up(shown: ShownTeeth) -> tuple[float, float]:
+    """The x and the scale at which the gaps of the upper row best match the photo's."""
+    to_side_m = _teeth(UPPER, (ACROSS_M - _SHIFTS_M[:, None, None]) / _SCALES[:, None])[2]
+    gaps = (-((to_side_m / _GAP_M / 2) ** 2)).exp()
+    front = ACROSS_M.abs() < sum(UPPER.widths[:2]) * MM
+    shift, scale = divmod(int(((gaps - gaps.mean(-1, keepdim=True)) @ (shown.lines * front)).argmin()), len(_SCALES))
+    return float(shown.centre[0] + _SHIFTS_M[shift]), float(_SCALES[scale])
 
 
 def _texture(row: Row, along_m: Tensor, height_m: Tensor, enamel: Tensor, gum: Tensor) -> Tensor:
@@ -114,14 +81,16 @@ def _texture(row: Row, along_m: Tensor, height_m: Tensor, enamel: Tensor, gum: T
     rise = (height_m - edge_m) / crown_m
     colour = enamel[:, None, None] * torch.lerp(torch.ones(3, 1, 1), _NECK_TINT[:, None, None], rise.clamp(0, 1) ** 2)
     colour = colour.lerp(colour * _EDGE_TINT[:, None, None], smoothstep(rise, _GUM_DIP / 2, 0))
-    colour = colour * (1 - _SIDE_SHADE * across**2 - _GAP_SHADE * (-((to_side_m / _GAP_M) ** 2)).exp())
+    shade = _SIDE_SHADE * across**2 + _GAP_SHADE * (-((to_side_m / _GAP_M) ** 2)).exp()
+    sheen = _SHEEN * (-((2 * across) ** 2) - (4 * rise - 2) ** 2).exp()
+    colour = colour * (1 + sheen - shade * _SHADE_TINT[:, None, None])
     over_m = (rise - 1 + _GUM_DIP * across.abs() ** 3) * crown_m
     gums = gum[:, None, None] * dimmed(2 * over_m)
     return colour.lerp(gums, smoothstep(over_m, -2 * _GAP_M, _GAP_M)) * row.light
 
 
-def teeth(row: Row, front: Tensor, scale: float, enamel: Tensor, gum: Tensor, shown: ShownTeeth | None) -> Piece:
-    """A row whose front teeth's edges meet at `front`. It has no offsets yet."""
+def teeth(row: Row, front: Tensor, axes: Tensor, enamel: Tensor, gum: Tensor, shown: ShownTeeth | None) -> Piece:
+    """A row whose front teeth's edges meet at `front`, sized and sloped by `axes` [3, 3]. It has no offsets yet."""
     widths = torch.tensor(row.widths) * MM
     half = F.pad(
         (widths.cumsum(0)[:, None] + widths[:, None] * (_ACROSS_TOOTH - 1)).flatten(), (0, 1), value=widths.sum()
@@ -136,7 +105,7 @@ def teeth(row: Row, front: Tensor, scale: float, enamel: Tensor, gum: Tensor, sh
     out_m = torch.stack([level - 2 * _ROUNDED_M, bulge_m, bulge_m, -thick_m, -thick_m - root_m / 3])
     up = torch.tensor([0, row.rootward, 0])
     arch, normals = _arch(row, along_m)
-    points = front + scale * (arch + out_m[..., None] * normals + heights_m[..., None] * up)
+    points = front + (arch + out_m[..., None] * normals + heights_m[..., None] * up) @ axes
     uv = torch.stack([(along_m / half[-1] + 1).expand_as(heights_m) / 2, (heights_m - low_m) / (high_m - low_m)], -1)
     uv[3, :, 1], uv[4, :, 1] = uv[1, :, 1] / 2, 1
 
@@ -147,11 +116,11 @@ def teeth(row: Row, front: Tensor, scale: float, enamel: Tensor, gum: Tensor, sh
     arch = _arch(row, along_m)[0]
     colour = _texture(row, along_m, height_m, enamel, gum) * dimmed(-arch[None, :, 2])
     if shown and shown.sure:
-        places = front + scale * (arch + height_m[..., None] * up)
-        photo, seen = shown.closeup.colour(places), shown.sure * shown.between_lips(places) * (height_m > 0)
+        places = front + (arch + height_m[..., None] * up) @ axes
+        photo, (seen, inside) = shown.closeup.colour(places), shown.seen(places) * (height_m > 0)
         # Beside what is seen, the drawn teeth take on its light.
-        alike = (seen * shown.enamel(photo))[None]
-        gain = fill(blur((photo + 1e-2) / (colour + 1e-2), 2).clamp(0.5, 2), alike) if alike.any() else torch.ones(())
-        colour = (colour * gain.sqrt()).lerp(photo, seen)
+        gain = ((luminance(photo) + 1e-2) / (luminance(colour) + 1e-2)).clamp(*_GAINS)
+        gain = masked_blur(gain, (seen**4 + inside / 4)[None], 3)
+        colour = colour.lerp(colour * gain, (2 * blur(inside[None], 5)).clamp_max(1)).lerp(photo, seen)
     order = [0] if row.rootward < 0 else []
     return Piece.grid(points.flip(order), torch.zeros(1, 1, 1, 3), colour, uv.flip(order))

@@ -35,11 +35,12 @@ class Template:
     def mesh(self, vertices: Tensor) -> Mesh:
         return Mesh(vertices, self.faces, self.uv)
 
+    def at_landmarks(self, values: Tensor) -> Tensor:
+        """[..., vertex, channel] to [..., 468, channel]."""
+        return (values[..., self.landmark_vertices, :] * self.landmark_weights[..., None]).sum(-2)
+
     def landmarks(self, vertices: Tensor) -> Tensor:
-        """[..., vertex, 3] to [..., 468, 3]."""
-        return (vertices[..., self.landmark_vertices, :] * self.landmark_weights[..., None]).sum(
-            -2
-        ) + self.landmark_offsets
+        return self.at_landmarks(vertices) + self.landmark_offsets
 
     @cached_property
     def shape_size(self) -> int:

@@ -4,7 +4,6 @@ In each band the opaque faces leave only their depth and texture coordinates, so
 once. See-through faces are then blended over them, and the samples are averaged into pixels.
 """
 
-import math
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -62,8 +61,10 @@ def _projected(vertices: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 @compiled
 def _span(a: np.float32, b: np.float32, c: np.float32, count: int) -> tuple[int, int]:
     """The first sample between three corners along one axis, and the one after the last."""
-    low, high = max(min(a, b, c), np.float32(0)), min(max(a, b, c), np.float32(count - 1))
-    return math.ceil(min(low, np.float32(count))), math.floor(max(high, np.float32(-1))) + 1
+    first: Any = np.int32(np.ceil(min(a, b, c)))
+    last: Any = np.int32(np.floor(max(a, b, c)))
+    # Clamped as whole numbers, so that not even a NaN leads outside the buffers.
+    return max(first, 0), min(last, count - 1) + 1
 
 
 @compiled
