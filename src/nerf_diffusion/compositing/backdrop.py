@@ -13,6 +13,7 @@ from nerf_diffusion.imaging.inpainting import inpaint
 from nerf_diffusion.perception.placement import Placement
 
 _BEFORE_M, _AFTER_M = (0.42, 0.42), (0.42, 0.28)  # across and down from the head. The matte ends at the chest.
+_HEADROOM_M = 0.36
 _LEAST_SHARE = 0.03
 
 
@@ -31,9 +32,12 @@ class Backdrop:
         hole = window.person(np.maximum(window.laid_out(placement.matte, placement), hidden))
         if (hole == 0).mean() < _LEAST_SHARE:
             raise UserError("The photo shows almost no background around the head: give a colour or a picture instead.")
-        picture = np.ascontiguousarray(window.picture[..., :3])
-        picture += hole[..., None] * (inpaint(picture, hole > 0) - picture)
         across, down = (window.camera.project(torch.zeros(3))[:2] * window.size[0]).tolist()
+        # A tall frame has more room over the head than most photos do.
+        above = min(max(0, round(_HEADROOM_M * window.pixels_per_m - down)), len(hole))
+        picture = np.pad(window.picture[..., :3], ((above, 0), (0, 0), (0, 0)), "edge")
+        hole, down = np.pad(hole, ((above, 0), (0, 0)), constant_values=1), down + above
+        picture += hole[..., None] * (inpaint(picture, hole > 0) - picture)
         return cls((picture * 255).round().clip(0, 255).astype(np.uint8), (across, down), window.pixels_per_m)
 
     def behind(self, camera: Camera, size: tuple[int, int]) -> np.ndarray:

@@ -14,7 +14,7 @@ _LAB_BIN, _LAB_BINS = np.uint8([16, 4, 4]), (16, 64, 64)
 _RARE = 1e-4  # a colour that is less common in a part says little
 _NOTICED = 3 / 255
 _TONES, _MOST_SAMPLES, _LEAST_SAMPLES = 12, 20_000, 100
-_GRAIN_M, _EASING_M = 0.002, 0.008
+_GRAIN_M, _EASING_M, _HAIR_ENDS_M = 0.002, 0.008, 0.08
 
 
 def part_mask(window: Window, placement: Placement, name: str) -> np.ndarray:
@@ -32,6 +32,8 @@ def part_mask(window: Window, placement: Placement, name: str) -> np.ndarray:
     own, other = own / own.sum(), other / max(other.sum(), 1)
     chance = np.where(parsed, share, (own / (own + other + _RARE)).astype(np.float32).ravel()[bins])
     likely = cv2.GaussianBlur(chance, (0, 0), _GRAIN_M * window.pixels_per_m)
+    if name == "hair":  # it ends soon, and shadows have its colours
+        likely *= window.grown(sure & parsed, _HAIR_ENDS_M)
     pieces = cv2.connectedComponents(np.uint8(likely > 0.5))[1]
     joined = np.isin(pieces, pieces[sure & parsed]) & (pieces > 0)
     return np.where(parsed, share, (4 * likely - 1).clip(0, 1) * window.grown(joined, _EASING_M))

@@ -1,6 +1,6 @@
 """Fill a hole in a picture by quilting patches from the rest of it, from the rim inward (Efros and Freeman 2001)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 _CELLS = 96  # along the longer side
-_PATCH, _STRIDE = 7, 4  # cells
+_PATCH, _STRIDE = 7, 3  # cells
 _SIDEWAYS = 12  # how much more alike a scene is from side to side than from top to bottom
 _GUESS_WEIGHT = 0.25
 _NEARBY_WEIGHT, _REUSE_COST = 0.004, 0.25
@@ -27,8 +27,7 @@ def inpaint(picture: np.ndarray, hole: np.ndarray) -> np.ndarray:
     missing = cv2.resize(np.pad(hole, padding, "edge").astype(np.float32), shape, interpolation=cv2.INTER_AREA) > 0
     if missing.all() or not missing.any():
         return picture
-    spread = _membrane(missing)
-    guess = spread(cells)
+    guess = _membrane(cells, missing, _SIDEWAYS)
 
     # Each patch fades out toward its edge. Where there is none, the smooth guess is left.
     side, faint = _PATCH * cell, np.float32(1e-6)
@@ -42,23 +41,17 @@ def inpaint(picture: np.ndarray, hole: np.ndarray) -> np.ndarray:
         total[to] += window * whole[source]
         weights[to] += window
     total /= weights
-    seam = spread(cells - cv2.resize(total, shape, interpolation=cv2.INTER_AREA))
+    seam = _membrane(cells - cv2.resize(total, shape, interpolation=cv2.INTER_AREA), missing, 1)
     return (total + cv2.resize(seam, whole.shape[1::-1]))[: hole.shape[0], : hole.shape[1]]
 
 
-def _membrane(missing: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """A function that continues values [rows, columns, channel] as smoothly as can be over the missing cells."""
+def _membrane(values: np.ndarray, missing: np.ndarray, sideways: float) -> np.ndarray:
+    """Values [rows, columns, channel] continued as smoothly as can be over the missing cells."""
     down, across = (sparse.eye(count - 1, count) - sparse.eye(count - 1, count, 1) for count in missing.shape)
-    unknown = missing.ravel()
-    laplacian = sparse.kronsum(_SIDEWAYS * across.T @ across, down.T @ down, "csr")[unknown]
-    solver = splu(laplacian[:, unknown].tocsc())
-
-    def spread(values: np.ndarray) -> np.ndarray:
-        result = values.copy()
-        result[missing] = solver.solve(-(laplacian[:, ~unknown] @ values[~missing]))
-        return result
-
-    return spread
+    unknown, result = missing.ravel(), values.copy()
+    laplacian = sparse.kronsum(sideways * across.T @ across, down.T @ down, "csr")[unknown]
+    result[missing] = splu(laplacian[:, unknown].tocsc()).solve(-(laplacian[:, ~unknown] @ values[~missing]))
+    return result
 
 
 def _quilt(guess: np.ndarray, missing: np.ndarray) -> Iterator[tuple[Place, Place]]:
