@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
 from nerf_diffusion.animation.expression import Expression, named_expression, parse_expression
 from nerf_diffusion.animation.pose import Pose
-from nerf_diffusion.animation.rig import Rig
 from nerf_diffusion.api.output import ExpressionSource
 from nerf_diffusion.api.subject import Subject
 from nerf_diffusion.editing.baked import bake
@@ -21,6 +20,9 @@ from nerf_diffusion.head.parts import Person
 from nerf_diffusion.model import Model
 from nerf_diffusion.priors.base import InParts
 from nerf_diffusion.progress import Progress
+
+if TYPE_CHECKING:
+    from nerf_diffusion.animation.rig import Rig
 
 
 class Edited:
@@ -64,8 +66,8 @@ class Edited:
         return len(self.outcome.reading) - len(self.outcome.skipped) > (self._expression != Expression())
 
     @cached_property
-    def rig(self) -> Rig | None:
-        return None if self.person is None else Rig(self.person)
+    def rig(self) -> "Rig | None":
+        return None if self.person is None else rigged(self.person)
 
     def expression(self, asked: ExpressionSource = "") -> Expression:
         """The prompt's, under the one asked for."""
@@ -88,6 +90,12 @@ class Edited:
         if pose is not None and self.rig is not None:
             return self.rig.landmarks(pose)
         return self.model.prior.landmarks(self.subject.code) if self.person is None else self.person.landmarks
+
+
+def rigged(person: Person) -> "Rig":
+    from nerf_diffusion.animation.rig import Rig  # slow to import, for a head that never moves
+
+    return Rig(person)
 
 
 def _wearing(person: Person, surface: Surface) -> Person:

@@ -8,9 +8,8 @@ import numpy as np
 from PIL import Image
 
 from nerf_diffusion.animation.pose import Pose
-from nerf_diffusion.animation.rig import Rig
 from nerf_diffusion.api.backgrounds import DEFAULT_BACKGROUND, PHOTO, BackgroundSource, background_colour
-from nerf_diffusion.api.edited import Edited
+from nerf_diffusion.api.edited import Edited, rigged
 from nerf_diffusion.api.framing import Framing, Reach, crown, lengthened, reach_in_range
 from nerf_diffusion.api.output import ExpressionSource, Output, Size, frame_size
 from nerf_diffusion.api.shots import AnyShots, Shot, Shots
@@ -135,6 +134,6 @@ class Views(Edited):
         before = self._unedited
         if pose is not None and isinstance(prior := self.model.prior, InParts):
             # The rig has a mesh of its own, and only meshes of one kind can be compared.
-            before = Rig(prior.person(subject.code)).posed(Pose()) if self.surface_edited else self.posed(Pose())
+            before = rigged(prior.person(subject.code)).posed(Pose()) if self.surface_edited else self.posed(Pose())
         result = edited_photo(subject.photo, subject.photo_camera, subject.placement, before, self.posed(pose))
         return result.convert("RGB") if subject.photo.getextrema()[3] == (255, 255) else result

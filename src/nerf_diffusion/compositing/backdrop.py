@@ -9,7 +9,6 @@ from PIL import Image
 from nerf_diffusion.compositing.window import Window
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.imaging.inpainting import inpaint
 from nerf_diffusion.perception.placement import Placement
 
 _BEFORE_M, _AFTER_M = (0.42, 0.42), (0.42, 0.28)  # across and down from the head. The matte ends at the chest.
@@ -25,6 +24,8 @@ class Backdrop:
 
     @classmethod
     def from_photo(cls, photo: Image.Image, camera: Camera, placement: Placement) -> "Backdrop":
+        from nerf_diffusion.imaging.inpainting import inpaint  # slow to import, for every reader of a subject
+
         head = camera.project(torch.zeros(3))
         low, high = (torch.tensor(reach) * camera.focal / head[2] for reach in (_BEFORE_M, _AFTER_M))
         window = Window.around(photo, camera, head[:2] - low, head[:2] + high)

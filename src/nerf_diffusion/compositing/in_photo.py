@@ -26,6 +26,7 @@ _OUTLINE_M = 0.03  # how far the person may reach past the head's solid parts
 _BODY_M = (0.2, 0.8)  # how far they may go on beside the bust and below it
 _NECKLINE_M = -0.17
 _LIFTED = 0.1  # the least loss of cover that counts as taking glasses or hair away
+_ROUNDING = 1.5 / 255  # a change that drawing alone may make
 _DARK, _MOST_GAIN = 0.08, 1.5
 _SPILLING = ("skin", "ears", "beard", "hair", "clothes")
 
@@ -77,6 +78,7 @@ def _edited(
     still = kept * (np.abs(found.flow).max(2) < 0.5)
     if placement is not None:
         change = _recoloured(window, placement, found, change, still * (added < _LIFTED / 4))
+    shown *= cv2.dilate(np.uint8(np.abs(change).max(2) > _ROUNDING), None)
     return change * shown[..., None], 1 - shown * (1 - still)
 
 
