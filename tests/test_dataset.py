@@ -20,10 +20,9 @@ SMALL = {"identities": 3, "views": 2, "size": 32}
 def read_views(folder):
     """Each view's depth in metres and its camera, from the files alone."""
     transforms = json.loads((folder / "transforms.json").read_text())
-    lens = np.array(
-        [[transforms["fl_x"], 0, -transforms["cx"]], [0, -transforms["fl_y"], -transforms["cy"]], [0, 0, -1]]
-    )
     for frame in transforms["frames"]:
+        own = transforms | frame
+        lens = np.array([[own["fl_x"], 0, -own["cx"]], [0, -own["fl_y"], -own["cy"]], [0, 0, -1]])
         depth, mask = (Image.open(folder / frame[key]) for key in ("depth_file_path", "mask_path"))
         assert (depth.mode, mask.mode) == ("I;16", "L")
         assert (np.asarray(mask) == 255 * (np.asarray(depth) > 0)).all()
@@ -124,6 +123,12 @@ def test_a_folder_never_mixes_two_recipes(studio, tmp_path):
         {"yaw_range": (10, -10)},
         {"pitch_range": (-40, 0)},
         {"prompts": ("pink", "unknown")},
+        {"fov_range": (0, 20)},
+        {"expression_range": (0, 2)},
+        {"background": "photo"},
+        {"background": "no such folder"},
+        {"size": "32x64"},
+        {"triangles": 10_000},
     ],
 )
 def test_bad_settings_write_nothing(studio, tmp_path, changes):

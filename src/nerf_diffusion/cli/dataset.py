@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from nerf_diffusion.api.backgrounds import DEFAULT_BACKGROUND
 from nerf_diffusion.cli.flags import ModelFlags, flattened, numbers, path, print_reading
 from nerf_diffusion.dataset import DatasetSettings, write_dataset
 from nerf_diffusion.dataset.manifest import folder_name
@@ -17,6 +18,12 @@ from nerf_diffusion.media.folder import check_writable
 class DatasetFlags(DatasetSettings):
     yaw_range: Annotated[tuple[float, ...] | None, numbers("LOW,HIGH")] = None
     pitch_range: Annotated[tuple[float, ...] | None, numbers("LOW,HIGH")] = None
+    roll_range: Annotated[tuple[float, ...] | None, numbers("LOW,HIGH")] = None
+    fov_range: Annotated[tuple[float, ...] | None, numbers("LOW,HIGH")] = None
+    expression_range: Annotated[tuple[float, ...] | None, numbers("LOW,HIGH")] = None
+    gaze_yaw_range: Annotated[tuple[float, ...] | None, numbers("LOW,HIGH")] = None
+    gaze_pitch_range: Annotated[tuple[float, ...] | None, numbers("LOW,HIGH")] = None
+    background: str = DEFAULT_BACKGROUND
     prompts: Annotated[tuple[str, ...], Parameter(name="--prompt", show_default=False)] = ()
 
 

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from nerf_diffusion.dataset.settings import DatasetSettings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.media.folder import RUN_FILE
 from nerf_diffusion.options import option
@@ -13,9 +15,10 @@ from nerf_diffusion.storage import PARTIAL_SUFFIX, read_json, write_json, writin
 
 MANIFEST = "manifest.json"
 
-_VERSION = 2
+_VERSION = 3
 _WAY_OUT = "repeat its settings to add to it, or choose another folder"
 _FROM_SOFTWARE = {"code", "backbone text_hash"}  # an upgrade can change these and no picture
+_DEFAULTS = {field.name: field.default for field in fields(DatasetSettings)}  # for flags that an earlier release lacked
 _REST = 20  # times as long as the last save took, so that a long manifest is saved seldom
 
 
@@ -92,7 +95,7 @@ class Manifest:
 
     def _check_same(self, earlier: dict[str, Any], people: dict[int, dict[str, Any]]) -> None:
         for key, value in self._recipe["settings"].items():
-            if (was := earlier["settings"].get(key, value)) != value:
+            if (was := earlier["settings"].get(key, _DEFAULTS.get(key, value))) != value:
                 name = option("prompt" if key == "prompts" else key)
                 raise UserError(f"{self.folder} holds a dataset made with {name} {was!r}, not {value!r}: {_WAY_OUT}.")
         if (before := _identity(earlier)) in self._admitted:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import random
 import shutil
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -10,19 +9,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nerf_diffusion import options
-from nerf_diffusion.api.backgrounds import background_colour
 from nerf_diffusion.api.output import Output, check_mesh
 from nerf_diffusion.dataset.manifest import MANIFEST, Manifest, folder_name, prompt_of
-from nerf_diffusion.dataset.settings import DatasetSettings
+from nerf_diffusion.dataset.settings import RIG_OPTIONS, SURFACE_OPTIONS, DatasetSettings
 from nerf_diffusion.editing.settings import Settings
-from nerf_diffusion.errors import RejectedError
+from nerf_diffusion.errors import RejectedError, UserError
 from nerf_diffusion.media.folder import RUN_FILE, RUN_VERSION, check_writable, is_lost, new_folder, work_beside
+from nerf_diffusion.options import option
 from nerf_diffusion.progress import silent
 from nerf_diffusion.storage import read_json, reading
 
 if TYPE_CHECKING:
     from nerf_diffusion.api.head import Head
     from nerf_diffusion.api.studio import Studio
+    from nerf_diffusion.dataset.variation import Variation
 
 _ROUNDING = 2, 0.001  # another machine's pictures may differ by more than so many 255ths in this share of their values
 _log = logging.getLogger(__name__)
@@ -34,15 +34,26 @@ class _Maker:
     folder: Path
     dataset: DatasetSettings
     settings: Settings
+    variation: "Variation"
 
     def head(self, seed: int) -> "Head":
         settings = _with_prompt(self.settings, prompt_of(self.dataset.prompts, seed))
         return self.studio.edit_quietly(self.studio.from_seed(seed, self.dataset.truncation), settings)
 
     def write(self, seed: int, manifest: Manifest) -> None:
-        head, output = self.head(seed), _output(self.dataset, seed)
+        from nerf_diffusion.dataset.annotations import annotate
+
+        head, dataset = self.head(seed), self.dataset
+        shots = self.variation.shots(head, seed)
         with ExitStack() as held, new_folder(self.folder / folder_name(seed)) as staged:
-            head.write(staged, head.cameras(output), output)
+            head.write(
+                staged,
+                shots,
+                self.variation.output(seed),
+                video=not dataset.no_video,
+                subject=not dataset.no_subject,
+                annotate=lambda folder: annotate(folder, head, shots, dataset),
+            )
             if head.outcome.skipped:
                 manifest.label(seed, prompt=head.outcome.prompt)
             if manifest.due:
@@ -56,11 +67,12 @@ class _Maker:
         from nerf_diffusion.media.pictures import over
 
         head = self.head(seed)
-        cameras = head.cameras(_output(self.dataset, seed))
-        for view in {0, len(cameras) - 1}:
-            (frame,) = head.render([cameras[view]], self.dataset.size)
+        shots, output = self.variation.shots(head, seed), self.variation.output(seed)
+        for view in {0, len(shots) - 1}:
+            (frame,) = head.render([shot := shots[view]], self.dataset.size)
+            behind = head.background(replace(output, background=shot.background or output.background), shot.camera)
             with reading(path := self.folder / folder_name(seed) / f"images/{view:04d}.png"), Image.open(path) as file:
-                before, now = np.asarray(file, int), over(frame.rgba, background_colour(self.dataset.background))
+                before, now = np.asarray(file, int), over(frame.rgba, behind)
             if before.shape != now.shape or (np.abs(before - now) > _ROUNDING[0]).mean() > _ROUNDING[1]:
                 return False
         return True
@@ -70,11 +82,17 @@ def write_dataset(
     studio: "Studio", folder: str | Path, dataset: DatasetSettings, settings: Settings | None = None
 ) -> int:
     """Write the manifest and the people of this shard that `folder` lacks. Returns how many were written."""
+    from nerf_diffusion.dataset.pictures import Pictures
+    from nerf_diffusion.dataset.variation import Variation
+
     folder, settings = options.path("folder", folder), settings or Settings()
     check_writable(folder)
     dataset = _completed(studio, dataset, settings)
-    maker = _Maker(studio.reporting_to(silent), folder, dataset, settings)  # progress counts people, not their steps
-    manifest = Manifest(folder, _recipe(studio, dataset, settings), dataset.seeds, maker.remakes)
+    pictures = Pictures(dataset.background) if isinstance(dataset.background, Path) else None
+    # Progress counts people, not their steps.
+    maker = _Maker(studio.reporting_to(silent), folder, dataset, settings, Variation(dataset, pictures))
+    recipe = _recipe(studio, dataset, settings, pictures.fingerprint if pictures else str(dataset.background))
+    manifest = Manifest(folder, recipe, dataset.seeds, maker.remakes)
     seeds, written, hairless = dataset.own_seeds(), 0, 0
     try:
         for done, seed in enumerate(seeds):
@@ -129,12 +147,11 @@ def _completed(studio: "Studio", dataset: DatasetSettings, settings: Settings) -
     from nerf_diffusion.editing.notes import ignored
     from nerf_diffusion.editing.sampling import settled
 
+    _check_model(studio, dataset, settings)
     limits = studio.model.prior.camera_range.learned
     yaws = dataset.yaw_range or (-limits.yaw_deg, limits.yaw_deg)
     pitches = dataset.pitch_range or (-limits.pitch_deg, limits.pitch_deg)
     view_angles(studio.model.prior, settings, Output(yaw=yaws, pitch=pitches))
-    if dataset.mesh:
-        check_mesh(settings.consistency)
     prompts = dataset.prompts or (settings.prompt,)
     fullest = replace(settings, prompt=max(prompts, key=lambda prompt: len(prompt.strip())))
     for each in (fullest, *(_with_prompt(settings, prompt) for prompt in prompts)):
@@ -147,23 +164,23 @@ def _completed(studio: "Studio", dataset: DatasetSettings, settings: Settings) -
     return replace(dataset, yaw_range=yaws, pitch_range=pitches, prompts=prompts)
 
 
-def _output(dataset: DatasetSettings, seed: int) -> Output:
-    assert dataset.yaw_range and dataset.pitch_range
-    # Python promises that `random()` gives the same numbers for a seed in every release.
-    draws = random.Random(f"cameras {dataset.camera_seed} {seed}")
-    spans = (dataset.yaw_range, dataset.pitch_range)
-    views = [[low + (high - low) * draws.random() for low, high in spans] for _ in range(dataset.views)]
-    yaws, pitches = zip(*sorted(views), strict=True)  # sorted, so that the video sweeps across
-    return Output(
-        yaw=yaws, pitch=pitches, size=dataset.size, background=dataset.background, mesh=dataset.mesh, depth=True
-    )
+def _check_model(studio: "Studio", dataset: DatasetSettings, settings: Settings) -> None:
+    from nerf_diffusion.priors.base import InParts
+
+    if dataset.mesh:
+        check_mesh(settings.consistency)
+    for name in (name for name in SURFACE_OPTIONS if getattr(dataset, name)):
+        if name in RIG_OPTIONS and not isinstance(prior := studio.model.prior, InParts):
+            raise UserError(f"The prior {prior.name} has no rig, so {option(name)} needs the built-in one.")
+        if settings.consistency != "baked":
+            raise UserError(f"{option(name)} needs {option('consistency', 'baked')}: paper mode has no surface.")
 
 
-def _recipe(studio: "Studio", dataset: DatasetSettings, settings: Settings) -> dict[str, Any]:
+def _recipe(studio: "Studio", dataset: DatasetSettings, settings: Settings, background: str) -> dict[str, Any]:
     """All that a person depends on besides the seed, as it reads back from JSON."""
     from nerf_diffusion.api.provenance import software
 
-    chosen = asdict(settings) | asdict(dataset)
+    chosen = asdict(settings) | asdict(dataset) | {"background": background}
     for key in ("identities", "first_seed", "shard", "prompt"):
         del chosen[key]
     model = studio.describe(any(_with_prompt(settings, prompt).denoises for prompt in dataset.prompts))
