@@ -9,7 +9,8 @@ from nerf_diffusion.editing.worn import left_out
 from nerf_diffusion.head.parts import Materials
 from nerf_diffusion.head.template import load_template
 from nerf_diffusion.prompts.look import KINDS, Edit
-from tests.accessories.heads import BROWN, LONG, given, head, look, mean_colour, shown, winding
+from nerf_diffusion.rendering.interpolation import texel_points
+from tests.accessories.heads import BROWN, LONG, given, head, look, mean_colour, picture, shown, winding
 
 
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS["earrings"])))
@@ -46,6 +47,17 @@ def test_an_updo_is_their_own_hair_and_stands_clear_behind_them(kind, hat):
     alone = replace(person, skin=updo, hair=None, clothes=None, worn={})
     assert shown(person, "updo", 180).sum() > 0.8 * shown(alone, "solid", 180).sum()
     assert torch.cdist(points, (person.skin if hat else person.hair).mesh.vertices).min() < 0.01
+
+
+def test_the_hair_behind_is_combed_toward_the_tie_and_the_front_is_kept():
+    bare = head()
+    points = texel_points(bare.hair.mesh, (192, 192))
+    bare.hair.texture[:3] *= 1 + (points[..., 2] * 600).sin() / 2  # stripes that run down the side of the head
+    person = given(bare, updo="ponytail")
+    sides = [picture(each, 90)[42:50, 68:78, 0] for each in (bare, person)]
+    assert [bool(side.diff(dim=0).std() > side.diff(dim=1).std()) for side in sides] == [False, True]
+    front = points[..., 2] > 0.07
+    assert torch.allclose(person.hair.texture[:, front], bare.hair.texture[:, front], atol=0.02)
 
 
 def test_a_bald_head_has_no_updo_unless_it_is_given_hair():

@@ -29,8 +29,8 @@ class BrimmedHat:
     ribbon_m: float = 0
     crease_m: float = 0
     pinch_m: float = 0
-    wave_m: float = 0
-    rumpled: float = 0.03
+    wave_m: float = 0.002
+    rumpled: float = 0.06
 
     def __call__(self, seat: Seat) -> list[Panel]:
         dome = seat.dome(torch.linspace(0, torch.pi / 2, 12)[:, None])
@@ -92,4 +92,4 @@ COWBOY_HAT = BrimmedHat(
 )
 SUN_HAT = BrimmedHat(_ROUND, 0.006, (0.1, 0.1), (-0.026, -0.036, -0.026), straw, 1.3, ribbon_m=0.022, wave_m=0.009)
 BUCKET_HAT = BrimmedHat(_FLAT, 0.002, (0.04, 0.038), (-0.03, -0.04, -0.036), twill, 1, wave_m=0.004, rumpled=0.14)
-TOP_HAT = BrimmedHat(_TALL, 0.055, (0.046, 0.046), (-0.012, 0.02, -0.004), felt, ribbon_m=0.028, rumpled=0.01)
+TOP_HAT = BrimmedHat(_TALL, 0.055, (0.046, 0.046), (-0.012, 0.02, -0.004), felt, ribbon_m=0.028, wave_m=0, rumpled=0.02)

@@ -11,7 +11,7 @@ WIDTH = 1024
 """Round a head, a texel is then about 0.6 mm wide."""
 
 ACROSS = torch.arange(WIDTH).float()
-_NAP, _MOTTLE, _YARN, _TWILL = 0.022, 0.012, 0.055, 0.025
+_NAP, _MOTTLE, _YARN, _TWILL = 0.03, 0.016, 0.055, 0.025
 _RIB_TEXELS, _STITCH_TEXELS, _PLAIT_TEXELS = WIDTH / 88, 4.5, 7
 _FURROW, _LOOPS, _PLAIT, _GROOVE, _RIDGE, _THREAD = 0.3, 0.08, 0.16, 0.26, 0.06, 0.13
 

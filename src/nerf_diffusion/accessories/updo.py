@@ -6,13 +6,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.accessories.fabrics import noise
 from nerf_diffusion.accessories.lighting import Lighting
 from nerf_diffusion.accessories.patches import FABRIC, HAIR, joined, rod, spline, texel_frames, tube, turns
 from nerf_diffusion.accessories.relief import FRONT, LEFT, UP, Relief
 from nerf_diffusion.accessories.skull import Skull
-from nerf_diffusion.head.parts import Materials, Part, Person
-from nerf_diffusion.imaging.maps import enlarged, luminance, sample_image, smoothstep
+from nerf_diffusion.accessories.strands import combed, hair_colours, strands
+from nerf_diffusion.head.parts import Part, Person
+from nerf_diffusion.imaging.maps import enlarged, smoothstep
 from nerf_diffusion.seeds import generator
 
 _LOCKS, _LOCK_POINTS, _LOCK_SIDES, _LOCK_TEXELS = 14, 24, 6, (56, 160)
@@ -35,24 +35,8 @@ _FULLEST, _LOCK_SHARE = 0.38, 0.38  # how far along the tail it is thickest, and
 _BUN_M, _COIL = 0.043, 4.2  # its radius, and how far round each lock goes in radians
 _RING, _ROLL = 0.42, (-1.4, 3.6)  # the ring that they wrap, as a share of that radius, and the angles round it
 _LOW_BUN = 0.65  # the size that fits between a hat and a collar
-_STRANDS = ((1.2, 70, 0.7), (3.5, 60, 0.55), (12, 40, 0.4))  # their width and length in texels, and their weight
 _SHADOW_BLUR_M, _MODELLING = 0.008, 0.75  # the hair's own colours have some of the light in them already
 _OPEN = 0.93  # the quantile of the light that outer locks have, since most are buried
-_LEAST_SAMPLES = 50
-
-
-def hair_colours(person: Person) -> Tensor | None:
-    """Samples of their hair [3, sample], from dark to light, or None if they have none."""
-    part = person.hair or person.skin
-    places = part.mesh.uv[None]
-    colour, materials = (
-        sample_image(each, places * torch.tensor([1, each.shape[1] / each.shape[2]]))
-        for each in (part.texture[:3], part.materials)
-    )
-    points, normals = part.mesh.vertices, part.mesh.normals
-    outer = (Materials.unpack(materials).hair[0, 0] > 0.8) & ((points * normals).sum(1) > 0) & (points[:, 1] > 0)
-    colours = colour[:, 0, outer]
-    return colours[:, luminance(colours)[0].argsort()] if outer.sum() > _LEAST_SAMPLES else None
 
 
 def _root(person: Person, kind: str) -> tuple[Tensor, Tensor]:
@@ -111,14 +95,6 @@ def _bun(root: Tensor, outward: Tensor, size: float, chance: Tensor) -> list[Ten
     return locks
 
 
-def _strands(colours: Tensor, size: tuple[int, int]) -> Tensor:
-    """Streaks along the columns, with the same spread of colours as the samples have."""
-    streaks = sum(weight * noise(size[0], wide, long, size[1]) for wide, long, weight in _STRANDS)
-    palette = F.adaptive_avg_pool1d(colours, 32)[:, None]
-    ranks = torch.special.ndtr(streaks)
-    return sample_image(palette, torch.stack([ranks, torch.zeros_like(ranks)], dim=-1))
-
-
 def with_updo(person: Person, lighting: Lighting, kind: str, size: float = 1) -> Person:
     """Someone with no hair is left as they are."""
     if (colours := hair_colours(person)) is None:
@@ -136,11 +112,12 @@ def with_updo(person: Person, lighting: Lighting, kind: str, size: float = 1) ->
     reached = lighting.reaching(points, normals, [mesh, Skull.of(person).mesh], _SHADOW_BLUR_M)
     light = lighting.diffuse(normals) * reached
     gain = enlarged((light / light.quantile(_OPEN))[None] ** (_MODELLING / 2), texels)
-    colour = _strands(colours, texels)
+    colour = strands(colours, texels)
     colour[:, -height:] = _TIE_COLOUR
     materials = torch.cat([HAIR[:, :1].repeat(1, 8 * _LOCKS, 1), FABRIC[:, :1].repeat(1, 8, 1)], dim=1)
     updo = Part(mesh, F.pad((colour * gain).clamp(0, 1), (0, 0, 0, 0, 0, 1), value=1), materials)
     if hat := person.worn.get("hat"):
         updo = lighting.shadowed(updo, [hat.mesh], _SHADOW_BLUR_M)
-    hair = person.hair and lighting.shadowed(person.hair, [mesh], _SHADOW_BLUR_M)
-    return replace(person, hair=hair, worn={**person.worn, "updo": updo})
+    person = replace(person, worn={**person.worn, "updo": updo})
+    hair = lighting.shadowed(combed(person.hair or person.skin, colours, root), [mesh], _SHADOW_BLUR_M)
+    return replace(person, hair=hair) if person.hair else replace(person, skin=hair)

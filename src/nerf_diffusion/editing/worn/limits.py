@@ -1,7 +1,7 @@
 """Which worn things a person cannot be given, and why."""
 
 from nerf_diffusion.accessories.earrings import covering
-from nerf_diffusion.accessories.updo import hair_colours
+from nerf_diffusion.accessories.strands import hair_colours
 from nerf_diffusion.editing.worn.photo_glasses import PhotoGlasses
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head import anatomy
