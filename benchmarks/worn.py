@@ -21,6 +21,7 @@ from nerf_diffusion.prompts.look import KINDS, NONE, OWN, Edit, Look
 from nerf_diffusion.rendering.raster import pictures
 
 SIZE = 320
+THINGS = [(slot, kind) for slot in SLOTS for kind in KINDS[slot] if kind not in (OWN, NONE)]
 
 
 def main(paths: list[str]) -> None:
@@ -33,7 +34,7 @@ def main(paths: list[str]) -> None:
 
     originals = list(map(embedding, people))
     print("| Thing | People | dlib's distance, mean | Worst | CPU seconds, median | Triangles |\n" + "|---" * 6 + "|")
-    for slot, kind in ((slot, kind) for slot in SLOTS for kind in KINDS[slot] if kind not in (OWN, NONE)):
+    for slot, kind in THINGS:
         look, rows = Look({slot: Edit(kind)}), []
         for person, original in zip(people, originals, strict=True):
             if not left_out(person, look):

@@ -60,28 +60,28 @@ def _sewn(panels: list[Panel], seat: Seat, skull: Mesh, colour: Colour, lighting
     return Part(mesh, torch.cat(textures, dim=1), FABRIC)
 
 
-def _shaded(person: Person, hat: Mesh, lighting: Lighting, strength: float) -> Person:
-    skin, hair = (
-        part and lighting.shadowed(part, [hat], _SHADOW_BLUR_M, strength) for part in (person.skin, person.hair)
-    )
-    return replace(person, skin=skin, hair=hair)
+def under_hat(person: Person, hat: Part) -> Person:
+    """With their hair pressed under it, and as yet no shadow."""
+    return replace(pressed_under(person, hat.mesh), worn={**person.worn, "hat": hat})
 
 
-def wearing(person: Person, hat: Part, lighting: Lighting) -> Person:
-    """With their hair pressed under this hat, and its shadow on them."""
-    person = _shaded(pressed_under(person, hat.mesh), hat.mesh, lighting, 1)
-    return replace(person, worn={**person.worn, "hat": hat})
+def in_hats_shadow(person: Person, lighting: Lighting, strength: float = 1) -> Person:
+    """A strength of -1 takes the shadow away."""
+
+    def shadowed(part: Part) -> Part:
+        return lighting.shadowed(part, [person.worn["hat"].mesh], _SHADOW_BLUR_M, strength)
+
+    worn = {name: shadowed(part) if name == "updo" else part for name, part in person.worn.items()}
+    return replace(person, skin=shadowed(person.skin), hair=person.hair and shadowed(person.hair), worn=worn)
 
 
-def with_hat(person: Person, lighting: Lighting, kind: str, colour: Colour | None = None) -> Person:
+def fitted_hat(person: Person, lighting: Lighting, kind: str, colour: Colour | None = None) -> Part:
     style = HATS[kind]
     seat = Seat(person, style.above_brows_m, style.tilt_deg)
-    return wearing(
-        person, _sewn(style.panels(seat), seat, Skull.of(person).mesh, colour or style.colour, lighting), lighting
-    )
+    return _sewn(style.panels(seat), seat, Skull.of(person).mesh, colour or style.colour, lighting)
 
 
 def without_built_hat(person: Person, lighting: Lighting) -> Person:
-    """The hair stays flat, so this is only for putting another in its place."""
-    worn = dict(person.worn)
-    return replace(_shaded(person, worn.pop("hat").mesh, lighting, -1), worn=worn)
+    """The hair stays flat."""
+    worn = {name: part for name, part in person.worn.items() if name != "hat"}
+    return replace(in_hats_shadow(person, lighting, -1), worn=worn)

@@ -48,8 +48,7 @@ def combed(part: Part, colours: Tensor, tie: Tensor) -> Part:
     around = torch.atan2(points @ LEFT, points @ torch.linalg.cross(LEFT, axis)) / (2 * torch.pi) + 0.5
     rows, columns = _COMBED_TEXELS
     places = torch.stack([(points - tie).norm(dim=-1) / _COMBED_M, around * rows / columns], dim=-1)
-    drawn = sample_image(strands(colours, _COMBED_TEXELS), places) * (
-        1 - _NAPE_SHADE * smoothstep(points[..., 1], *_NAPE_M)
-    )
+    shade = 1 - _NAPE_SHADE * smoothstep(points[..., 1], *_NAPE_M)
+    drawn = sample_image(strands(colours, _COMBED_TEXELS), places) * shade
     share = enlarged(Materials.unpack(part.materials).hair, size) * smoothstep(points[..., 2], *_BEHIND_FACE_M)
     return replace(part, texture=torch.cat([part.texture[:3].lerp(drawn, share), part.texture[3:]]))

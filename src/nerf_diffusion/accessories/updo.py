@@ -116,8 +116,6 @@ def with_updo(person: Person, lighting: Lighting, kind: str, size: float = 1) ->
     colour[:, -height:] = _TIE_COLOUR
     materials = torch.cat([HAIR[:, :1].repeat(1, 8 * _LOCKS, 1), FABRIC[:, :1].repeat(1, 8, 1)], dim=1)
     updo = Part(mesh, F.pad((colour * gain).clamp(0, 1), (0, 0, 0, 0, 0, 1), value=1), materials)
-    if hat := person.worn.get("hat"):
-        updo = lighting.shadowed(updo, [hat.mesh], _SHADOW_BLUR_M)
     person = replace(person, worn={**person.worn, "updo": updo})
     hair = lighting.shadowed(combed(person.hair or person.skin, colours, root), [mesh], _SHADOW_BLUR_M)
     return replace(person, hair=hair) if person.hair else replace(person, skin=hair)

@@ -6,7 +6,7 @@ from typing import TypeVar
 import torch
 
 from nerf_diffusion.accessories.glasses import with_glasses
-from nerf_diffusion.accessories.hats import with_hat
+from nerf_diffusion.accessories.hats import fitted_hat, in_hats_shadow, under_hat
 from nerf_diffusion.accessories.lighting import Lighting
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.prompts.look import Colour, Edit
@@ -56,7 +56,7 @@ def in_outfit(person: Person, edits: Mapping[str, Edit]) -> Person:
         return person
     lighting = Lighting.of(person)
     if hat := edits.get("hat"):
-        person = with_hat(person, lighting, hat.kind, hat.colour)
+        person = in_hats_shadow(under_hat(person, fitted_hat(person, lighting, hat.kind, hat.colour)), lighting)
     if glasses := edits.get("glasses"):
         person = with_glasses(person, lighting, glasses.kind, glasses.colour)
     return person

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.accessories.glasses import with_glasses_of, without_built_glasses
-from nerf_diffusion.accessories.hats import wearing, without_built_hat
+from nerf_diffusion.accessories.hats import in_hats_shadow, under_hat, without_built_hat
 from nerf_diffusion.accessories.lighting import Lighting
 from nerf_diffusion.accessories.pressing import pressed
 from nerf_diffusion.head import anatomy
@@ -40,7 +40,8 @@ def blended(first: Person, second: Person, share: float, template: Template) -> 
     kept, other, share = (first, second, share) if share <= 0.5 else (second, first, 1 - share)
     person = _mixed(_unshaded(kept), _unshaded(other), share, template)
     if hat := kept.worn.get("hat"):
-        person = wearing(replace(person, skin=pressed(person.skin, hat.mesh)), hat, Lighting.of(person))
+        person = under_hat(replace(person, skin=pressed(person.skin, hat.mesh)), hat)
+        person = in_hats_shadow(person, Lighting.of(person))
     return with_glasses_of(kept, person, Lighting.of(person)) if "frames" in kept.worn else person
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from nerf_diffusion.accessories.earrings import with_earrings
 from nerf_diffusion.accessories.glasses import with_glasses, with_repainted_glasses, without_built_glasses
-from nerf_diffusion.accessories.hats import wearing, with_hat, without_built_hat
+from nerf_diffusion.accessories.hats import fitted_hat, in_hats_shadow, under_hat, without_built_hat
 from nerf_diffusion.accessories.lighting import Lighting
 from nerf_diffusion.accessories.updo import with_updo
 from nerf_diffusion.editing.worn.limits import RESHAPING, SLOTS, left_out
@@ -13,6 +13,8 @@ from nerf_diffusion.editing.worn.traces import without_traces
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.prompts.look import NONE, OWN, Edit, Look
 
+_REDRAWING_HAIR = (*RESHAPING, "hair colour", "age", "face")
+
 
 def _edits(person: Person, look: Look, slots: tuple[str, ...]) -> dict[str, Edit]:
     notes = left_out(person, look, slots)
@@ -20,7 +22,7 @@ def _edits(person: Person, look: Look, slots: tuple[str, ...]) -> dict[str, Edit
 
 
 def _keeps_hat_over_new_hair(person: Person, look: Look) -> bool:
-    return "hat" in person.worn and not look.get("hat") and any(map(look.get, RESHAPING))
+    return "hat" in person.worn and not look.get("hat") and any(map(look.get, _REDRAWING_HAIR))
 
 
 def without_removed(person: Person, look: Look) -> Person:
@@ -33,7 +35,7 @@ def without_removed(person: Person, look: Look) -> Person:
         return without_built_hat(person, Lighting.of(person))
     if _keeps_hat_over_new_hair(person, look):
         # Only its shadow goes, to be cast again on the new hair.
-        return replace(without_built_hat(person, Lighting.of(person)), worn=person.worn)
+        return in_hats_shadow(person, Lighting.of(person), -1)
     return person
 
 
@@ -53,11 +55,13 @@ def dressed(person: Person, look: Look) -> Person:
         return person
     lighting = Lighting.of(person)
     if edit := edits.get("hat"):
-        person = with_hat(person, lighting, edit.kind, edit.colour)
+        person = under_hat(person, fitted_hat(person, lighting, edit.kind, edit.colour))
     elif refitted:
-        person = wearing(person, person.worn["hat"], lighting)
+        person = under_hat(person, person.worn["hat"])
     if edit := edits.get("updo"):
         person = with_updo(person, lighting, edit.kind, edit.strength)
+    if refitted or "hat" in edits:
+        person = in_hats_shadow(person, lighting)
     if edit := edits.get("earrings"):
         person = with_earrings(person, lighting, edit.kind, edit.colour, edit.strength)
     if (edit := edits.get("glasses")) and edit.kind == OWN:

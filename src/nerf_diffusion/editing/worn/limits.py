@@ -30,13 +30,13 @@ def _glasses(person: Person, edit: Edit, look: Look) -> str | None:
         if edit.kind in (OWN, NONE):
             return f"No glasses were found, so there were none to {'remove' if edit.kind == NONE else 'colour'}."
     elif edit.kind != OWN and "frames" not in person.worn and PhotoGlasses(person.glasses, person.landmarks).dark:
-        return "The photo's dark glasses were kept, since nothing is known of the eyes behind them: use one without."
+        return "The dark glasses were kept, since nothing is known of the eyes behind them: use a photo without them."
     return None
 
 
 def _hat(person: Person, edit: Edit, look: Look) -> str | None:
     if _has_headwear(person):
-        return "The photo's own headwear was kept, since nothing is known of the head under it: use one without."
+        return "The headwear was kept, since nothing is known of the head under it: use a photo without it."
     if edit.kind == NONE and "hat" not in person.worn:
         return "No hat was found, so there was none to remove."
     return None
