@@ -25,6 +25,7 @@ from nerf_diffusion.head.template import Template
 _EYE_LOOPS = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)
 # The lids' textures take the place of the template's eyeballs and lining, below its skin.
 _CHARTS_TOP, _CHART_WIDTH = 0.905, 0.2
+_LOOK_DOWN = 0.75  # of the template's, whose lids drop for a steeper gaze
 _FAN = 16  # faces at a vertex: only the funnels that close the template's sockets and mouth have more
 
 
@@ -82,6 +83,7 @@ def build_face(skin: Part, fitted: Tensor, template: Template) -> Face:
     """`skin` is the template's mesh, with the `fitted` expression."""
     bases = template.expressions.clone()
     bases[NAMES.index("tongueOut")] = TONGUE_OPENS_JAW * bases[NAMES.index("jawOpen")]
+    bases[shape_numbers("eyeLookDown")] *= _LOOK_DOWN
     landmarks, landmark_offsets = template.landmarks(skin.mesh.vertices), template.at_landmarks(bases)
     closeup = Closeup(skin, bases, template.inner > 0, landmarks[anatomy.NOSE_TIP])
     shown = ShownTeeth(closeup, landmarks)

@@ -30,7 +30,6 @@ _NEAR_EDGE = torch.tensor([1, 0.75, *[0.5] * 5, 0.25, 0])[:, None]
 _CLEARANCE_M, _TOUCHING = 1.1 * MM, 0.1  # the lids lie so far over the eyeball, and it lifts this share of them
 _HUGGING_M = torch.tensor([2, 1] + [0] * 7)[:, None] * MM  # how far a ring may sink towards it
 _OVERLAP_M = torch.tensor([0, -0.5, 0.5]) * MM  # of the shut upper lid over the lower
-_LOOK_DOWN = 0.45  # trackers report a part of the lids' drop as a blink
 _GRAIN_BELOW_M, _BLENDED_M, _LID_SKIN, _LASH_LINE = 14 * MM, 1.2 * MM, 0.7, 0.6
 _DOME = (0.86, 1.08)  # the light on a shut lid, at its border and in its middle
 _SHEET_ROWS = torch.linspace(0, 1, 5)[:, None, None]
@@ -69,7 +68,6 @@ class Lids:
         self.replaced = inside & (closeup.behind_m < 2 * RADIUS_M)  # of the skin's vertices
 
         self._photographed, offsets = closeup.skin_at(flat)
-        offsets[shape_numbers("eyeLookDown")] *= _LOOK_DOWN
         blink, *widening = (shape_numbers(name)[side] for name in ("eyeBlink", "eyeWide", "eyeLookUp"))
         # No other shape may part the lids, or a blink would leave a gap.
         parting = (offsets[:, 0, _UPPER, 1] - offsets[:, 0, _LOWER, 1]).clamp_min(0)
@@ -148,7 +146,7 @@ def _ring_faces() -> Tensor:
     inner, outer, inner_next, outer_next = numbers[:-1], numbers[1:], numbers[:-1].roll(-1, 1), numbers[1:].roll(-1, 1)
     faces = torch.stack([inner, inner_next, outer, outer, inner_next, outer_next], dim=-1)
     kept = torch.ones(_RINGS - 1, _AROUND, dtype=torch.bool)
-    kept[_STRIP.start : _STRIP.stop - 1, COLUMNS - 1 :] = False
+    kept[_STRIP.start : _STRIP.stop - 1, COLUMNS:-1] = False
     return faces[kept].view(-1, 3)
 
 

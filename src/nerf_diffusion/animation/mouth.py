@@ -14,7 +14,7 @@ from nerf_diffusion.animation.shown_teeth import TEETH_BELOW_LIP_M, ShownTeeth
 from nerf_diffusion.animation.teeth import LOWER, UPPER, dimmed, lined_up, teeth
 from nerf_diffusion.imaging.maps import blur, luminance, smoothstep
 
-TONGUE_OPENS_JAW = 0.22
+TONGUE_OPENS_JAW = 0.3
 # As the template's jaw moves.
 _HINGE_M, _WIDE_OPEN = torch.tensor([0, -12, 10]) * MM, Angles(0, -25.3)
 _SLIDES_M = {"jawForward": (0, 0, 9 * MM), "jawLeft": (7.4 * MM, 0, 0), "jawRight": (-7.4 * MM, 0, 0)}
@@ -23,8 +23,9 @@ _FARTHEST_EDGE_M, _USUAL_WIDTH_M, _SCALES = 6 * MM, 46 * MM, (0.9, 1.08)
 _IVORY, _FLESH = torch.tensor([1.07, 0.98, 0.92]), torch.tensor([0.92, 0.46, 0.46])
 _ENAMEL_OVER_SKIN, _ENAMEL_OVER_SCLERA, _WHITEST, _FACE_TINT, _LIP_TINT = 1.3, 1.15, 0.86, 0.2, 0.25
 _TONGUE_M, _TONGUE_CENTRE_M = torch.tensor([21, 7.5, 30]) * MM, torch.tensor([0, -7, -35]) * MM
-_TONGUE_OUT_M, _TONGUE_LIGHT, _GROOVE_M, _GRAIN = torch.tensor([0, 9, 27]) * MM, 0.85, 2.5 * MM, 0.12
-_CAVITY_M, _CAVITY_DEPTHS_M = torch.tensor([29, 16]) * MM, (10 * MM, 50 * MM, 65 * MM)
+_TONGUE_OUT_M, _TONGUE_NARROWS_M, _TONGUE_DROOP_M = torch.tensor([[0, 9, 34], [-7, -3.5, 0], [0, -11, 0]]) * MM
+_TONGUE_LIGHT, _GROOVE_M, _GRAIN = 0.9, 2.5 * MM, 0.12
+_VESTIBULE_M, _CAVITY_M, _THROAT_M = (torch.tensor(each) * MM for each in ([5, 6, 9], [31, 16, 50], [0, 0, -65]))
 _CAVITY_LIGHT = torch.tensor([0.5, 0.24, 0.18, 0.14, 0.11, 0.1, 0.08])
 # Each lip's shadow: where it starts and ends from the lip's edge, and its opacity there.
 _LIP_SHADOWS = (((0, 1, -1.5), (0, -3, -2), 0.8), ((0, -1, -1.5), (0, 1.6, -2), 0.6))
@@ -86,11 +87,12 @@ class Mouth:
         unit = surface(13, 17)
         points = self._front + _OVERBITE_M + (_TONGUE_CENTRE_M + _TONGUE_M * unit) @ self._axes
         offsets = jaw_offsets(points) + self._lower_gives[:, None]
-        offsets[NAMES.index("tongueOut")] += _TONGUE_OUT_M * smoothstep(unit[..., 2:], -2, 0.5)
+        out = _TONGUE_OUT_M + _TONGUE_NARROWS_M * unit + _TONGUE_DROOP_M * unit[..., 2:].clamp_min(0) ** 4
+        offsets[NAMES.index("tongueOut")] += out * smoothstep(unit[..., 2:], -2, 0.5)
         x, y, z = surface(96, 96).unbind(-1)
         groove = 1 - _GRAIN * (-((x * _TONGUE_M[0] / _GROOVE_M) ** 2)).exp()
         grain = 1 + _GRAIN * blur(torch.randn(1, *x.shape, generator=torch.Generator().manual_seed(0)), 1)
-        lit = dimmed((0.5 - z) * _TONGUE_M[2]) * (1 - x**2 / 2) * (3 + y.clamp_max(0)) / 3
+        lit = dimmed((0.5 - z) * _TONGUE_M[2]) * (1 - x**2 / 3) * (3 + y.clamp_max(0)) / 3
         return Piece.grid(points, offsets, _TONGUE_LIGHT * self.flesh[:, None, None] * lit * groove * grain)
 
     def cavity(self, rim: Tensor, rim_offsets: Tensor) -> Piece:
@@ -98,12 +100,11 @@ class Mouth:
         rim, rim_offsets = torch.cat([rim, rim[:1]]), torch.cat([rim_offsets, rim_offsets[:, :1]], dim=1)
         out = rim[:, :2] - rim[:, :2].mean(0)
         out = F.normalize(out / out.abs().amax(0), dim=1)
-        wall = self._centre[:2] + _CAVITY_M * out
-        near, far, end = _CAVITY_DEPTHS_M
-        rings = [torch.cat([wall, rim[:, 2:] - near], dim=1), F.pad(wall, (0, 1), value=self._centre[2] - far)]
-        points = torch.stack([rim, *rings, (self._centre - F.pad(torch.tensor([end]), (2, 0))).expand_as(rim)])
+        middle = F.pad(_CAVITY_M[:2] * out, (0, 1), value=-_CAVITY_M[2])
+        behind_lips = rim + _VESTIBULE_M * F.pad(out, (0, 1), value=-1)
+        points = torch.stack([rim, behind_lips, self._centre + middle, (self._centre + _THROAT_M).expand_as(rim)])
         offsets = jaw_offsets(points) * smoothstep(out[:, 1:], 1, -1)
-        offsets[:, 0], offsets[:, 1], offsets[:, -1] = rim_offsets, (offsets[:, 1] + rim_offsets) / 2, 0
+        offsets[:, :2], offsets[:, -1] = rim_offsets[:, None], 0
         return Piece.grid(points, offsets, (self.flesh[:, None] * _CAVITY_LIGHT)[..., None].expand(-1, -1, 2))
 
     def shadows(self) -> list[Piece]:

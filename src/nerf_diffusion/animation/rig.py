@@ -101,7 +101,7 @@ class Rig:
             for shape, weight in look_weights(gaze, side).items():
                 weights[shape] = weight
         weights[_BLINKS] += pose.blink * (1 - weights[_BLINKS])
-        weights[_UNDER_BLINKS] *= 1 - weights[_BLINKS]
+        weights[_UNDER_BLINKS] = (weights[_UNDER_BLINKS] - weights[_BLINKS]).clip(0)
         weights[_MOUTH_CLOSE] = min(weights[_MOUTH_CLOSE], weights[_JAW_OPEN])
         return torch.from_numpy(weights).float()
 
