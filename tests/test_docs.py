@@ -70,7 +70,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-@pytest.mark.parametrize("name", ["generate", "dataset", "serve"])
+@pytest.mark.parametrize("name", ["generate", "batch", "dataset", "serve"])
 def test_every_flag_is_in_the_docs(name):
     flags = {flag for argument in app[name].assemble_argument_collection() if argument.show for flag in argument.names}
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
