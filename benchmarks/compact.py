@@ -2,31 +2,40 @@
 
 Commands run as a user runs them, in new processes, after one run that fills the caches of downloads and compiled code.
 Each figure is the median of `--repeats` runs, except the long runs, which are made once.
+`--against` names a checkout of an earlier version, whose commands are then timed in turn with this one's.
 """
 
 import argparse
 import json
 import os
-import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from collections.abc import Callable
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 PROMPT = "glasses, tanned"
+MORE_PROMPTS = ("green eyes, cap", "pink hair", "beard")  # by rules, by retouching, and by the portrait model
+BATCH = 6
 COMMAND = [sys.executable, "-m", "nerf_diffusion"]
 
 
-def run(*arguments: object, status: int = 0) -> dict[str, float]:
+def environment(source: Path | None) -> dict[str, str]:
+    """For a command from this checkout, or else from the installed package."""
+    return {**os.environ, **({"PYTHONPATH": str(source / "src")} if source else {})}
+
+
+def run(*arguments: object, status: int = 0, source: Path | None = None) -> dict[str, float]:
     """The seconds and peak memory of one command. A child's peak starts at its parent's, so call this while small."""
     began = time.perf_counter()
     quiet = subprocess.DEVNULL
-    with subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=quiet, stderr=quiet if status else None) as process:
+    line, errors = [*COMMAND, *map(str, arguments)], quiet if status else None
+    with subprocess.Popen(line, stdout=quiet, stderr=errors, env=environment(source)) as process:
         _, ended, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(ended) != status:
         raise SystemExit(f"The command failed: {arguments}")
@@ -41,8 +50,9 @@ class Bench:
         self.generate("--seed=1", "--yaw=0", "--size=1024")
         self.photo = options.photo or (folder / "out/images/0000.png").rename(folder / "photo.png")
 
-    def generate(self, *arguments: object) -> dict[str, float]:
-        return run("generate", *arguments, *self.device, "--overwrite", "--out", self.folder / "out")
+    def generate(self, *arguments: object, source: Path | None = None) -> dict[str, float]:
+        out = self.folder / ("earlier" if source else "out")
+        return run("generate", *arguments, *self.device, "--overwrite", "--out", out, source=source)
 
     def typical(self, measure: Callable[[], dict[str, float]]) -> dict[str, float]:
         runs = [measure() for _ in range(self.options.repeats)]
@@ -59,9 +69,18 @@ class Bench:
 
     def command(self) -> dict[str, Any]:
         edited_photo = ("--photo", self.photo, "--prompt", PROMPT)
-        self.generate(*edited_photo, "--frames=1")
+        variations = {f"photo, {prompt}": ["--prompt", prompt] for prompt in MORE_PROMPTS} | {
+            "edited photo, in the photo": ["--prompt", PROMPT, "--in-photo"],
+            "idle, 1080x1920 on the photo": ["--motion=idle", "--size=1080x1920", "--background=photo"],
+            "GIF, WebP, WebM and mesh": ["--gif", "--webp", "--webm", "--mesh"],
+        }
+        self.generate(*edited_photo, "--frames=1", "--expression=smile")
         return {
             "edited photo": self.typical(lambda: self.generate(*edited_photo)),
+            **{
+                name: self.typical(lambda flags=flags: self.generate("--photo", self.photo, *flags))
+                for name, flags in variations.items()
+            },
             "edited seed": self.typical(lambda: self.generate("--seed=7", "--prompt", PROMPT)),
             "seed": self.typical(lambda: self.generate("--seed=7")),
             "--help": self.typical(lambda: run("generate", "--help")),
@@ -85,6 +104,32 @@ class Bench:
             "time for 16 times the pixels": large["seconds"] / usual["seconds"],
         }
 
+    def against(self) -> dict[str, Any]:
+        """Each pair of figures is taken back to back, so that both meet the same machine."""
+
+        def figures(source: Path | None) -> dict[str, float]:
+            whole = self.generate("--photo", self.photo, "--prompt", PROMPT, source=source)["seconds"]
+            one, long = (self.generate("--seed=7", f"--frames={count}", source=source)["seconds"] for count in (1, 480))
+            return {"edited photo, seconds": whole, "frames a second, written": 479 / (long - one)}
+
+        def both() -> dict[str, float]:
+            earlier, now = figures(self.options.against), figures(None)
+            sides = {"earlier": earlier, "now": now, "now over earlier": {key: now[key] / earlier[key] for key in now}}
+            return {f"{key}, {side}": own[key] for key in now for side, own in sides.items()}
+
+        for source in (self.options.against, None):
+            self.generate("--photo", self.photo, "--frames=1", source=source)
+        return self.typical(both)
+
+    def batch(self) -> dict[str, float]:
+        def seconds(count: int) -> float:
+            with tempfile.TemporaryDirectory(dir=self.folder) as photos:
+                for number in range(count):
+                    shutil.copy(self.photo, Path(photos, f"{number}{self.photo.suffix}"))
+                return run("batch", photos, "--prompt", PROMPT, *self.device, "--out", Path(photos, "out"))["seconds"]
+
+        return self.typical(lambda: {"each further photo, seconds": (seconds(1 + BATCH) - seconds(1)) / BATCH})
+
     def dataset(self) -> dict[str, Any]:
         def figures(people: int) -> dict[str, float]:
             with tempfile.TemporaryDirectory(dir=self.folder) as out:
@@ -95,44 +140,25 @@ class Bench:
         most, views = self.options.people, self.options.views
         return {f"{people} people, {views} views": figures(people) for people in (max(1, most // 20), most)}
 
-    def page(self) -> dict[str, float]:
-        """Seconds from a request to the last byte of its mesh, which is what the page then shows."""
-        with subprocess.Popen([*COMMAND, "serve", "--port=0", *self.device], stdout=subprocess.PIPE) as server:
-            try:
-                address = re.search(r"http://\S+", server.stdout.readline().decode())[0]
-                opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-                def job(path: str, body: bytes) -> dict[str, Any]:
-                    with opener.open(urllib.request.Request(address + path, body, {"X-Tab": "0" * 32})) as reply:
-                        result = next(message for message in map(json.loads, reply) if "stage" not in message)
-                        reply.read()
-                    return result["result"]
-
-                def make(**wish: object) -> None:
-                    job("/api/make", json.dumps(wish).encode())
-
-                # Each differs from the one before, which the server would have kept.
-                numbers, prompts = iter(range(1000)), iter(["pink hair", PROMPT] * 1000)
-                return {
-                    "new seed": self.seconds(lambda: make(seed=next(numbers))),
-                    "new edit": self.seconds(lambda: make(seed=7, prompt=next(prompts))),
-                    "new photo": self.seconds(lambda: make(photo=job("/api/photo", self.photo.read_bytes())["photo"])),
-                }
-            finally:
-                server.terminate()
-
     def api(self) -> dict[str, float]:
         """Warm seconds."""
         from nerf_diffusion import Output, Studio
 
         studio = Studio(device=self.options.device)
         subject = studio.from_photo(self.photo)
-        head = studio.edit(subject, PROMPT)
+        head, prompts = studio.edit(subject, PROMPT), cycle([*MORE_PROMPTS, PROMPT])
+
+        def whole() -> None:
+            with tempfile.TemporaryDirectory(dir=self.folder) as out:
+                studio.edit(studio.from_photo(self.photo), PROMPT).save(out)
+
         return {
+            "photo to files": self.seconds(whole),
             "from_seed": self.seconds(lambda: studio.from_seed(7)),
             "from_photo": self.seconds(lambda: studio.from_photo(self.photo)),
-            "edit": self.seconds(lambda: studio.edit(subject, PROMPT)),
+            "another edit": self.seconds(lambda: studio.edit(subject, next(prompts))),
             "picture": self.seconds(head.picture),
+            "in_photo": self.seconds(head.in_photo),
             "glb": self.seconds(head.glb),
             "save": self.seconds(lambda: head.save(self.folder / "api", overwrite=True)),
             "frames a second": 48 / self.seconds(lambda: sum(1 for _ in head.frames(Output()))),
@@ -145,24 +171,29 @@ class Bench:
         return {"float32 step": full_size.Bench(options).stock_view("float32")["step"]}
 
 
-PARTS = ("command", "scaling", "dataset", "page", "api", "baseline")  # those that load torch here come last
+PARTS = ("command", "scaling", "against", "batch", "dataset", "api", "baseline")  # those that load torch come last
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--photo", type=Path, help="the default is a rendered seed of 1024 px")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
     parser.add_argument("--device")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--people", type=int, default=1000, help="in the larger dataset")
     parser.add_argument("--views", type=int, default=4, help="of each person")
     options = parser.parse_args()
+    parts = [part for part in PARTS if part in options.only and (part != "against" or options.against)]
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options, Path(folder))
-        figures = {part: getattr(bench, part)() for part in PARTS if part in options.only}
+        figures = {part: getattr(bench, part)() for part in parts}
     if {"command", "baseline"} <= set(figures):
         whole, step = figures["command"]["edited photo"]["seconds"], figures["baseline"]["float32 step"]
         figures["whole command, in baseline steps"] = whole / step
+    if {"batch", "api"} <= set(figures):
+        further, warm = figures["batch"]["each further photo, seconds"], figures["api"]["photo to files"]
+        figures["a further photo of a batch, over the warm API"] = further / warm
     rounded = json.loads(json.dumps(figures), parse_float=lambda text: float(f"{float(text):.3g}"))
     print(json.dumps({"cores": os.cpu_count(), **rounded}, indent=2))
 

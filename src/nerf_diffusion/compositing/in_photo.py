@@ -12,7 +12,7 @@ from PIL import Image
 from torch import Tensor
 
 from nerf_diffusion.compositing.matching import Match, drawn, match, veil
-from nerf_diffusion.compositing.spill import spilt
+from nerf_diffusion.compositing.spill import newness, spilt
 from nerf_diffusion.compositing.uncovering import uncovered
 from nerf_diffusion.compositing.window import Window
 from nerf_diffusion.geometry.camera import Camera
@@ -73,13 +73,20 @@ def _edited(
     kept = (1 - lost) * (1 - added) * (found.same | (found.parts == 0))
 
     was, now = (head + (1 - head[..., 3:]) * background for head in (old, new))
-    gain = ((now + _DARK) / (found.fetched(was) + _DARK)).clip(0, _MOST_GAIN)
-    change = now + kept[..., None] * gain * found.fetched(photo - was) - photo
+    change = now + kept[..., None] * _residual(found.fetched(photo - was), found.fetched(was), now) - photo
     still = kept * (np.abs(found.flow).max(2) < 0.5)
     if placement is not None:
         change = _recoloured(window, placement, found, change, still * (added < _LIFTED / 4))
     shown *= cv2.dilate(np.uint8(np.abs(change).max(2) > _ROUNDING), None)
     return change * shown[..., None], 1 - shown * (1 - still)
+
+
+def _residual(residual: np.ndarray, was: np.ndarray, now: np.ndarray) -> np.ndarray:
+    """Under a new colour, the photo's detail is only light and shade."""
+    shade, tone = (cv2.cvtColor(each, cv2.COLOR_RGBA2GRAY)[..., None] for each in (residual, was))
+    shaded = shade * ((now + _DARK) / (tone + _DARK)).clip(0, _MOST_GAIN)
+    shaded[..., 3] = residual[..., 3]
+    return residual + newness(was, now) * (shaded - residual)
 
 
 def _recoloured(

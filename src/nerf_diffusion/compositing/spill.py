@@ -12,7 +12,7 @@ from nerf_diffusion.perception.placement import Placement
 _SURE = 0.9
 _LAB_BIN, _LAB_BINS = np.uint8([16, 4, 4]), (16, 64, 64)
 _RARE = 1e-4  # a colour that is less common in a part says little
-_NOTICED = 3 / 255
+_NOTICED, _NEW_COLOUR = 3 / 255, 0.15
 _TONES, _MOST_SAMPLES, _LEAST_SAMPLES = 12, 20_000, 100
 _GRAIN_M, _EASING_M, _HAIR_ENDS_M = 0.002, 0.008, 0.08
 
@@ -55,11 +55,18 @@ def spilt(window: Window, placement: Placement, name: str, change: np.ndarray, r
     # The change is a curve of brightness, which keeps the folds and the highlights.
     tone = cv2.cvtColor(window.picture, cv2.COLOR_RGBA2GRAY)
     step = 1 + changed.sum() // _MOST_SAMPLES
-    tones, changes = tone[changed][::step], change[changed][::step]
+    tones, pixels, changes = (each[changed][::step] for each in (tone, window.picture, change))
     groups = np.array_split(tones.argsort(kind="stable"), _TONES)
-    steps, curves = (np.array([np.median(each[group], axis=0) for group in groups]) for each in (tones, changes))
-    mask = part_mask(window, placement, name)
-    own = np.median(tones) + mask**2 * (tone - np.median(tones))  # a see-through pixel's tone is not the part's
-    return (
-        np.dstack([np.interp(own, steps, curve) for curve in curves.T]).astype(np.float32) * (mask * follows)[..., None]
-    )
+    steps, old, added = (np.array([np.median(each[group], 0) for group in groups]) for each in (tones, pixels, changes))
+    mask = part_mask(window, placement, name) * follows
+    where = mask > 0
+    own = np.median(tones) + mask[where] ** 2 * (tone[where] - np.median(tones))  # a thin pixel's is not the part's
+    was, now = (np.stack([np.interp(own, steps, curve) for curve in each.T], 1) for each in (old, old + added))
+    spill = np.zeros_like(change)
+    spill[where] = mask[where, None] * (now - was + newness(was, now) * (was - window.picture[where]))
+    return spill
+
+
+def newness(was: np.ndarray, now: np.ndarray) -> np.ndarray:
+    """From 0 for a tint, which the photo's own hues show through, to 1 for a colour that replaces them."""
+    return (np.abs(now - was).max(-1, keepdims=True) / _NEW_COLOUR).clip(0, 1)
