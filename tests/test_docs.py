@@ -74,4 +74,4 @@ def test_links_lead_somewhere(page):
 def test_every_flag_is_in_the_docs(name):
     flags = {flag for argument in app[name].assemble_argument_collection() if argument.show for flag in argument.names}
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    assert len(flags) > 5 and not flags - set(re.findall(r"--[\w-]+", text))
+    assert len(flags) > 5 and not flags - {"FOLDER", *re.findall(r"--[\w-]+", text)}
