@@ -11,9 +11,10 @@ from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Materials, Part, Person
 from nerf_diffusion.head.rig import posed
 from nerf_diffusion.imaging.maps import blur, luminance, polygon, resize
+from nerf_diffusion.perception.observation import SIDE_M
 from nerf_diffusion.reconstruction.rendered import observe_person
 from nerf_diffusion.rendering.interpolation import sample_view
-from nerf_diffusion.rendering.raster import pictures
+from nerf_diffusion.rendering.raster import draw, pictures
 
 
 @pytest.fixture(scope="module")
@@ -128,3 +129,32 @@ def test_glasses_leave_the_skin_for_a_mesh_of_their_own(reconstructor, front):
 
     assert blue(person) > 150 and blue(replace(person, glasses=None)) == 0
     assert reconstructor.build(front).glasses is None
+
+
+def test_a_photo_that_ends_at_the_brows_gives_hair_of_their_colour(reconstructor, front):
+    height = front.camera.points(torch.ones(front.known.shape[1:]))[..., 1]
+    known = front.known * (height < 0.05) * (front.parts.hair < 0.01)
+    person = reconstructor.build(replace(front, known=known))
+    crown = (slice(None), slice(60, 120), slice(98, 158))
+    assert person.hair is not None and materials(person, 180).hair[crown].mean() > 0.95
+    assert picture(person, 180)[crown].mean() < picture(person, 0)[:, 140:160, 98:158].mean() / 2
+
+
+def test_a_rim_of_light_is_not_stretched_over_the_side(reconstructor, front):
+    inside = blur(front.matte, 0.004 / SIDE_M * front.matte.shape[-1])
+    lit = replace(front, colour=front.colour.lerp(torch.ones(()), (inside < 0.98).float()))
+    fitted = reconstructor.fit([front])
+    plain, rimmed = (
+        picture(reconstructor.person(replace(fitted, views=[replace(fitted.views[0], observation=each)])), 70)
+        for each in (front, lit)
+    )
+    assert (rimmed - plain)[:, 40:190].mean(0).gt(0.15).sum() < 200
+
+
+def test_hair_with_a_hard_edge_still_gets_wisps(reconstructor, front):
+    person = reconstructor.build(replace(front, matte=(front.matte > 0.5).float()))
+    soft, hard = (
+        draw(each.surface(), Camera.orbit(60, 0, 1, 2.85), 256).rgba[:120, :, 3]
+        for each in (person, replace(person, fringe=None))
+    )
+    assert ((soft > 20) & (hard == 0)).sum() > 100

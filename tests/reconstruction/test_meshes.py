@@ -42,6 +42,6 @@ def test_a_palette_carries_each_material_round_the_back_and_mixes_none():
     front = (POINTS * 0.1)[POINTS[:, 2] > 0.3].repeat(20, 1)
     hair = (front[:, 1] > 0).float()
     weights = torch.stack([1 - hair, 0 * hair, hair, 0 * hair, 0 * hair])
-    palette = Palette(front, (-0.5 - 1.5 * hair).expand(3, -1), weights)
+    palette = Palette(front, (-0.5 - 1.5 * hair).expand(3, -1), weights, torch.zeros(3))
     behind = torch.tensor([[0, 0, -0.1]] * 2)
     assert palette.at(behind, torch.eye(5)[:, [0, 2]])[0].tolist() == pytest.approx([-0.5, -2], abs=0.02)

@@ -32,8 +32,11 @@ def with_atlas(vertices: Tensor, faces: Tensor, texel_m: float, multiple: int) -
     """The mesh, and its texture's height and width. A face that is hidden in its chart comes after those before it."""
     right, down, density = (torch.tensor(column).float() for column in zip(*_CHARTS, strict=True))
     outward, normals = torch.linalg.cross(down, right), vertex_normals(vertices, faces)
-    charts = (neighbour_mean(normals, faces)[faces].sum(1) @ outward.T * density.pow(0.5)).argmax(1)
-    order = (vertices[faces].mean(1) * outward[charts]).sum(1).argsort(descending=True, stable=True)
+    facing, ahead = neighbour_mean(normals, faces)[faces].sum(1) @ outward.T, vertices[faces].mean(1) @ outward.T
+    # From the side, the inner wall of a fold beside the face is behind the whole head.
+    behind = (ahead < 0) & (outward[:, 0] != 0)
+    charts = (facing * density.pow(0.5)).masked_fill(behind, -math.inf).argmax(1)
+    order = ahead.gather(1, charts[:, None])[:, 0].argsort(descending=True, stable=True)
     copies, corners = (charts[order, None] * len(vertices) + faces[order]).unique(return_inverse=True)
     chart, points = copies // len(vertices), vertices[copies % len(vertices)]
     flat = torch.stack([(points * axis[chart]).sum(1) for axis in (right, down)], dim=1) * density[chart, None]

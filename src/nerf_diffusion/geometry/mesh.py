@@ -58,9 +58,12 @@ def grid_mesh(points: Tensor, texture_size: tuple[int, ...]) -> Mesh:
 
 def neighbour_mean(values: Tensor, faces: Tensor) -> Tensor:
     """Each vertex's mean of `values` [vertex, channel] over the faces around it."""
-    means = F.pad(values[faces].mean(1), (0, 1), value=1).repeat_interleave(3, dim=0)
-    sums = means.new_zeros(len(values), means.shape[1]).index_add_(0, faces.flatten(), means)
-    return sums[:, :-1] / sums[:, -1:].clamp_min(1)
+    channels = F.pad(values, (0, 1), value=1).T.contiguous()  # by channel, scattering is twice as fast
+    corners, sums = faces.T.long().contiguous(), torch.zeros_like(channels)
+    totals = channels.index_select(1, corners.flatten()).unflatten(1, corners.shape).sum(1)
+    for corner in corners:
+        sums.scatter_add_(1, corner.expand_as(totals), totals)
+    return (sums[:-1] / sums[-1:].clamp_min(1)).T.contiguous()
 
 
 def smoothed(vertices: Tensor, faces: Tensor, rounds: int = 2) -> Tensor:

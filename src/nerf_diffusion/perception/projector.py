@@ -16,7 +16,7 @@ PARSER_WEIGHTS = WEIGHTS.with_name("parser.safetensors")
 
 
 @dataclass(frozen=True)
-class Projector:
+class PhotoNetworks:
     """Runs on the CPU in float32, so that a photo gives the same person on every machine."""
 
     encoder: Encoder
@@ -49,9 +49,9 @@ class Projector:
 
 
 @cache
-def load_projector() -> Projector:
+def load_projector() -> PhotoNetworks:
     tensors = read_tensors(WEIGHTS, "projector", 1)[0]
     head, parser = Head(), Parser()
     head.load_state_dict({name.removeprefix("head."): value for name, value in tensors.items() if "." in name})
     parser.load_state_dict(read_tensors(PARSER_WEIGHTS, "parser", 1)[0])
-    return Projector(Encoder().eval(), head.eval(), parser.eval(), tensors["average"], tensors["mesh"])
+    return PhotoNetworks(Encoder().eval(), head.eval(), parser.eval(), tensors["average"], tensors["mesh"])

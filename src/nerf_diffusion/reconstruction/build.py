@@ -14,7 +14,7 @@ from nerf_diffusion.head.rig import body_share
 from nerf_diffusion.head.template import WEIGHTS, Appearance, Template, load_template
 from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.perception.observation import Observation
-from nerf_diffusion.reconstruction.canvas import Canvas, shell_canvas, skin_canvas
+from nerf_diffusion.reconstruction.canvas import Texels, shell_texels, skin_texels
 from nerf_diffusion.reconstruction.fit import Fit, fit
 from nerf_diffusion.reconstruction.fringe import grow_fringe
 from nerf_diffusion.reconstruction.glasses import lift_glasses, without_frames
@@ -40,7 +40,7 @@ def _landmarks(template: Template, skin: Mesh, view: View) -> Tensor:
     return fitted.lerp(view.camera.unproject(places), shown)
 
 
-def _hairiness(skin: Canvas, glimpse: Glimpse) -> Tensor:
+def _hairiness(skin: Texels, glimpse: Glimpse) -> Tensor:
     """From 0 for a scalp that is seen to be bare to 1 for one that has hair, however short."""
     seen = glimpse.shown * smoothstep(skin.scalp, 0.5, 1)
     bare = (glimpse.materials[:1] * seen).sum() / seen.sum().clamp_min(1)
@@ -68,24 +68,26 @@ class Reconstructor:
         views = [replace(view, observation=without_frames(view.observation)) for view in fitted.views]
         skins = [self.template.mesh(self.template.vertices(fitted.shape, view.expression)) for view in views]
         volumes = self.volume_model.volumes(views)
-        canvases = {"skin": skin_canvas(self.template, self._usual, skins[0], views[0].observation, volumes)}
+        part_texels = {"skin": skin_texels(self.template, self._usual, skins[0], views[0].observation, volumes)}
         for name, shell in shells(volumes, views[0], skins[0], self._shares).items():
-            canvases[name] = shell_canvas(*shell, volumes)
+            part_texels[name] = shell_texels(*shell, volumes)
 
-        sights, glimpses = zip(*(self._look(*each, canvases) for each in zip(views, skins, strict=True)), strict=True)
-        hairy = _hairiness(canvases["skin"], glimpses[0]["skin"])
+        sights, glimpses = zip(
+            *(self._look(*each, part_texels) for each in zip(views, skins, strict=True)), strict=True
+        )
+        hairy = _hairiness(part_texels["skin"], glimpses[0]["skin"])
         drafts = [
             Draft(
-                canvas,
+                texels,
                 [each[name] for each in glimpses],
                 _LOOSE if name == "hair" else MATERIALS,
-                volumes.materials(canvas.points, canvas.scalp * hairy),
+                volumes.materials(texels.points, texels.scalp * hairy),
                 name == "skin",
             )
-            for name, canvas in canvases.items()
+            for name, texels in part_texels.items()
         ]
-        crown_m = max(float(canvas.mesh.vertices[:, 1].max()) for canvas in canvases.values())
-        parts = dict(zip(canvases, paint(drafts, Quilter(sights[0], crown_m)), strict=True))
+        crown_m = max(float(texels.mesh.vertices[:, 1].max()) for texels in part_texels.values())
+        parts = dict(zip(part_texels, paint(drafts, Quilter(sights[0], crown_m)), strict=True))
         hair, landmarks = parts.get("hair"), _landmarks(self.template, skins[0], views[0])
         return Person(
             skin=parts["skin"],
@@ -98,9 +100,9 @@ class Reconstructor:
             expression=views[0].expression,
         )
 
-    def _look(self, view: View, skin: Mesh, canvases: Mapping[str, Canvas]) -> tuple[Sight, dict[str, Glimpse]]:
-        """What a view shows of each canvas, with the person posed as they were for it."""
-        posed = {name: view.pose(canvas.mesh) for name, canvas in canvases.items()}
+    def _look(self, view: View, skin: Mesh, part_texels: Mapping[str, Texels]) -> tuple[Sight, dict[str, Glimpse]]:
+        """What a view shows of each part, with the person posed as they were for it."""
+        posed = {name: view.pose(texels.mesh) for name, texels in part_texels.items()}
         posed["skin"] = view.pose(skin, self._shares)
         sight = Sight(view, list(posed.values()))
-        return sight, {name: sight.glimpse(canvas, posed[name]) for name, canvas in canvases.items()}
+        return sight, {name: sight.glimpse(texels, posed[name]) for name, texels in part_texels.items()}

@@ -23,6 +23,7 @@ _SKIN_SIZES = (864, 2048)
 _SKIN_SIDE_M = 0.4  # the width that the skin's texture would have at the density that it has on the face
 _SHELL_TEXEL_M = 0.00062
 _DEEPEST_SHADE, _OVERHEAD = -0.6, 0.35  # log brightness in a fold, and how much less light comes from below
+_EAR_LIGHT = torch.tensor([0.35, 0.4, 0.2])  # log brightness for a normal that points outward, up and forward
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
 
@@ -35,7 +36,7 @@ def spread_over(mesh: Mesh, values: Tensor, size: Sequence[int]) -> tuple[Tensor
 
 
 @dataclass(frozen=True)
-class Canvas:
+class Texels:
     """One opaque part. Maps are [channel, rows, columns], and coarse."""
 
     mesh: Mesh
@@ -48,7 +49,7 @@ class Canvas:
     used: Tensor
 
     @classmethod
-    def of(cls, mesh: Mesh, size: tuple[int, int], traits: Tensor, coarse: int = COARSE) -> "Canvas":
+    def of(cls, mesh: Mesh, size: tuple[int, int], traits: Tensor, coarse: int = COARSE) -> "Texels":
         """`traits` [vertex, 4] are the shade, the ears, the inner pieces and the scalp."""
         maps, used = spread_over(mesh, torch.cat([mesh.vertices, traits], dim=1), [side // coarse for side in size])
         points, shade, ears, inner, scalp = maps.contiguous().split([3, 1, 1, 1, 1])
@@ -62,22 +63,20 @@ def _cast_shade(mesh: Mesh, volumes: Volumes) -> Tensor:
     return _DEEPEST_SHADE * (1 - clear) / 2
 
 
-def skin_canvas(
+def skin_texels(
     template: Template, usual: Appearance, skin: Mesh, observation: Observation, volumes: Volumes
-) -> Canvas:
+) -> Texels:
     """As fine as the picture is."""
     least, most = _SKIN_SIZES
     size = min(max(round(observation.colour.shape[-1] * _SKIN_SIDE_M / SIDE_M / 32) * 32, least), most)
-    shade = _cast_shade(skin, volumes) * (1 - template.ears) + usual.light
+    outward = torch.cat([skin.normals[:, :1] * skin.vertices[:, :1].sign(), skin.normals[:, 1:]], dim=1)
+    folds = outward @ _EAR_LIGHT - _EAR_LIGHT[0] / 2
+    shade = _cast_shade(skin, volumes).lerp(folds, template.ears) + usual.light
     traits = torch.stack([shade, template.ears, template.inner, usual.hair], dim=1)
-    return Canvas.of(skin, (size, size), traits, COARSE * size // least)
+    return Texels.of(skin, (size, size), traits, COARSE * size // least)
 
 
-def shell_canvas(vertices: Tensor, faces: Tensor, volumes: Volumes) -> Canvas:
+def shell_texels(vertices: Tensor, faces: Tensor, volumes: Volumes) -> Texels:
     mesh, size = with_atlas(vertices, faces, _SHELL_TEXEL_M, COARSE)
     shade = _cast_shade(mesh, volumes) + _OVERHEAD * mesh.normals[:, 1].clamp_max(0)
-    return Canvas.of(mesh, size, F.pad(shade[:, None], (0, 3)))
-
-
-def enlarged(maps: Tensor, size: Sequence[int]) -> Tensor:
-    return F.interpolate(maps[None], size, mode="bilinear")[0]
+    return Texels.of(mesh, size, F.pad(shade[:, None], (0, 3)))

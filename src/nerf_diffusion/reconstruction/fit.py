@@ -48,7 +48,9 @@ def _camera(start: Camera, pose: Tensor) -> Camera:
 def _expression_precision(template: Template, expression: Tensor) -> Tensor:
     names = template.expression_names
     spreads = torch.tensor([_STIFF if name.startswith(_UNSEEN_EXPRESSIONS) else _EXPRESSION for name in names])
-    spreads = spreads.where(expression >= 0, spreads.clamp_max(_NEGATIVE_EXPRESSION))
+    # The tails are heavy: most shapes rest, and a few go all the way.
+    heavy = spreads * torch.hypot(torch.ones(()), expression.clamp_max(1) / (2 * _EXPRESSION))
+    spreads = heavy.where(expression >= 0, spreads.clamp_max(_NEGATIVE_EXPRESSION))
     opposite = [names.index(name.replace("Left", "Right")) for name in names]
     difference = (torch.eye(len(names)) - torch.eye(len(names))[opposite]) / _ONE_SIDED_EXPRESSION
     return spreads.pow(-2).diag() + difference.T @ difference

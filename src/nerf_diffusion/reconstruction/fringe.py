@@ -1,6 +1,6 @@
 """Stray hair, on see-through fins that stand out from the shell all round, so that its outline is soft from any side.
 
-The first view shows how this person's hair ends. Every fin takes that edge, and the colour that it grows from.
+The two fins that the first view sees side on take the edge that it shows. All have wisps, as long as those are.
 """
 
 import math
@@ -21,8 +21,9 @@ from nerf_diffusion.seeds import generator
 _FINS, _ROWS, _ROW_TEXELS, _WIDTH = 24, 80, 7, 36
 _REACH_M = (-0.004, 0.003, 0.01, 0.017, 0.024)  # from the shell, in steps so that empty ones are not drawn
 _STEP_M = 0.012  # between rows, past which the shell has ended
-_SHORTEST_EDGE = 50  # texels. A shorter one would repeat as a row of teeth.
-_SHIFT = 0.06  # of a fin's length: how far its edge is moved along it, so that no two are alike
+_WISP_TEXELS = (2, 7)  # the least and the most that wisps reach, on average
+_ROOT_TEXELS = _WIDTH * -_REACH_M[0] / (_REACH_M[-1] - _REACH_M[0])  # where a fin leaves the shell
+_TUFT_TEXELS, _STRAND_TEXELS = 14, 7
 
 
 def _profiles(hair: Part, azimuths: Tensor) -> tuple[Tensor, Tensor]:
@@ -44,19 +45,17 @@ def _along(maps: Tensor) -> Tensor:
     return F.interpolate(maps.permute(2, 0, 1), _ROWS * _ROW_TEXELS, mode="linear", align_corners=True)[..., None]
 
 
-def _edges(seen: Tensor, valid: Tensor, azimuths: Tensor) -> Tensor:
-    """Each fin's opacity, from the two that the view sees side on: `seen` [2, texel, width], `valid` [2, texel]."""
-    length = seen.shape[1]
-    shifts = (torch.randn(len(azimuths), generator=generator("fins")) * _SHIFT * length).long()
-    edges = []
-    for side in (0, 1):
-        rows = valid[side].nonzero()[:, 0] if valid[side].any() else None
-        source = side if rows is not None else 1 - side
-        rows = valid[source].nonzero()[:, 0]
-        # Past the end of what is seen, the edge runs back on itself.
-        places = (torch.arange(length) - rows[0] + shifts[:, None]) % (2 * len(rows))
-        edges.append(seen[source, rows[places.minimum(2 * len(rows) - 1 - places)]])
-    return edges[1].where(azimuths[:, None, None] > 0, edges[0])
+def _wisps(reach_texels: Tensor | float, size: tuple[int, int]) -> Tensor:
+    """Opacity [fin, texel, width]: tufts of strands that lie along the shell, and thin out away from it."""
+    random, (length, width) = generator("fins"), size
+    strands, tufts = (
+        F.interpolate(torch.randn(1, _FINS, length // step, count, generator=random), size, mode="bilinear")[0]
+        for step, count in ((_STRAND_TEXELS, width), (_TUFT_TEXELS, 1))
+    )
+    # The fins meet at the crown, where together they would make a spike.
+    crowded = smoothstep(torch.arange(length)[:, None], length / 10, 0)
+    out = (torch.arange(width) - _ROOT_TEXELS) / (reach_texels * (tufts / 4).exp()) + crowded
+    return (smoothstep(out, 2, -1) * (strands / 2).exp()).clamp_max(1)
 
 
 def grow_fringe(hair: Part, sight: Sight) -> Part | None:
@@ -84,27 +83,15 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
         for each in (view.observation.matte, view.observation.colour)
     )
     present, own = _along(whole.float()[None])[:, 0], smoothstep(matte[0], 0.1, 0.9) * loose
-    valid = (present * known * loose)[rims].amin(-1) > 0.5
-    # A view's own edge is one that starts in hair and ends clear of it.
-    valid &= (own[rims, :, -1] < 0.5) & (own[rims, :, 0] > 0.5)
-    valid &= valid.sum(1, keepdim=True) > _SHORTEST_EDGE
-    if not valid.any():
-        return None
-    # Only what grows from the shell counts, and only the wisps near it are copied.
-    edges = own[rims].minimum(2 * own[rims].cummin(-1).values)
-    alpha = _edges(edges, valid, azimuths) * smoothstep(torch.arange(_WIDTH), _WIDTH * 2 / 3, _WIDTH / 4)
-    # Where fins meet at the crown, one tuft would show on them all.
-    alpha = alpha * smoothstep(torch.arange(size[0])[:, None], 0, size[0] / 10).lerp(
-        torch.ones(()), smoothstep(torch.arange(_WIDTH), _WIDTH / 4, 0)
-    )
-    alpha[rims] = alpha[rims].lerp(edges, known[rims])
-    # No fin may show in the first view where the picture has no hair.
+    # Only what grows from the shell counts.
+    edges, counted = own[rims].minimum(2 * own[rims].cummin(-1).values), (present * known * loose)[rims].amin(-1)
+    softness = (4 * edges * (1 - edges)).sum(-1)
+    wisps = _wisps(((softness * counted).sum() / counted.sum().clamp_min(1)).clamp(*_WISP_TEXELS), size)
+    # Where the first view shows a fin, it has no more hair than the picture, or than the shortest wisps.
     shows = known * smoothstep(places[..., 2].view_as(depth) - depth, _STEP_M, 0)
-    alpha = (
-        alpha.lerp(alpha.minimum(own), shows)
-        * smoothstep(present, 0.5, 1)
-        * smoothstep(torch.arange(_WIDTH), _WIDTH - 2, _WIDTH / 2)
-    )
+    alpha = wisps.lerp(wisps.minimum(own.maximum(_wisps(_WISP_TEXELS[0], size))), shows)
+    alpha[rims] = alpha[rims].maximum(edges * shows[rims].cummin(-1).values)
+    alpha *= smoothstep(present, 0.5, 1) * smoothstep(torch.arange(_WIDTH), _WIDTH - 2, _WIDTH / 2)
     roots = _along(
         torch.cat(
             [
@@ -114,6 +101,8 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
         )
     )
     alpha = alpha * (1 - Materials.unpack(roots[:, 3:]).cloth[:, 0])
+    if not alpha.any():
+        return None
     colours = roots[:, :3].lerp(colour[0].transpose(0, 1), (shows * own)[:, None])
     texture, materials = (
         each.permute(1, 2, 0, 3).flatten(2)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from nerf_diffusion.reconstruction.canvas import Canvas
+from nerf_diffusion.reconstruction.canvas import Texels
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Light:
     hue: Tensor  # [3, 1, 1]: the skin's log colour about its mean
 
     @classmethod
-    def of(cls, skin: Canvas, tone: Tensor, bare: Tensor) -> "Light":
+    def of(cls, skin: Texels, tone: Tensor, bare: Tensor) -> "Light":
         """From the log colour that is seen on the skin, weighted by how surely it is `bare`."""
         weight = bare * skin.used * (1 - skin.inner)
         weight = weight / weight.sum().clamp_min(1)
@@ -21,6 +21,6 @@ class Light:
         slope = (weight * usual * tone.mean(0)).sum() / (weight * usual**2).sum().clamp_min(1e-6)
         return cls(slope.clamp(0.5, 1), ((tone - tone.mean(0)) * weight).sum((1, 2), keepdim=True))
 
-    def shade(self, canvas: Canvas, materials: Tensor) -> Tensor:
+    def shade(self, texels: Texels, materials: Tensor) -> Tensor:
         """What it adds to log colour. Shadows on skin are lit by other skin, so they are richer in its hue."""
-        return self.contrast * canvas.shade * (1 - materials[:1] * self.hue / 2)
+        return self.contrast * texels.shade * (1 - materials[:1] * self.hue / 2)

@@ -9,7 +9,7 @@ from nerf_diffusion.reconstruction.volume_network import COARSE_SHAPE, MATERIALS
 
 _MIRRORED = 0.1
 _SURE = 40  # coarse texels in one voxel
-_CLOTH_TONE, _HAIR_SHADE = -1.2, -1.0  # for what no view shows: a dark grey, and darker than the skin
+_CLOTH_TONE = -1.2  # a dark grey, for clothes that no view shows
 
 
 def _blurred(volumes: Tensor) -> Tensor:
@@ -33,8 +33,11 @@ def _continued(sums: Tensor, weights: Tensor, last: Tensor) -> Tensor:
 
 
 class Palette:
-    def __init__(self, points: Tensor, tones: Tensor, weights: Tensor) -> None:
-        """Log colours [3, point] at points [point, 3], with each one's weight as each material [material, point]."""
+    def __init__(self, points: Tensor, tones: Tensor, weights: Tensor, brows: Tensor) -> None:
+        """Log colours [3, point] at points [point, 3], with each one's weight as each material [material, point].
+
+        Hair that no view shows takes the log colour of the `brows`.
+        """
         cells = (box_coordinates(points).clamp(0, 1).flip(1) * (torch.tensor(COARSE_SHAPE) - 1)).round().long()
         numbers = (cells[:, 0] * COARSE_SHAPE[1] + cells[:, 1]) * COARSE_SHAPE[2] + cells[:, 2]
         values = (F.pad(tones, (0, 0, 0, 1), value=1) * weights[:, None]).flatten(0, 1)
@@ -43,8 +46,8 @@ class Palette:
         totals = sums.sum((2, 3, 4))
         self.amounts = totals[:, 3]
         skin = totals[0, :3] / totals[0, 3].clamp_min(1)
-        guesses = torch.stack([skin + _HAIR_SHADE * (name != "skin") for name in MATERIALS])
-        guesses[MATERIALS.index("headwear") :] = _CLOTH_TONE
+        cloth = torch.full_like(skin, _CLOTH_TONE)
+        guesses = torch.stack([skin, brows, brows, cloth, cloth])
         sums = (sums + _MIRRORED * sums.flip(-1)) * (len(MATERIALS) / _SURE)
         self.means = (totals[:, :3] + guesses) / (totals[:, 3:] + 1)
         self._volumes = _continued(sums[:, :3], sums[:, 3:], self.means)

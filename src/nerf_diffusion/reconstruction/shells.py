@@ -70,6 +70,6 @@ def shells(volumes: Volumes, view: View, skin: Mesh, shares: Tensor) -> dict[str
     trim = _Trimmer(view, skin, shares)
     masks = view.masks
     loose_m2 = (masks.materials[1:4] * masks.matte * masks.known).sum(0).mean() * SIDE_M**2
-    # Hair that no picture shows would have no colour.
-    fields = ({"hair": finer} if loose_m2 > LEAST_HAIR_M2 / 4 else {}) | {"clothes": volumes.bust_m}
+    hairy = loose_m2 > LEAST_HAIR_M2 / 4 or masks.hairline_hidden
+    fields = ({"hair": finer} if hairy else {}) | {"clothes": volumes.bust_m}
     return {name: shell for name, field in fields.items() if (shell := _surface(trim(field[0]), volumes.skull_m))}

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.reconstruction.canvas import Canvas, spread_over
+from nerf_diffusion.reconstruction.canvas import Texels, spread_over
 from nerf_diffusion.reconstruction.view import WORK_SIZE, View
 from nerf_diffusion.rendering.interpolation import depth_map
 
@@ -22,13 +23,14 @@ _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
 @dataclass(frozen=True)
 class Glimpse:
-    """What one view shows of a canvas. All but `colour` are coarse."""
+    """What one view shows of a part's texels. All but `colour` are coarse."""
 
     colour: Tensor
     tone: Tensor  # log colour
     places: Tensor  # in the picture
     facing: Tensor  # the cosine to the line of sight
     eased: Tensor  # the same, raised over the features
+    square: Tensor  # the same, but for an ear as a whole, of which a front view shows only slivers
     shown: Tensor  # 1 where it is neither hidden nor outside the person
     materials: Tensor
     about: Tensor  # the materials within a few millimetres
@@ -40,12 +42,20 @@ class Glimpse:
         return Glimpse(**{name: maps.flip(-1) for name, maps in vars(self).items()})
 
 
-def _crisp(colour: Tensor) -> Tensor:
-    """Undo the blur of two bilinear samplings, into the texture and out of it: a variance of a sixth each."""
-    kernel = np.array([-1, 8, -1], np.float32) / 6
-    for plane in colour.numpy():
+def remapped(image: Tensor, places: Tensor) -> Tensor:
+    """`sample_image` to a thirty-second of a pixel, which is several times as fast."""
+    pixels, samples = (places * image.shape[-1] - 0.5).contiguous().numpy(), torch.empty(len(image), *places.shape[:2])
+    for plane, sampled in zip(image.contiguous().numpy(), samples.numpy(), strict=True):
+        cv2.remap(plane, pixels, None, cv2.INTER_LINEAR, sampled, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return samples
+
+
+def _crisp_samples(colour: Tensor, places: Tensor) -> Tensor:
+    """Without the blur of two bilinear samplings, into the texture and out of it: a variance of a sixth each."""
+    kernel, samples = np.array([-1, 8, -1], np.float32) / 6, remapped(colour, places)
+    for plane in samples.numpy():
         cv2.sepFilter2D(plane, -1, kernel, kernel, dst=plane)
-    return colour
+    return samples
 
 
 class Sight:
@@ -60,26 +70,35 @@ class Sight:
         extras = [masks.materials, blur(masks.materials, 2), masks.parts.ears, masks.parts.mask]
         self._maps = torch.cat([torch.from_numpy(nearest)[None], self.person, self.tone, *extras])
 
-    def glimpse(self, canvas: Canvas, posed: Mesh) -> Glimpse:
+    def brow_tone(self) -> Tensor:
+        """The log colour [3] of the darker half of the brows."""
+        seen = self.view.observation
+        brows = [seen.camera.project(seen.landmarks[each]) for each in (anatomy.RIGHT_BROW, anatomy.LEFT_BROW)]
+        upper, lower = torch.stack(brows).chunk(2, dim=1)
+        tones = sample_image(self.tone, (upper + lower.flip(1)) / 2).flatten(1)
+        return tones[:, tones.sum(0) <= tones.sum(0).median()].mean(1)
+
+    def glimpse(self, texels: Texels, posed: Mesh) -> Glimpse:
         projected = self.view.camera.project(posed.vertices)
-        coarse = spread_over(posed, torch.cat([projected, self.view.facing(posed)], dim=1), canvas.used.shape[1:])[0]
+        coarse = spread_over(posed, torch.cat([projected, self.view.facing(posed)], dim=1), texels.used.shape[1:])[0]
         places, depth, facing = coarse.split([2, 1, 1])
         nearest, person, tone, materials, about, ears, cover = sample_image(
             self._maps, places.permute(1, 2, 0), "zeros"
         ).split([1, 1, 3, 5, 5, 1, 1])
         # The creases of the features are shallow, so they keep the picture's colour even where it only grazes them.
-        _, y, z = canvas.points[:, None]
-        features = canvas.inner.maximum(smoothstep(z, *_FEATURES_M) * (y < _BROWS_M))
+        x, y, z = texels.points[:, None]
+        features = texels.inner.maximum(smoothstep(z, *_FEATURES_M) * (y < _BROWS_M))
         eased = facing.lerp(torch.ones(()), features * smoothstep(facing, -0.5, 0) / 2)
         tolerance = _MARGIN_M * (1 + 1 / eased.clamp_min(0.2) + 2 * features)
         shown = person * smoothstep(depth - nearest, 1.5 * tolerance, tolerance) * (eased > 0)
-        fine = spread_over(posed, projected[:, :2], canvas.size)[0].permute(1, 2, 0)
+        fine = spread_over(posed, projected[:, :2], texels.size)[0].permute(1, 2, 0)
         return Glimpse(
-            _crisp(sample_image(self.view.observation.colour, fine)),
+            _crisp_samples(self.view.observation.colour, fine),
             tone,
             places,
             facing,
             eased,
+            eased.lerp(x.sign() * self.view.camera.to_head[0, 2], texels.ears),
             shown,
             materials,
             about,

@@ -15,6 +15,7 @@ from nerf_diffusion.perception.observation import SIDE_M, Observation, Parts
 
 WORK_SIZE = 448
 _FRONTAL_DEG, _CHIN_M = 12, -0.09
+_HAIRLINE_M = (0.0, 0.1, 0.08)
 
 
 class Masks:
@@ -44,6 +45,11 @@ class Masks:
         opposite = sample_image(seen, camera.project(points * torch.tensor([-1, 1, 1])), "zeros")
         alike = (points[..., 1] > _CHIN_M) & (abs(camera.angles_deg[0]) < _FRONTAL_DEG)
         return seen + opposite * (1 - self.known) * alike
+
+    @cached_property
+    def hairline_hidden(self) -> bool:
+        """Whether the photo ends too low to tell hair from a bald head."""
+        return bool(sample_image(self.known, self._camera.project(torch.tensor([[_HAIRLINE_M]]))) < 0.5)
 
     @cached_property
     def outside_m(self) -> Tensor:

@@ -29,12 +29,13 @@ class Volumes:
     def materials(self, points: Tensor, scalp: Tensor) -> Tensor:
         """The logits at points [3, rows, columns]. Far from the hair's volume, nothing is hair.
 
-        Hair can be too short to have a volume, so against skin it has at least the chance `scalp` [1, rows, columns].
+        Hair can be too short to have a volume, so against skin it has some chance wherever it is usual. `scalp`
+        [1, rows, columns] is how often hair lies there, which is more often than it grows there.
         """
         distance, *logits = sample_volume(torch.cat([self.hair_m, self.logits]), points.permute(1, 2, 0))
         skin, beard, hair, headwear, clothes = logits
         far = _UNLIKELY * smoothstep(distance, REACH_M / 2, REACH_M)
-        grown = skin + scalp[0].logit(1e-4)
+        grown = skin + scalp[0].square().logit(1e-4)
         return torch.stack([skin, beard, (hair - far).maximum(grown), headwear - far, clothes])
 
 
