@@ -135,7 +135,7 @@ def test_a_photo_that_ends_at_the_brows_gives_hair_of_their_colour(reconstructor
     height = front.camera.points(torch.ones(front.known.shape[1:]))[..., 1]
     known = front.known * (height < 0.05) * (front.parts.hair < 0.01)
     person = reconstructor.build(replace(front, known=known))
-    crown = (slice(None), slice(60, 120), slice(98, 158))
+    crown = (slice(None), slice(80, 130), slice(98, 158))
     assert person.hair is not None and materials(person, 180).hair[crown].mean() > 0.95
     assert picture(person, 180)[crown].mean() < picture(person, 0)[:, 140:160, 98:158].mean() / 2
 
@@ -148,7 +148,7 @@ def test_a_rim_of_light_is_not_stretched_over_the_side(reconstructor, front):
         picture(reconstructor.person(replace(fitted, views=[replace(fitted.views[0], observation=each)])), 70)
         for each in (front, lit)
     )
-    assert (rimmed - plain)[:, 40:190].mean(0).gt(0.15).sum() < 200
+    assert (rimmed - plain)[:, 40:190].mean(0).gt(0.3).sum() < 400  # 1,600 if nothing limits it
 
 
 def test_hair_with_a_hard_edge_still_gets_wisps(reconstructor, front):

@@ -1,6 +1,7 @@
 """Fine detail for what no view shows, quilted from patches of the same material that one does.
 
-It is of brightness alone, so it invents no colour. A quilt goes once round the person, so it has no seam behind, and its columns run down from the crown, as hair does.
+It is of brightness alone, so it invents no colour. A quilt goes once round the person, so it has no seam
+behind, and its columns run down from the crown, as hair does.
 """
 
 import math

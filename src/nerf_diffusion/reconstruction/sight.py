@@ -18,6 +18,7 @@ from nerf_diffusion.rendering.interpolation import depth_map
 
 _MARGIN_M = 0.003  # by which a fitted edge may miss the photo's
 _FEATURES_M, _BROWS_M = (0.066, 0.084), 0.04  # forward of the cheeks, and up to the brows
+_RADIUS_M = 0.07
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
 
@@ -30,7 +31,7 @@ class Glimpse:
     places: Tensor  # in the picture
     facing: Tensor  # the cosine to the line of sight
     eased: Tensor  # the same, raised over the features
-    square: Tensor  # the same, but for an ear as a whole, of which a front view shows only slivers
+    square: Tensor  # the same, lowered near the outline and on ears, of which a front view shows only slivers
     shown: Tensor  # 1 where it is neither hidden nor outside the person
     materials: Tensor
     about: Tensor  # the materials within a few millimetres
@@ -67,7 +68,7 @@ class Sight:
         nearest = cv2.erode(self.depth.where(self.depth > 0, self.depth.max())[0].numpy(), _NEIGHBOURS)
         self.person = smoothstep(blur(masks.matte * masks.known, 1), 0.55, 0.95)
         self.tone = log_colour(resize(view.observation.colour, WORK_SIZE))
-        extras = [masks.materials, blur(masks.materials, 2), masks.parts.ears, masks.parts.mask]
+        extras = [masks.materials, blur(masks.materials, 2), masks.parts.ears, masks.parts.mask, masks.outside_m]
         self._maps = torch.cat([torch.from_numpy(nearest)[None], self.person, self.tone, *extras])
 
     def brow_tone(self) -> Tensor:
@@ -82,15 +83,16 @@ class Sight:
         projected = self.view.camera.project(posed.vertices)
         coarse = spread_over(posed, torch.cat([projected, self.view.facing(posed)], dim=1), texels.used.shape[1:])[0]
         places, depth, facing = coarse.split([2, 1, 1])
-        nearest, person, tone, materials, about, ears, cover = sample_image(
+        nearest, person, tone, materials, about, ears, cover, outside_m = sample_image(
             self._maps, places.permute(1, 2, 0), "zeros"
-        ).split([1, 1, 3, 5, 5, 1, 1])
+        ).split([1, 1, 3, 5, 5, 1, 1, 1])
         # The creases of the features are shallow, so they keep the picture's colour even where it only grazes them.
         x, y, z = texels.points[:, None]
         features = texels.inner.maximum(smoothstep(z, *_FEATURES_M) * (y < _BROWS_M))
         eased = facing.lerp(torch.ones(()), features * smoothstep(facing, -0.5, 0) / 2)
         tolerance = _MARGIN_M * (1 + 1 / eased.clamp_min(0.2) + 2 * features)
         shown = person * smoothstep(depth - nearest, 1.5 * tolerance, tolerance) * (eased > 0)
+        rounded = (-2 * outside_m / _RADIUS_M).clamp_min(0).sqrt()  # whatever the mesh says, people are round
         fine = spread_over(posed, projected[:, :2], texels.size)[0].permute(1, 2, 0)
         return Glimpse(
             _crisp_samples(self.view.observation.colour, fine),
@@ -98,7 +100,7 @@ class Sight:
             places,
             facing,
             eased,
-            eased.lerp(x.sign() * self.view.camera.to_head[0, 2], texels.ears),
+            eased.lerp(x.sign() * self.view.camera.to_head[0, 2], texels.ears).minimum(rounded),
             shown,
             materials,
             about,
