@@ -22,9 +22,10 @@ _LANDMARK_ROUNDS, _OUTLINE_ROUNDS = 3, 4
 # Deviations: of what is measured, and then of what is believed beforehand.
 _FEATURE_M, _OVAL_M, _HIDDEN_M, _OUTLINE_M = 0.0006, 0.0016, 0.015, 0.002
 _EXPRESSION, _NEGATIVE_EXPRESSION, _ONE_SIDED_EXPRESSION = 0.2, 0.02, 0.12
-_POSE = (0.1, 0.15, 0.15, 0.05, 1.0, 1.0, 0.3)  # three angles, log scale, the centre, and 1 / distance
+_POSE = (0.1, 0.15, 0.15, 0.05, 1.0, 1.0, 0.15)  # three angles, log scale, the centre, and 1 / distance
 _UNSEEN_EXPRESSIONS = ("mouthClose", "tongueOut", "jawForward", "cheekPuff", "eyeLookIn", "eyeLookOut")
 _STIFF = 1e-3
+_TURNED_M = (0.008, 0.03)  # how far a turn brings a point towards the camera
 _TURNED_AWAY = -0.5  # the cosine to the line of sight at which a landmark is wholly a guess
 
 
@@ -84,6 +85,9 @@ class _Sighting:
         along = F.normalize(oval.roll(1, 0) - oval.roll(-1, 0), dim=1)
         axes[anatomy.OVAL] = torch.stack([along, along.flip(1) * torch.tensor([1, -1])], dim=1)
         spreads[anatomy.OVAL] = torch.tensor([_HIDDEN_M, _OVAL_M])
+        # On the side that is turned to the camera, that outline is no edge but a guess in the middle of a cheek.
+        turned_m = seen.landmarks[anatomy.OVAL, 0] * seen.camera.to_head[0, 2]
+        spreads[anatomy.OVAL, 1] += (_HIDDEN_M - _OVAL_M) * smoothstep(turned_m, *_TURNED_M)
         return axes[self.keys] / spreads[self.keys].lerp(torch.tensor(_HIDDEN_M), 1 - shown[:, None])[..., None]
 
     @property
