@@ -1,54 +1,14 @@
 """Random people as signed distances: warped solids, and haircuts, hats and clothes of our own making."""
 
-from functools import reduce
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.geometry.voxels import SHAPE, VOXEL_M, sample_volumes, voxel_centres
+from nerf_diffusion.geometry.voxels import VOXEL_M, sample_volumes, voxel_centres
 from nerf_diffusion.head.rig import NECK_BASE_M, neck_height, rotated
 from nerf_diffusion.imaging.maps import smoothstep
-
-NOTHING_M = 0.2
-
-
-class Dice:
-    """One draw for each person, shaped to go with volumes [person, z, y, x]."""
-
-    def __init__(self, count: int, random: torch.Generator) -> None:
-        self.count, self.random = count, random
-
-    def uniform(self, low: float, high: float) -> Tensor:
-        return low + (high - low) * torch.rand(self.count, 1, 1, 1, generator=self.random, device=self.random.device)
-
-    def normal(self, *shape: int) -> Tensor:
-        return torch.randn(self.count, *(shape or (1, 1, 1)), generator=self.random, device=self.random.device)
-
-    def chance(self, share: float) -> Tensor:
-        return self.uniform(0, 1) < share
-
-    def pick(self, among: Tensor) -> Tensor:
-        return among[(self.uniform(0, len(among) - 0.001)).long().flatten()].float()
-
-    def lumps(self, cells: int, channels: int = 1) -> Tensor:
-        """Smooth unit noise [person, z, y, x, channel]."""
-        coarse = F.interpolate(self.normal(channels, cells, cells, cells), scale_factor=2, mode="trilinear")
-        return 2 * F.interpolate(coarse, SHAPE, mode="trilinear").movedim(1, -1)
-
-
-def _maybe(present: Tensor, distance: Tensor) -> Tensor:
-    return distance.where(present, NOTHING_M)
-
-
-def _blended(first: Tensor, second: Tensor, width: float) -> Tensor:
-    """A union with a rounded crease."""
-    return first.minimum(second) - (width - (first - second).abs()).clamp_min(0) ** 2 / (4 * width)
-
-
-def _ellipsoid(*offsets_and_radii: tuple[Tensor, Tensor]) -> Tensor:
-    squares = reduce(torch.add, ((offset / radius) ** 2 for offset, radius in offsets_and_radii))
-    return (squares.sqrt() - 1) * reduce(torch.minimum, (radius for _, radius in offsets_and_radii))
+from recipes.head.hats import Hats
+from recipes.head.shapes import Dice, blended, ellipsoid, maybe
 
 
 class Figures:
@@ -91,23 +51,23 @@ class Figures:
         """What hangs from the crown all round, and the same with only the face and the chest left open."""
         thickness = dice.uniform(0.08, 0.22) ** 2
         flare = (0.03 - self.y).clamp(0, 0.14) * dice.uniform(-0.1, 0.3)
-        column = _ellipsoid((self.x, 0.074 + thickness + flare), (self.z + 0.012, 0.078 + thickness + flare / 2))
-        whole = _blended(self.head - thickness * dice.uniform(0.6, 1), column.maximum(self.y - 0.03), 0.02)
+        column = ellipsoid((self.x, 0.074 + thickness + flare), (self.z + 0.012, 0.078 + thickness + flare / 2))
+        whole = blended(self.head - thickness * dice.uniform(0.6, 1), column.maximum(self.y - 0.03), 0.02)
         on_body = (
             (body - dice.uniform(0.012, 0.03)).maximum(self.x.abs() - 0.085 - thickness - flare).maximum(self.y + 0.08)
         )
-        whole = _blended(whole, on_body, 0.03)
+        whole = blended(whole, on_body, 0.03)
         parting = self.x - dice.normal() * 0.008
-        arch = _ellipsoid((parting, dice.uniform(0.055, 0.074)), (self.y.clamp_min(0), dice.uniform(0.06, 0.1)))
-        opening = _blended(
+        arch = ellipsoid((parting, dice.uniform(0.055, 0.074)), (self.y.clamp_min(0), dice.uniform(0.06, 0.1)))
+        opening = blended(
             arch.maximum(dice.uniform(-0.04, 0.01) - self.z), (0.075 - self.z).maximum(self.y - 0.05), 0.02
         )
         behind = dice.chance(0.35).where(self.x > 0, dice.chance(0.35))
         opening = opening.minimum(
-            _maybe(behind, (dice.uniform(-0.04, -0.01) - self.z).maximum(self.y - dice.uniform(-0.08, 0.04)))
+            maybe(behind, (dice.uniform(-0.04, -0.01) - self.z).maximum(self.y - dice.uniform(-0.08, 0.04)))
         )
         ends = self.y - dice.uniform(-0.34, -0.05) + 0.012 * dice.lumps(8)[..., 0]
-        return whole, -_blended(_blended(-whole, opening, 0.03), ends, 0.03)
+        return whole, -blended(blended(-whole, opening, 0.03), ends, 0.03)
 
     def _knot(self, dice: Dice) -> Tensor:
         """A bun on the crown or behind it, or a ponytail."""
@@ -115,9 +75,9 @@ class Figures:
         angle = dice.uniform(0.3, 0.7).where(high, dice.uniform(1, 1.9))
         out = 0.105 + 0.015 * high + 0.7 * radius
         x, y, z = self.x - 0.006 * dice.normal(), self.y - 0.03 - out * angle.cos(), self.z + out * angle.sin()
-        bun = _ellipsoid((x, radius * dice.uniform(1, 1.25)), (y, radius), (z, radius))
+        bun = ellipsoid((x, radius * dice.uniform(1, 1.25)), (y, radius), (z, radius))
         length = dice.uniform(0.06, 0.12)
-        tail = _ellipsoid((x, 0.7 * radius), (y + 0.8 * length, length), (z, 0.6 * radius))
+        tail = ellipsoid((x, 0.7 * radius), (y + 0.8 * length, length), (z, 0.6 * radius))
         return bun.where(high | dice.chance(0.6), tail)
 
     def _hair(self, dice: Dice, draped: Tensor) -> Tensor:
@@ -126,35 +86,10 @@ class Figures:
         hair = self._worn("hair", dice, dice.uniform(-0.5, 0.45)).maximum(dice.uniform(-0.7, -0.06) - self.y)
         hair = hair.minimum((self.head - 0.003).maximum(self._below_hairline(dice) + 0.008))  # cards leave gaps
         hair = short.where(dice.chance(0.45), draped.where(dice.chance(0.45), hair))
-        hair = _blended(short, self._knot(dice), 0.008).where(tied, hair)
-        return _maybe(
+        hair = blended(short, self._knot(dice), 0.008).where(tied, hair)
+        return maybe(
             dice.chance(0.95), hair + dice.uniform(0, 0.004) * dice.lumps(14)[..., 0] * smoothstep(self.head, 0, 0.02)
         )
-
-    def _cap(self, dice: Dice, above: Tensor) -> Tensor:
-        """A low crown, and a peak whose sides curve down."""
-        slack = dice.uniform(0.007, 0.014)
-        panel = _ellipsoid((self.x, 0.065 + slack), (above, dice.uniform(0.06, 0.085)), (self.z - 0.035, 0.062 + slack))
-        reach = _ellipsoid((self.x, dice.uniform(0.085, 0.098)), (self.z - 0.085, dice.uniform(0.082, 0.098)))
-        ahead = (self.z - 0.06).clamp_min(0)
-        droop = ahead * dice.uniform(0.1, 0.45) + dice.uniform(1.5, 4.5) * self.x**2 * smoothstep(ahead, 0, 0.04)
-        peak = ((above + droop).abs() - 0.006).maximum(reach).maximum(0.03 - self.z)
-        return _blended(self.head - slack, panel, 0.015).maximum(-above).minimum(peak)
-
-    def _brimmed(self, dice: Dice, above: Tensor) -> Tensor:
-        slack = dice.uniform(0.006, 0.016)
-        girth = _ellipsoid((self.x, 0.078 + slack), (self.z - 0.003, 0.097 + slack))
-        tube = -_blended(-girth - above * dice.uniform(0, 0.2), dice.uniform(0.09, 0.16) - above, 0.025)
-        crown = (self.head - slack).minimum(_maybe(dice.chance(0.7), tube))
-        droop = girth.clamp_min(0) * (dice.uniform(0, 0.45) - dice.uniform(0, 0.7) * self.around.sin() ** 2)
-        brim = ((above + droop).abs() - 0.006).maximum(girth - dice.uniform(0.035, 0.11))
-        return crown.maximum(-above).minimum(brim)
-
-    def _beanie(self, dice: Dice, above: Tensor) -> Tensor:
-        """Or, at its fullest, a turban."""
-        slack = dice.uniform(0.008, 0.018) + above.clamp_min(0) * dice.uniform(0.25, 0.65) ** 2
-        cuff = dice.uniform(0, 0.008) * smoothstep(above, 0.06, 0.045)
-        return (self.head - slack - cuff + 0.002 * dice.lumps(8)[..., 0]).maximum(-above)
 
     def _headwear(self, dice: Dice, hair: Tensor, drape: Tensor) -> tuple[Tensor, Tensor]:
         """With the hair that is left."""
@@ -162,30 +97,31 @@ class Figures:
         tilt = dice.uniform(0.05, 0.25).where(capped | brimmed, dice.uniform(0.2, 0.5))
         band = dice.uniform(0.042, 0.07).where(capped | brimmed, dice.uniform(0.02, 0.05))
         above = self.y - band - tilt * self.z - 0.04 * dice.normal() * self.x
-        hat = self._cap(dice, above).where(capped, self._brimmed(dice, above).where(brimmed, self._beanie(dice, above)))
+        hats = Hats(self.head, self.x, self.z, self.around)
+        hat = hats.cap(dice, above).where(capped, hats.brimmed(dice, above).where(brimmed, hats.beanie(dice, above)))
         hat = hat.where(dice.chance(0.85), self._worn("hats", dice, dice.uniform(-0.3, 0.2)))
         hatted, veiled, loose = dice.chance(0.25), dice.chance(0.06), dice.chance(0.4) * dice.uniform(0.01, 0.03)
-        face = _ellipsoid(
+        face = ellipsoid(
             (self.x, dice.uniform(0.058, 0.072) + loose / 2), (self.y + 0.012, dice.uniform(0.078, 0.098) + loose)
         ).maximum(0.03 - self.z)
         hair = hair.maximum(above - 0.005).where(hatted, hair)
-        under_hood = _maybe(loose > 0, (self.head - 0.004).maximum(self._below_hairline(dice)))
-        return (drape - loose / 3).maximum(-face).where(veiled, _maybe(hatted, hat)), under_hood.where(veiled, hair)
+        under_hood = maybe(loose > 0, (self.head - 0.004).maximum(self._below_hairline(dice)))
+        return (drape - loose / 3).maximum(-face).where(veiled, maybe(hatted, hat)), under_hood.where(veiled, hair)
 
     def _beard(self, dice: Dice) -> Tensor:
         """Full, up to the ears, or only about the mouth."""
         length = dice.uniform(0, 0.28) ** 2
         line = self.y + dice.uniform(0.025, 0.045) - 9 * (self.x.abs() - 0.015).clamp_min(0) ** 2
         cheeks = line.maximum(0.008 - self.z).maximum(-0.085 - self.neck)
-        hanging = _ellipsoid(
+        hanging = ellipsoid(
             (self.x, 0.03 + length / 3), (self.y + 0.075, 0.01 + length), (self.z - 0.066, 0.022 + length / 8)
         )
-        beard = _blended(self.head - 0.002 - length / 7, hanging, 0.02).maximum(
+        beard = blended(self.head - 0.002 - length / 7, hanging, 0.02).maximum(
             cheeks.minimum(hanging.maximum(self.y + 0.06))
         )
-        mouth = _ellipsoid((self.x, dice.uniform(0.022, 0.034)), (self.y + 0.05, dice.uniform(0.008, 0.018)))
-        goatee = _maybe(dice.chance(0.3), dice.uniform(0.03, 0.045) - self.x.abs())
-        return _maybe(dice.chance(0.27), beard.maximum(-mouth).maximum(-goatee))
+        mouth = ellipsoid((self.x, dice.uniform(0.022, 0.034)), (self.y + 0.05, dice.uniform(0.008, 0.018)))
+        goatee = maybe(dice.chance(0.3), dice.uniform(0.03, 0.045) - self.x.abs())
+        return maybe(dice.chance(0.27), beard.maximum(-mouth).maximum(-goatee))
 
     def _body(self, dice: Dice) -> Tensor:
         """The models are slim and stand to attention, while people carry weight and round their backs."""
@@ -201,18 +137,18 @@ class Figures:
         clothes = (
             body - dice.uniform(0.002, 0.012) - collared * dice.uniform(0, 0.012) * smoothstep(self.neck, -0.16, -0.12)
         )
-        roll = _ellipsoid(
+        roll = ellipsoid(
             (self.x, dice.uniform(0.08, 0.12)),
             (self.neck + 0.135, dice.uniform(0.03, 0.05)),
             (self.z + 0.04, dice.uniform(0.08, 0.11)),
         )
         above = (self.neck - top).minimum(dice.uniform(0.085, 0.11) - self.x.abs()).maximum(self.neck + 0.075)
-        clothes = _blended(clothes.maximum(above), _maybe(dice.chance(0.13), roll), 0.02)
+        clothes = blended(clothes.maximum(above), maybe(dice.chance(0.13), roll), 0.02)
         width, depth = dice.uniform(0.04, 0.075) + ~collared * dice.uniform(0, 0.035), dice.uniform(0.02, 0.14)
         cut = (depth * ((self.x.abs() / width) ** dice.uniform(1, 3) - 1) - self.y - 0.125).clamp_max(0.05) / 2
-        clothes = clothes.maximum(-_maybe(dice.chance(0.85), cut.maximum(-0.03 - self.z)))
+        clothes = clothes.maximum(-maybe(dice.chance(0.85), cut.maximum(-0.03 - self.z)))
         sleeveless = (self.x.abs() - dice.uniform(0.1, 0.14)).where(dice.chance(0.1), -1)
-        return _maybe(dice.chance(0.95), clothes.maximum(sleeveless))
+        return maybe(dice.chance(0.95), clothes.maximum(sleeveless))
 
     def _warp(self, dice: Dice) -> Tensor:
         """Where each voxel comes from: another build, slope of shoulder and length of neck."""
@@ -233,7 +169,7 @@ class Figures:
         body = self._body(dice)
         drape, draped = self._drape(dice, body)
         headwear, hair = self._headwear(dice, self._hair(dice, draped), drape)
-        ears = _ellipsoid(
+        ears = ellipsoid(
             (self.x.abs() - 0.072, dice.uniform(0.01, 0.022)),
             (self.y - 0.002, dice.uniform(0.026, 0.034)),
             (self.z + 0.002, dice.uniform(0.012, 0.016)),

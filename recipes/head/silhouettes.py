@@ -9,7 +9,7 @@ from nerf_diffusion.head.rig import body_share, posed, rotated
 from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.perception.observation import SIDE_M
 from nerf_diffusion.reconstruction.volume_network import MASK_SIZE, Silhouettes
-from recipes.head.figures import Dice
+from recipes.head.shapes import Dice
 
 _DEPTHS, _DEPTH_M = 60, 0.22
 _PRECEDENCE_M = (0.0, 0.003, 0.004, 0.005, 0.0035)  # which material shows where several meet

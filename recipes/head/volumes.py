@@ -16,7 +16,8 @@ from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.reconstruction.volume_network import REACH_M, Silhouettes, VolumeNetwork
 from nerf_diffusion.storage import write_tensors
 from recipes.fitting import fit
-from recipes.head.figures import Dice, Figures
+from recipes.head.figures import Figures
+from recipes.head.shapes import Dice
 from recipes.head.silhouettes import materials, photograph
 from recipes.workshop import Workshop
 
