@@ -12,8 +12,9 @@ from nerf_diffusion.diffusion.compact.vocabulary import EDITS
 from nerf_diffusion.editing.baked import bake
 from nerf_diffusion.editing.sampling import SubjectSampler
 from nerf_diffusion.editing.settings import MOST_GUIDANCE, Settings
+from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.cells import CELL_CHANNELS
-from nerf_diffusion.rendering.interpolation import sample_view
+from nerf_diffusion.rendering.interpolation import sample_view, texel_points
 from nerf_diffusion.rendering.raster import draw
 
 SIZE = 512
@@ -75,6 +76,14 @@ def test_the_monkey_has_a_muzzle_and_the_skull_has_sockets(person):
     lip, eye = person.near(person.landmarks[LOWER_LIP]), person.near(person.landmarks[EYE])
     assert (plain.depth - monkey.depth)[lip].mean() > 0.012
     assert (skull.depth - plain.depth)[eye].mean() > 0.005 and skull.rgba[eye][..., :3].mean() < 30
+
+
+def test_the_skull_ends_at_the_jaw(person):
+    plain, skull = person.edited("").solid, person.edited("skull").solid
+    points, chin = texel_points(plain.mesh, plain.texture.shape[1:]), person.landmarks[anatomy.CHIN]
+    x, y, z = (points - chin).unbind(-1)
+    bone, middle = skull.texture[:3].mean(0) > plain.texture[:3].mean(0) + 0.12, (x.abs() < 0.012) & (y < 0.012)
+    assert bone[middle & (z > 0.003)].float().mean() > 0.5 and not bone[middle & (z < -0.008)].any()
 
 
 def test_edits_combine(person):

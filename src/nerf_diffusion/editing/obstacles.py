@@ -18,6 +18,7 @@ from nerf_diffusion.head.regions import LEAST_HAIR_M2
 from nerf_diffusion.imaging.maps import sample_image
 from nerf_diffusion.prompts.look import OWN, Edit, Look
 from nerf_diffusion.prompts.phrasing import phrases
+from nerf_diffusion.rendering.interpolation import sample_view
 
 _CHEEKS, _EYES = anatomy.RIGHT_CHEEK + anatomy.LEFT_CHEEK, anatomy.RIGHT_EYE + anatomy.LEFT_EYE
 _PLACES = {
@@ -50,6 +51,15 @@ class _Showing:
         return bool(sample_image(hidden, places).mean() > _MOST_COVERED)
 
     @cached_property
+    def lens_opacity(self) -> float:
+        """Before the eyes."""
+        if (glasses := self._person.glasses) is None:
+            return 0
+        camera = self._front.camera
+        opacity = sample_view([glasses.mesh], [glasses.texture[3:]], camera, self._front.pixel_m2.shape[-1])[0]
+        return float(sample_image(opacity, camera.project(self._person.landmarks[_EYES])[None]).mean())
+
+    @cached_property
     def beard_m2(self) -> Tensor:
         return self._front.pixel_m2[self._front.of({"skin": beard_share(well_lit(self._person))})[0] > 0.5].sum()
 
@@ -67,6 +77,8 @@ def _causes(person: Person, look: Look, slot: str, edit: Edit) -> Iterator[str]:
         slot in _UNDER_A_NEW_FACE or own_beard or (slot, face.kind) == ("eyes", "skull")
     ):
         yield f"The {face.kind} covers the {place}, so {{}}."
+    if slot in ("eyes", "liner") and not look.get("glasses") and showing.lens_opacity > _MOST_COVERED:
+        yield "Dark glasses cover the eyes, so {}."
     if slot == "hair colour" and showing.hair_m2 < LEAST_HAIR_M2 and not look.get("haircut"):
         yield "Too little hair shows, so {}: the head is bald or covered."
     if slot == "clothes" and showing.cloth_m2 < _LEAST_CLOTH_M2:

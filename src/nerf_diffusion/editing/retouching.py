@@ -40,7 +40,7 @@ _DEVELOPED_TEXEL_MM = 0.55  # a finer texture is developed at this size, and the
 _SHARPNESS = 4
 _ZOOM = 2  # so that a latent's pixels do not show as facets
 _LEAST_SHIFT_MM = 0.3
-_UNDER_JAW_MM, _JAW_ENDS = 2, (0.6, 2.0)  # radians about the mouth, from the chin
+_UNDER_JAW_MM, _JAW_ENDS = 4, (0.6, 2.0)  # radians about the mouth, from the chin
 
 
 def retouched(surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmarks: Tensor | None) -> Surface:

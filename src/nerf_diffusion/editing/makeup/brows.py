@@ -16,12 +16,12 @@ from nerf_diffusion.prompts.look import NONE, Edit
 from nerf_diffusion.seeds import generator
 
 BROWS = (anatomy.RIGHT_BROW, anatomy.LEFT_BROW)
-_STRETCH = {"thicker": 1.4, "thinner": 0.55}
+_STRETCH = {"thicker": 1.3, "thinner": 0.55}
 _MARGIN_MM = 4.5  # how far hairs may stray from the landmarks
 _GRAIN_FROM_MM = 16  # the forehead, so far up, lends its pores
 _HAIRS, _HAIR_MM = 170, 4.0
 _BROWN = torch.tensor([0.85, 1.0, 1.1])[:, None, None]  # what a hair takes from log colour
-_SHADED = 0.85  # brows look darker than hair of the same colour
+_SHADED = 0.72  # brows look darker than hair of the same colour
 _LEAST_DEPTH = 0.55  # of tone: a fainter brow has too few hairs of its own
 
 
@@ -78,7 +78,7 @@ def restyle_brows(painting: Painting, edit: Edit) -> None:
     if edit.colour is None:
         absorbed = (log_colour(bare) - log_colour(colour)) * region
         if stretch > 1:
-            absorbed = absorbed * stretch**0.3 + _BROWN * drawn * (0.15 + 0.5 * lacking)
+            absorbed = absorbed * stretch**lacking + _BROWN * drawn * (0.15 + 0.5 * lacking)
         absorbed = _stretched(absorbed, face, middles, stretch) * clear_of_eyes
         painting.paint(bare, region)
         painting.tint(-absorbed * (1 + BLACK_LEVEL / smooth.clamp_min(0.1)))
@@ -88,6 +88,6 @@ def restyle_brows(painting: Painting, edit: Edit) -> None:
     )
     density = 1 - (1 - density) * (1 - drawn * (0.2 + 0.5 * lacking))
     wanted = _SHADED * at_strength(own, torch.tensor(edit.colour), 1 if edit.kind in _STRETCH else edit.strength)
-    tones = 0.8 * grain + 0.35 * (drawn - 0.5) * (tone_of(wanted) - tone_of(own)).clamp(0, 1)
+    tones = grain + 0.45 * (drawn - 0.5) * (tone_of(wanted) - tone_of(own)).clamp(0.6, 1)
     painting.paint(bare, region * smoothstep(inside_mm, -_MARGIN_MM, -1) * smoothstep(depth, 0, 0.15))
-    painting.paint(Ramp(wanted, tones[inside_mm > -1])(tones), 0.85 * density * clear_of_eyes)
+    painting.paint(Ramp(wanted, tones[inside_mm > -1])(tones), 0.92 * density * clear_of_eyes)

@@ -1,21 +1,24 @@
 """Lipstick, eyeshadow, blush and freckles. The sampler's fields say where each goes, and its colour is set here."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.editing.makeup.face import PIXEL_MM, SIZE, Painting
 from nerf_diffusion.editing.makeup.mouth import teeth
 from nerf_diffusion.head import anatomy
-from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, resize, sample_image, smoothstep
+from nerf_diffusion.imaging.maps import blur, enlarged, luminance, masked_blur, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.shading import Ramp, chroma_of, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import Edit
 from nerf_diffusion.seeds import generator
 
-_RED_LIPS, _SMOKY, _ROSY = (0.6, 0.1, 0.14), (0.24, 0.16, 0.17), (0.85, 0.4, 0.45)
+_RED_LIPS, _SMOKY, _ROSY = (0.6, 0.1, 0.14), (0.24, 0.16, 0.17), (0.85, 0.4, 0.42)
 _BARE_LIPS = 0.14  # the share of their own colour that shows through lipstick
 _LIP_LINES_MM, _CREASES, _GLOSS = 2.0, 1.3, 0.4
 _OWN_LIGHTNESS = 0.4  # the share of it that shows through powder
-_MOST_FLUSH = 0.1  # the length of the change of chroma
+_FLUSH, _NAMED = 0.3, 1.6  # a share of the skin's own chroma, and how much more of a colour that is asked for by name
+_FLUSH_RANGE, _RICHER, _DEEPER = (0.08, 0.14), 0.07, 0.03  # changes of log colour
+_SHEER = 0.25  # the share of the lid that shows through eyeshadow
 _MELANIN = torch.tensor([0.28, 0.45, 0.6])[:, None, None]  # what a freckle takes from log colour
 _FRECKLES = ((0.3, 0.13), (0.5, 0.03), (0.8, 0.004))  # the radius in mm, and how many lie on each mm²
 
@@ -53,7 +56,9 @@ def eyeshadow(painting: Painting, edit: Edit, field: Tensor) -> None:
     usual, wanted = tone[core].mean(), torch.tensor(edit.colour or _SMOKY)
     # Powder is thin, so the lid's own lightness shows through it.
     wanted = wanted * (_OWN_LIGHTNESS * (usual - tone_of(wanted))).exp()
-    painting.paint(Ramp(wanted, tone[core] - usual)(tone - usual), cover * (1 - 0.25**edit.strength))
+    lid = weighted_mean(colour, cover)
+    wanted = (wanted - _SHEER * (lid - luminance(lid))).clamp(0, 1)  # so that the lid's own hue is cancelled
+    painting.paint(Ramp(wanted, tone[core] - usual)(tone - usual), cover * (1 - _SHEER**edit.strength))
 
 
 def blush(painting: Painting, edit: Edit, field: Tensor) -> None:
@@ -65,9 +70,14 @@ def blush(painting: Painting, edit: Edit, field: Tensor) -> None:
     stroke = torch.cat([outward, torch.full_like(outward, -0.45)], -1) / PIXEL_MM
     swept = sum(sample_image(spots, (places - mm * stroke) / SIZE) for mm in (-4, 4, 12, 20))
     cover = enlarged(_peaked(blur(swept, 1.5)), (SIZE, SIZE)) * smoothstep(face.in_eyes_mm, -2, -10)
-    skin = weighted_mean(painting.colour, cover * face.skin)
-    flush = chroma_of(torch.tensor(edit.colour or _ROSY)) - chroma_of(skin) * 0.8
-    flush = flush * _MOST_FLUSH / flush.norm().clamp_min(_MOST_FLUSH) - 0.025
+    skin, named = (
+        chroma_of(weighted_mean(painting.colour, cover * face.skin)),
+        chroma_of(torch.tensor(edit.colour or _ROSY)),
+    )
+    # Blush is sheer: it turns the skin's hue towards its own, and hardly makes it more vivid.
+    flush = F.normalize(named, dim=0) * (skin.norm() + _RICHER) - skin
+    most = (_FLUSH * skin.norm()).clamp(*_FLUSH_RANGE) * (1 if edit.colour is None else _NAMED)
+    flush = flush * most / flush.norm().clamp_min(most) - _DEEPER
     painting.tint(flush[:, None, None] * cover * edit.strength)
 
 

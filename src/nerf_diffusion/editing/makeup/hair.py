@@ -21,11 +21,11 @@ from nerf_diffusion.prompts.look import Edit
 TAILS = (0.05, 0.5, 0.95)
 _REAL_HAIR = np.array(
     [
-        [0.08, 0.089, 0.094, 0.37, 0.78],
-        [0.18, 0.097, 0.108, 0.66, 0.82],
-        [0.35, 0.062, 0.078, 0.77, 0.56],
-        [0.55, 0.044, 0.061, 0.79, 0.36],
-        [0.68, 0.038, 0.044, 0.51, 0.23],
+        [0.08, 0.092, 0.096, 0.40, 0.79],
+        [0.18, 0.093, 0.106, 0.64, 0.85],
+        [0.34, 0.062, 0.079, 0.74, 0.56],
+        [0.54, 0.044, 0.062, 0.81, 0.38],
+        [0.65, 0.035, 0.044, 0.51, 0.23],
     ]
 )
 """Medians over training portraits, from `recipes.edits.hair_tones`. By mean luminance: the deviation of tone in strands

@@ -10,7 +10,7 @@ from nerf_diffusion.imaging.shading import chroma_of, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import Edit
 
 _LEAST_GAP_MM = 1.0  # half the height of a mouth that is open
-_ENAMEL = torch.tensor([0.025, 0.0, -0.06])  # the chroma of the whitest that looks real
+_ENAMEL = torch.tensor([0.04, -0.01, -0.055])  # the chroma of the whitest that looks real
 
 
 def teeth(face: Face) -> Tensor:
@@ -27,6 +27,6 @@ def teeth(face: Face) -> Tensor:
 
 def whiten(painting: Painting, edit: Edit) -> None:
     cover, colour = teeth(painting.face), painting.colour
-    stain = (chroma_of(colour) - _ENAMEL[:, None, None]) * (1 - 0.3**edit.strength)
-    lift = 0.22 * edit.strength * smoothstep(colour.amax(0, keepdim=True), 1.05, 0.6)
+    stain = (chroma_of(colour) - _ENAMEL[:, None, None]) * (1 - 0.2**edit.strength)
+    lift = 0.27 * edit.strength * smoothstep(colour.amax(0, keepdim=True), 1.05, 0.6)
     painting.tint(cover * (lift - blur(stain, 1)))

@@ -1,21 +1,24 @@
 """Tan, pale or stain all the skin."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
 from nerf_diffusion.editing.makeup.face import Face
 from nerf_diffusion.editing.makeup.mouth import teeth
-from nerf_diffusion.editing.makeup.sheet import Sheet, own_parts, scaled, with_parts
+from nerf_diffusion.editing.makeup.sheet import Sheet, own_parts, with_parts
 from nerf_diffusion.editing.makeup.strength import at_strength
 from nerf_diffusion.editing.transfer import SKIN, material_shares
 from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.maps import enlarged, smoothstep
-from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour, relit
+from nerf_diffusion.imaging.retouch import log_colour, relit, rolled_off
 from nerf_diffusion.imaging.shading import chroma_of, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import Edit
 
 _OWN_LIGHTNESS = 0.5  # the share of it that shows through a stain
+_PALLOR = 0.7  # all that the sampler gives looks overexposed
 _EVENED, _MATT = 0.8, 0.35
 
 
@@ -26,7 +29,7 @@ def washed_skin(person: Person, face: Face, edit: Edit, wash: Extrapolation) -> 
     def change(sheet: Sheet) -> Tensor:
         washed = sheet.at_texels(wash)
         if edit.colour is None:
-            return washed * edit.strength
+            return washed * edit.strength * (_PALLOR if edit.kind == "pale" else 1)
         named = torch.tensor(edit.colour)
         stain = relit(named, _OWN_LIGHTNESS * (tone_of(own) - tone_of(named))).clamp(0, 1)
         usual = wash(face.points[::8, ::8][face.skin[0, ::8, ::8] >= face.skin.max() / 2]).mean(1)
@@ -45,6 +48,7 @@ def washed_skin(person: Person, face: Face, edit: Edit, wash: Extrapolation) -> 
         cover = enlarged(smoothstep(sheet.matte(skin)[0], 0, 0.7), size)
         if name == "skin":
             cover = cover * (1 - face.on_texture(torch.maximum(openings, teeth(face))))
-        factor = (enlarged(change(sheet), size) * cover).exp_()
-        washed[name] = scaled(part, factor, (factor - 1) * BLACK_LEVEL)
+        log_gain = enlarged(change(sheet), size) * cover
+        colour, alpha = part.texture.split([3, 1])
+        washed[name] = replace(part, texture=torch.cat([rolled_off(relit(colour, log_gain), colour), alpha]))
     return with_parts(person, washed)
