@@ -1,8 +1,8 @@
 """Whether a named colour comes out in its own hue, and whether the rest of the person stays as it was.
 
-python benchmarks/colours.py SUBJECT.safetensors... [--sheet sheet.jpg]
+python benchmarks/colours.py PHOTO... [--sheet sheet.jpg]
 
-With no files it measures seeds 0 to 7. Each edit is seen from the front at 512 px.
+With no photos it measures seeds 0 to 7. Each edit is seen from the front at 512 px.
 """
 
 import argparse
@@ -111,12 +111,12 @@ def main() -> None:
     from nerf_diffusion.metrics.identity import Embedder
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("subjects", nargs="*", type=Path)
+    parser.add_argument("photos", nargs="*", type=Path)
     parser.add_argument("--sheet", type=Path, help="Also save every picture, a row for each person.")
     options, studio, embedder = parser.parse_args(), nd.Studio(), Embedder()
     hues, strays, distances, rows = defaultdict(list), defaultdict(list), defaultdict(list), []
     prompts = [f"{colour} {thing}" for thing, colours in COLOURS.items() for colour in colours]
-    for subject in map(studio.from_file, options.subjects) if options.subjects else map(studio.from_seed, range(8)):
+    for subject in map(studio.from_photo, options.photos) if options.photos else map(studio.from_seed, range(8)):
         plain = Comparison(studio.edit(subject).person)
         who, row = embedder.sight(plain.before).embedding, []
         for prompt in dict.fromkeys([*prompts, *MAKEUP]):

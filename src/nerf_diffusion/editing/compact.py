@@ -25,11 +25,13 @@ from nerf_diffusion.priors.base import Subject
 from nerf_diffusion.progress import Progress, silent
 from nerf_diffusion.prompts.look import Edit, Look
 
+_REUSE = 2  # the fields hardly change from step to step
+
 
 @torch.no_grad()
 def edited_person(model: Model, subject: Subject, settings: Settings, progress: Progress = silent) -> Person:
     """With all that `outcome` does not skip, but for an expression, which is the rig's. Only for `edits_person`."""
-    settings = settled(model, settings)
+    settings = replace(settled(model, settings), reuse=settings.reuse or _REUSE)
     original, look = person_of(model, subject.code), outcome(model, subject.code, settings.prompt).look
     if not look.edits:
         return original

@@ -33,7 +33,7 @@ _PLACES = {
 _OF_THE_EYES = ("wink", "eyes closed")
 _UNDER_A_NEW_FACE = ("brows", "teeth")
 _MOST_COVERED = 0.7
-_LEAST_CLOTH_M2, _LEAST_BEARD_M2, _LEAST_TEETH_MM2, _LEAST_EYE_MM = 0.001, 0.0002, 8, 1.2
+_LEAST_CLOTH_M2, _LEAST_BEARD_M2, _LEAST_TEETH_MM2, _LEAST_EYE_MM = 0.001, 0.0006, 8, 1.2
 
 
 class _Showing:

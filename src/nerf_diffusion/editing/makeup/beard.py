@@ -45,11 +45,12 @@ def beard_share(person: Person) -> Tensor:
     red, _, blue = chroma_of(colour).split(1)
     maps = torch.cat([tone_of(colour), red - blue, roughness])
     cheek_tone, cheek_warmth, cheek_roughness = weighted_mean(maps, bare)
-    darker, greyer = cheek_tone - maps[:1], 1 - maps[1:2] / cheek_warmth.clamp_min(0.1)
+    darker, greyer = cheek_tone - maps[:1], (cheek_warmth - maps[1:2]) / cheek_warmth.clamp_min(0.1)
     # A shadow is as dark as a beard, but it is smooth, and warmer than the cheeks.
-    unlike = torch.maximum(smoothstep(greyer, 0.1, 0.55), smoothstep(darker, 0.2, 0.9) * smoothstep(greyer, -0.3, 0.1))
     rough = smoothstep(roughness / cheek_roughness.clamp_min(0.005), 0.7, 2)
-    share = blur(unlike * (0.65 + 0.35 * rough), 1) * _beard_zone(person.landmarks, sheet.points) * sheet.shares[SKIN]
+    grey = smoothstep(greyer, 0.1, 0.55) * (0.5 + 0.5 * rough)
+    dark = smoothstep(darker, 0.2, 0.9) * smoothstep(greyer, -0.3, 0.1) * rough
+    share = blur(torch.maximum(grey, dark), 1) * _beard_zone(person.landmarks, sheet.points) * sheet.shares[SKIN]
     return enlarged(share, sheet.fine)
 
 
@@ -61,4 +62,4 @@ def dyed_beard(skin: Part, share: Tensor, edit: Edit) -> Part:
     smooth = blur(tone, _BRISTLES_MM / pixel_mm)
     tones = _OWN_LIGHT * (smooth - smooth[thick].mean()).clamp_max(0.3) + (tone - smooth).clamp(-0.7, 0.4)
     # A beard lies in the shade of the face, so it looks darker than hair of the same colour.
-    return painted(skin, Ramp(wanted * _SHADED, tones[thick])(tones), _OPACITY * share)
+    return painted(skin, Ramp(wanted * _SHADED, tones[thick])(tones), _OPACITY * smoothstep(share, 0.05, 0.8))

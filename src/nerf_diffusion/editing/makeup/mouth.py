@@ -28,5 +28,5 @@ def teeth(face: Face) -> Tensor:
 def whiten(painting: Painting, edit: Edit) -> None:
     cover, colour = teeth(painting.face), painting.colour
     stain = (chroma_of(colour) - _ENAMEL[:, None, None]) * (1 - 0.2**edit.strength)
-    lift = 0.27 * edit.strength * smoothstep(colour.amax(0, keepdim=True), 1.05, 0.6)
+    lift = 0.27 * edit.strength**0.6 * smoothstep(colour.amax(0, keepdim=True), 1.05, 0.6)
     painting.tint(cover * (lift - blur(stain, 1)))

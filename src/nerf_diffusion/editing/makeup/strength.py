@@ -5,7 +5,7 @@ from torch import Tensor
 from nerf_diffusion.imaging.retouch import relit
 from nerf_diffusion.imaging.shading import chroma_of, tone_of
 
-_PAST_THE_COLOUR = 0.5, 0.25  # for each unit of strength above 1: more chroma, and more of the change in tone
+_PAST_THE_COLOUR = 0.5, 0.12  # for each unit of strength above 1: more chroma, and more of the change in tone
 
 
 def at_strength(own: Tensor, named: Tensor, strength: float) -> Tensor:
