@@ -1,6 +1,7 @@
 """Edit people as if their photo were well exposed, and then give them its light back."""
 
 from dataclasses import replace
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -48,7 +49,7 @@ def lit(person: Person, light: Tensor) -> Person:
     def scaled(part: Part) -> Part:
         return replace(part, texture=part.texture * F.pad(light, (0, 1), value=1)[:, None, None])
 
-    parts = {name: scaled(part) for name in PARTS if (part := getattr(person, name))}
+    parts: dict[str, Any] = {name: scaled(part) for name in PARTS if (part := getattr(person, name))}
     return replace(person, **parts, worn={name: scaled(part) for name, part in person.worn.items()})
 
 

@@ -37,8 +37,8 @@ def combed(maps: Tensor, steps: Tensor, length: float) -> Tensor:
     pixels, reach = maps.permute(1, 2, 0).contiguous().numpy(), length / 4
     while reach >= _SHORTEST_STEP:
         ahead, behind = (
-            cv2.remap(pixels, *(grid + step * steps.numpy()), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            for step in (reach, -reach)
+            cv2.remap(pixels, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            for across, down in (grid + reach * steps.numpy(), grid - reach * steps.numpy())
         )
         pixels, reach = (ahead + behind) / 2, reach / 2
     return torch.from_numpy(pixels).view(rows, columns, -1).permute(2, 0, 1)

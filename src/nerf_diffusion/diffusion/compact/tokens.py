@@ -1,12 +1,13 @@
 """Say a look in the compact backbone's tokens, or refuse it. Importing this does not load torch."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 
 from nerf_diffusion.diffusion.compact.vocabulary import DYES, EDITS, NAMES
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.options import option
-from nerf_diffusion.prompts.look import Colour, Edit, Look
+from nerf_diffusion.prompts.look import Edit, Look
 from nerf_diffusion.prompts.phrasing import phrases
 from nerf_diffusion.prompts.reading import read
 
@@ -18,7 +19,7 @@ def _tokens() -> dict[tuple[str, Edit], str]:
     return {edit: name for phrase, name in reversed(NAMES.items()) for edit in read(phrase).edits.items()}
 
 
-def nearest_dye(colour: Colour) -> str:
+def nearest_dye(colour: Sequence[float]) -> str:
     return min(DYES, key=lambda name: math.dist(DYES[name], colour))
 
 

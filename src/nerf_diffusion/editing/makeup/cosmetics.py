@@ -18,6 +18,7 @@ _LIP_LINES_MM, _CREASES, _GLOSS = 2.0, 1.3, 0.4
 _OWN_LIGHTNESS = 0.4  # the share of it that shows through powder
 _FLUSH, _NAMED = 0.3, 1.6  # a share of the skin's own chroma, and how much more of a colour that is asked for by name
 _FLUSH_RANGE, _RICHER, _DEEPER = (0.08, 0.14), 0.07, 0.03  # changes of log colour
+_SWEEP_MM = (-4, 4, 12, 20)
 _SHEER = 0.25  # the share of the lid that shows through eyeshadow
 _MELANIN = torch.tensor([0.28, 0.45, 0.6])[:, None, None]  # what a freckle takes from log colour
 _FRECKLES = ((0.3, 0.13), (0.5, 0.03), (0.8, 0.004))  # the radius in mm, and how many lie on each mm²
@@ -68,7 +69,7 @@ def blush(painting: Painting, edit: Edit, field: Tensor) -> None:
     places = resize(torch.stack([face.across, face.down]), small).permute(1, 2, 0)
     outward = (places[..., :1] - face.marks[anatomy.NOSE_TIP, 0]).sign()
     stroke = torch.cat([outward, torch.full_like(outward, -0.45)], -1) / PIXEL_MM
-    swept = sum(sample_image(spots, (places - mm * stroke) / SIZE) for mm in (-4, 4, 12, 20))
+    swept = torch.stack([sample_image(spots, (places - mm * stroke) / SIZE) for mm in _SWEEP_MM]).sum(0)
     cover = enlarged(_peaked(blur(swept, 1.5)), (SIZE, SIZE)) * smoothstep(face.in_eyes_mm, -2, -10)
     skin, named = (
         chroma_of(weighted_mean(painting.colour, cover * face.skin)),

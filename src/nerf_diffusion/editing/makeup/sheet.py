@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import torch
@@ -96,4 +97,5 @@ def own_parts(person: Person) -> dict[str, Part]:
 
 
 def with_parts(person: Person, parts: Mapping[str, Part]) -> Person:
-    return replace(person, **parts)  # type: ignore[arg-type]
+    fields: dict[str, Any] = dict(parts)
+    return replace(person, **fields)
