@@ -69,7 +69,7 @@ class Animation(Bench):
         return {name: np.corrcoef(asked[:, own].mean(1), read[:, own].mean(1))[0, 1] for name, own in columns.items()}
 
     def blendshapes(self) -> dict:
-        """Target: 0.85 or more over the take. It hardly moves the jaw or the lips, so each shape is also swept alone."""
+        """Target: 0.85 or more over the take. It hardly moves the jaw or the lips, so each shape is swept too."""
         sweep = [
             Pose(parse_expression({"neutral": 1, shapes[0]: value}))
             for shapes in GROUPS.values()

@@ -111,3 +111,27 @@ def test_lifting_views_gives_back_the_texture():
 def test_it_compiles_where_no_cache_can_be_written(monkeypatch):
     monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
     assert compiled(lambda value: value + 1)(1) == 2
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(st.integers(2, 40), st.integers(2, 40), st.integers(1, 700), st.integers(1, 70))
+def test_a_texture_of_any_size_fills_a_frame_of_any_shape(rows, columns, width, height):
+    texture = F.pad(
+        torch.rand(3, rows, columns, generator=torch.Generator().manual_seed(rows)), (0,) * 5 + (1,), value=1
+    )
+    camera = Camera(Camera.orbit(0, 0, 1, 1).to_head, 1, (0.5, height / width / 2))
+    uv = torch.tensor([[0.0, 0], [1, 0], [0, 1], [1, 1]])
+    corners = F.pad((uv - 0.5) * torch.tensor([1, -height / width]), (0, 1))
+    square = TexturedMesh(Mesh(corners, torch.tensor([[0, 2, 1], [3, 1, 2]]).int(), uv), texture)
+    factor = min(max(round(1024 / max(width, height)), 2), 8)
+    wanted = F.avg_pool2d(F.interpolate(texture[None], (height * factor, width * factor), mode="bilinear"), factor)[0]
+    drawn = torch.from_numpy(draw(Surface(square), camera, width, height).rgba).permute(2, 0, 1) / 255
+    assert (drawn - wanted).abs().max() < 4 / 255
+
+
+def test_faces_behind_the_camera_or_at_no_place_leave_the_rest_alone():
+    layer, camera = sphere(), Camera.orbit(0, 0, 1, 2.5)
+    vertices = torch.tensor([[0, 0, 2], [0, 1, 2], [1, 0, 2], [0, 0, 1], [torch.inf, 0, 0], [torch.nan] * 3])
+    faces = torch.tensor([[0, 1, 2], [0, 2, 1], [0, 1, 3], [3, 4, 5], [5, 4, 3]]).int()
+    wild = TexturedMesh(Mesh(vertices, faces, torch.full((6, 2), 9.0)), torch.ones(4, 2, 2))
+    assert (draw(Surface(layer, hair=wild), camera, 64).rgba == draw(Surface(layer), camera, 64).rgba).all()

@@ -68,8 +68,8 @@ def _veil(closeup: Closeup, opening: Opening, irises: Irises, side: int, shade_c
         1, 2, 0
     )
     across, down, depth_m = opening.within(points)
-    white = smoothstep((points - irises.centres[side]).norm(dim=-1) - irises.radius_m, 0, 2 * LIMBUS_M)
-    edge, shade = smoothstep(depth_m, _FEATHER_M, -_FEATHER_M / 4), _shade(across, down)
+    white, shade = irises.beyond(side, points), _shade(across, down)
+    edge = smoothstep(depth_m, _FEATHER_M, -_FEATHER_M / 4) * white.maximum(1 - down)
     kept = edge.maximum(white * smoothstep((2 * across - 1).abs(), *_CORNERS))
     photo = fill(closeup.colour(points), white.maximum(edge**8)[None])
     alpha = 1 - (1 - kept) * (1 - shade)

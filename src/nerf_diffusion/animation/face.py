@@ -7,25 +7,27 @@ from torch import Tensor
 
 from nerf_diffusion.animation.closeup import Closeup
 from nerf_diffusion.animation.creases import smile_fold
-from nerf_diffusion.animation.expression import NAMES, shape_numbers
+from nerf_diffusion.animation.expression import shape_numbers
 from nerf_diffusion.animation.eyeballs import Eyeball, look_weights
 from nerf_diffusion.animation.irises import Irises, Opening
 from nerf_diffusion.animation.lids import Lids
 from nerf_diffusion.animation.lips import repaint_lips
-from nerf_diffusion.animation.mouth import TONGUE_OPENS_JAW, Mouth
-from nerf_diffusion.animation.piece import Piece, stacked
+from nerf_diffusion.animation.mouth import Mouth, tucked_in
+from nerf_diffusion.animation.piece import Piece, at_vertices, stacked
 from nerf_diffusion.animation.relaxing import own_weights
+from nerf_diffusion.animation.shapes import shapes, under_mask
 from nerf_diffusion.animation.shown_teeth import ShownTeeth
 from nerf_diffusion.geometry.mesh import Mesh, joined
 from nerf_diffusion.head import anatomy
-from nerf_diffusion.head.parts import Part
+from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.head.rig import body_share
 from nerf_diffusion.head.template import Template
+from nerf_diffusion.imaging.maps import smoothstep
 
 _EYE_LOOPS = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)
-# The lids' textures take the place of the template's eyeballs and lining, below its skin.
-_CHARTS_TOP, _CHART_WIDTH = 0.905, 0.2
-_LOOK_DOWN = 0.75  # of the template's, whose lids drop for a steeper gaze
+# The lids' textures take the place of the template's eyeballs', below its skin.
+_CHARTS_TOP, _CHART_LEFTS, _CHART_WIDTH = 0.905, (0.15, 0.65), 0.2
+_COVERED = (0.2, 0.6)
 _FAN = 16  # faces at a vertex: only the funnels that close the template's sockets and mouth have more
 
 
@@ -59,8 +61,8 @@ def _with_lids(skin: Part, own: Tensor, bases: Tensor, gone: Tensor, lids: list[
     meshes, offsets = [Mesh(relaxed.vertices[kept], faces, mesh.uv[kept])], [bases[:, kept]]
     size = torch.tensor(texture.shape[:0:-1])
     for side, pair in enumerate(lids):
-        low = (torch.tensor([0.5 + (side - 1) * _CHART_WIDTH, _CHARTS_TOP]) * size).ceil()
-        high = (torch.tensor([0.5 + side * _CHART_WIDTH, 1]) * size).floor()
+        low = (torch.tensor([_CHART_LEFTS[side], _CHARTS_TOP]) * size).ceil()
+        high = (torch.tensor([_CHART_LEFTS[side] + _CHART_WIDTH, 1]) * size).floor()
         (left, top), (right, bottom) = low.int().tolist(), high.int().tolist()
         patch = pair.patch(relaxed, (bottom - top, right - left))
         texture[:, top:bottom, left:right] = patch.texture
@@ -81,9 +83,10 @@ def _with_shut_eyes(offsets: Tensor, relaxed: Tensor) -> Tensor:
 
 def build_face(skin: Part, fitted: Tensor, template: Template) -> Face:
     """`skin` is the template's mesh, with the `fitted` expression."""
-    bases = template.expressions.clone()
-    bases[NAMES.index("tongueOut")] = TONGUE_OPENS_JAW * bases[NAMES.index("jawOpen")]
-    bases[shape_numbers("eyeLookDown")] *= _LOOK_DOWN
+    cover = smoothstep(at_vertices(Materials.unpack(skin.materials).cover, skin.mesh), *_COVERED)
+    lining = (template.inner > 0) & (template.neutral[:, 1] < 0)
+    masked = bool(cover[template.landmark_vertices[anatomy.LIPS]].mean() > 0.5)
+    bases = under_mask(shapes(), cover.maximum(lining)) if masked else shapes()
     landmarks, landmark_offsets = template.landmarks(skin.mesh.vertices), template.at_landmarks(bases)
     closeup = Closeup(skin, bases, template.inner > 0, landmarks[anatomy.NOSE_TIP])
     shown = ShownTeeth(closeup, landmarks)
@@ -94,24 +97,31 @@ def build_face(skin: Part, fitted: Tensor, template: Template) -> Face:
         own[shape] = weight
     relaxed = landmarks - torch.tensordot(own, landmark_offsets, 1)
 
-    lids = [Lids(closeup, opening, own, irises.pivot(side), side) for side, opening in enumerate(openings)]
+    lids = [Lids(closeup, opening, own, irises, side) for side, opening in enumerate(openings)]
     eyeballs = [Eyeball(closeup, openings[side], irises, side, pair.skin_colour) for side, pair in enumerate(lids)]
     back, rim = _cavity(template)
-    part, offsets, kept = _with_lids(skin, own, bases, (template.inner > 0).index_fill(0, back, True), lids)
+    gone = (template.inner > 0).index_fill(0, back, True) & ~(lining & masked)
+    part, offsets, kept = _with_lids(skin, own, bases, gone, lids)
     body = torch.zeros(len(part.mesh.vertices), 1)
     body[: len(kept)] = body_share(template.neutral[kept])
 
     cheeks = closeup.skin_colour(landmarks[None, anatomy.RIGHT_CHEEK + anatomy.LEFT_CHEEK])
     sclera = (eyeballs[0].sclera + eyeballs[1].sclera) / 2
     mouth = Mouth(relaxed[anatomy.MOUTH], landmark_offsets[:, anatomy.MOUTH], shown, cheeks, sclera)
-    repaint_lips(part.texture, template.at_landmarks(skin.mesh.uv)[anatomy.MOUTH], shown, mouth.flesh)
     shadows = [eyeball.shadow(*pair.sheet()) for eyeball, pair in zip(eyeballs, lids, strict=True)]
-    shadows += [*mouth.shadows(), *smile_fold(closeup, landmarks, own, 0), *smile_fold(closeup, landmarks, own, 1)]
+    if not masked:
+        repaint_lips(part.texture, template.at_landmarks(skin.mesh.uv)[anatomy.MOUTH], shown, mouth.flesh)
+        shadows += [
+            *mouth.shadows(),
+            *(ribbon for side in (0, 1) for ribbon in smile_fold(closeup, landmarks, own, side)),
+        ]
+    cavity = mouth.cavity(skin.mesh.vertices[rim] - torch.tensordot(own, bases[:, rim], 1), bases[:, rim])
+    lips = None if masked else landmarks[anatomy.LIPS]
     pieces = {
         "eyes": stacked([eyeball.piece(pair.centre) for eyeball, pair in zip(eyeballs, lids, strict=True)]),
-        "teeth": mouth.teeth(),
-        "tongue": mouth.tongue(),
-        "mouth": mouth.cavity(skin.mesh.vertices[rim] - torch.tensordot(own, bases[:, rim], 1), bases[:, rim]),
+        "teeth": tucked_in(mouth.teeth(), closeup, own, lips),
+        "tongue": tucked_in(mouth.tongue(), closeup, own, lips),
+        "mouth": tucked_in(cavity, closeup, own, lips, len(rim) + 1),
         "shadows": stacked(shadows),
     }
     centres = torch.stack([pair.centre for pair in lids])

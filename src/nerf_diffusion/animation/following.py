@@ -7,12 +7,13 @@ from torch import Tensor
 
 from nerf_diffusion.animation.face import Face
 from nerf_diffusion.animation.joints import Binding, along_neck, rigid
-from nerf_diffusion.animation.piece import MM
+from nerf_diffusion.animation.piece import MM, at_vertices
 from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.head.rig import body_share
 from nerf_diffusion.imaging.maps import smoothstep
 
-_SHOULDER_ACROSS_M, _SHOULDER_DOWN_M = (70 * MM, 120 * MM), (-30 * MM, -90 * MM)
+_SHOULDER_ACROSS_M, _SHOULDER_DOWN_M = (55 * MM, 100 * MM), (-40 * MM, -110 * MM)
+_CHEST_M = (-110 * MM, -160 * MM)
 _BEARD_UP_M, _BEARD_FORWARD_M = (5 * MM, -15 * MM), (0, 30 * MM)
 _TOUCHING_M = (12 * MM, 4 * MM)
 _BEARD_SHARE, _NEIGHBOURS, _TIES = (0.15, 0.5), 24, 8
@@ -21,7 +22,7 @@ _BEARD_SHARE, _NEIGHBOURS, _TIES = (0.15, 0.5), 24, 8
 def _body(points: Tensor) -> Tensor:
     """One field for hair and clothes, so that hair which lies on a shoulder stays on it."""
     shoulder = smoothstep(points[:, :1].abs(), *_SHOULDER_ACROSS_M) * smoothstep(points[:, 1:2], *_SHOULDER_DOWN_M)
-    return 1 - (1 - body_share(points)) * (1 - shoulder)
+    return 1 - (1 - body_share(points)) * (1 - shoulder) * (1 - smoothstep(points[:, 1:2], *_CHEST_M))
 
 
 def _nearest(sites: Tensor, points: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -35,10 +36,9 @@ def _beard(part: Part) -> Tensor:
     points = part.mesh.vertices
     beard = smoothstep(points[:, 1], *_BEARD_UP_M) * smoothstep(points[:, 2], *_BEARD_FORWARD_M)
     if (low := beard > 0).any():
-        skin = Materials.unpack(part.materials).skin[None]
-        bare = F.grid_sample(skin, part.mesh.uv[None, None, low] * 2 - 1, padding_mode="border", align_corners=False)
+        bare = at_vertices(Materials.unpack(part.materials).skin, part.mesh)[low]
         numbers, weights = _nearest(points[low], points[low], _NEIGHBOURS)
-        beard[low] *= smoothstep((bare.flatten()[numbers] * weights).sum(1), *_BEARD_SHARE)
+        beard[low] *= smoothstep((bare[numbers] * weights).sum(1), *_BEARD_SHARE)
     return beard
 
 

@@ -98,6 +98,10 @@ class Irises:
         centres = torch.stack([_ahead(opening, side) for side, opening in enumerate(openings)]) + shifts
         return cls(centres, float(_IRIS_RADII_M[size]), Angles(yaw, _PITCH_TRUSTED * pitch))
 
+    def beyond(self, side: int, points: Tensor) -> Tensor:
+        """0 for points [..., 2 or more] on an iris, and 1 for those clear of it."""
+        return smoothstep((points[..., :2] - self.centres[side]).norm(dim=-1) - self.radius_m, 0, 2 * LIMBUS_M)
+
     def pivot(self, side: int) -> Tensor:
         """Where the eyeball's centre lies, seen from the front."""
         return self.centres[side] - RADIUS_M * rotation(self.gaze)[:2, 2]

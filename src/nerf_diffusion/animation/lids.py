@@ -5,6 +5,7 @@ they are, and a strip of skin unfolds above them, which has no area while the ey
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from nerf_diffusion.animation.closeup import Closeup
 from nerf_diffusion.animation.expression import shape_numbers
-from nerf_diffusion.animation.irises import COLUMNS, RADIUS_M, Opening
+from nerf_diffusion.animation.irises import COLUMNS, RADIUS_M, Irises, Opening
 from nerf_diffusion.animation.piece import MM, Piece
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.imaging.maps import blur, fill, luminance, masked_blur, smoothstep
@@ -56,9 +57,9 @@ def _cleared(points: Tensor, centre: Tensor, clearance_m: float = _CLEARANCE_M) 
 class Lids:
     """Points are [ring, around, 3], from the lids' edge outward, and offsets have the 52 shapes in front."""
 
-    def __init__(self, closeup: Closeup, opening: Opening, own: Tensor, pivot: Tensor, side: int) -> None:
-        """`own` are the photo's weights, and `pivot` is the eyeball's centre from the front."""
-        self._closeup = closeup
+    def __init__(self, closeup: Closeup, opening: Opening, own: Tensor, irises: Irises, side: int) -> None:
+        """`own` are the photo's weights."""
+        self._closeup, self._beyond_iris, pivot = closeup, partial(irises.beyond, side), irises.pivot(side)
         edge = torch.cat([opening.upper, opening.lower[1:-1].flip(0)])
         reach = _OUTWARD * (_REACH_M + (_REACH_ABOVE_M - _REACH_M) * _OUTWARD[:, 1:].clamp_min(0))
         cut = _lashes_m(closeup, opening) / _REACH_ABOVE_M
@@ -122,11 +123,11 @@ class Lids:
         return Piece(Mesh(vertices, torch.cat([faces, socket]).int(), uv), texture, F.pad(offsets, (0, 0, 0, _AROUND)))
 
     def _painted(self, mesh: Mesh, rim: Tensor, size: Sequence[int]) -> Tensor:
-        lash_line = torch.eye(_RINGS)[0, :, None, None] * _OUTWARD[:, 1:].clamp_min(0)
+        edge = torch.eye(_RINGS)[0, :, None, None] * _OUTWARD[:, 1:]  # 1 along the upper lid's, and -1 the lower's
         strip_m = _UNFOLDED.minimum(1 - _UNFOLDED) * self._strip_m, (1 - _UNFOLDED) * self._strip_m
-        values = torch.cat([self._photographed[..., :2], *strip_m, lash_line], dim=-1).flatten(0, 1)
+        values = torch.cat([self._photographed[..., :2], *strip_m, edge], dim=-1).flatten(0, 1)
         found, used = interpolate_texture(mesh, torch.cat([values, F.pad(rim, (0, 3))]), size)
-        colour, (into_m, dropped_m, lash_line) = self._closeup.colour(found), found[None, ..., 2:].unbind(-1)
+        colour, (into_m, dropped_m, edge) = self._closeup.colour(found), found[None, ..., 2:].unbind(-1)
         middle = smoothstep(into_m, -_BLENDED_M, 3 * _BLENDED_M)
         lid = masked_blur(colour, (into_m > 0).float(), size[1] / 16).lerp(
             self.skin_colour[:, None, None], _LID_SKIN * middle
@@ -135,9 +136,10 @@ class Lids:
         cheek = luminance(self._closeup.colour(below)) + 1e-2
         lid = lid * (cheek / blur(cheek, size[1] / 48)).clamp(*_DOME) * (_DOME[0] + (_DOME[1] - _DOME[0]) * middle)
         colour = colour.lerp(lid, smoothstep(into_m, 0, _BLENDED_M))
-        # Where the lid's edge has caught some of the eye, that is darkened into lashes.
-        colour = colour.lerp(colour.minimum((1 - _LASH_LINE) * self.skin_colour[:, None, None]), lash_line**2)
-        return F.pad(fill(colour, used[None].float()).clamp(0, 1), (0, 0, 0, 0, 0, 1), value=1)
+        # The lids' edges may have caught some of the eye. Both lose the iris, and the upper one takes lashes.
+        colour = fill(colour, used * (1 - (1 - self._beyond_iris(found)) * smoothstep(edge.abs(), 0, _LASH_LINE)))
+        colour = colour.lerp(colour.minimum((1 - _LASH_LINE) * self.skin_colour[:, None, None]), edge.clamp_min(0) ** 2)
+        return F.pad(colour.clamp(0, 1), (0, 0, 0, 0, 0, 1), value=1)
 
 
 def _ring_faces() -> Tensor:

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nerf_diffusion.animation.closeup import Closeup
 from nerf_diffusion.animation.expression import NAMES, shape_numbers
 from nerf_diffusion.animation.joints import rotation
 from nerf_diffusion.animation.piece import MM, Piece, shadow, stacked
@@ -29,6 +30,7 @@ _VESTIBULE_M, _CAVITY_M, _THROAT_M = (torch.tensor(each) * MM for each in ([5, 6
 _CAVITY_LIGHT = torch.tensor([0.5, 0.24, 0.18, 0.14, 0.11, 0.1, 0.08])
 # Each lip's shadow: where it starts and ends from the lip's edge, and its opacity there.
 _LIP_SHADOWS = (((0, 1, -1.5), (0, -3, -2), 0.8), ((0, -1, -1.5), (0, 1.6, -2), 0.6))
+_UNDER_SKIN_M, _MOST_TUCKED_M = 6 * MM, 20 * MM
 _SHADOW_LIGHT = 0.12
 
 
@@ -40,6 +42,20 @@ def jaw_offsets(points: Tensor) -> Tensor:
     for name, slide in _SLIDES_M.items():
         offsets[NAMES.index(name)] = torch.tensor(slide)
     return offsets
+
+
+def tucked_in(piece: Piece, closeup: Closeup, own: Tensor, lips: Tensor | None, sewn: int = 0) -> Piece:
+    """Behind the skin outside `lips`, whatever shape an edit has given it, or far back for a mouth that never opens.
+
+    The first `sewn` vertices stay.
+    """
+    points = (piece.mesh.vertices + torch.tensordot(own, piece.offsets, 1))[None]
+    back_m = torch.full(points.shape[:2], _MOST_TUCKED_M)
+    if lips is not None:
+        outside = smoothstep(closeup.inside_m(lips, points), _UNDER_SKIN_M / 2, -_UNDER_SKIN_M / 2)
+        back_m = (points[..., 2] + _UNDER_SKIN_M - closeup.z(points)).clamp(0, _MOST_TUCKED_M) * outside
+    back_m[:, :sewn] = 0
+    return piece.moved(piece.mesh.vertices - F.pad(back_m.T, (2, 0)))
 
 
 class Mouth:

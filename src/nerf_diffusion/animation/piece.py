@@ -45,6 +45,13 @@ def shadow(colour: Tensor, alpha: Tensor) -> Tensor:
     return torch.cat([colour[:, None, None].expand(-1, *alpha.shape), alpha[None]])
 
 
+def at_vertices(values: Tensor, mesh: Mesh) -> Tensor:
+    """A map [1, height, width] over the mesh's texture, at each vertex."""
+    return F.grid_sample(
+        values[None], mesh.uv[None, None] * 2 - 1, padding_mode="border", align_corners=False
+    ).flatten()
+
+
 def mean_colour(colours: Tensor, weights: Tensor) -> Tensor:
     """[3, rows, columns] to [3]."""
     return (colours * weights).sum((1, 2)) / weights.sum().clamp_min(1e-9)

@@ -37,6 +37,7 @@ _NECK_SHARE = 0.4  # of the head's turn
 _BLINKS = shape_numbers("eyeBlink")
 _UNDER_BLINKS = [shape_numbers(name) for name in ("eyeWide", "eyeLookUp", "eyeLookDown", "eyeSquint")]
 _JAW_OPEN, _MOUTH_CLOSE = shape_numbers("jawOpen", "mouthClose")
+_LIPS_CLOSE = 0.04  # mouthClose undoes jawOpen, and can go only so much further
 _NUMBERS = {name: number for number, name in enumerate(NAMES)}
 _LOOKS = looks(0), looks(1)
 
@@ -102,7 +103,7 @@ class Rig:
                 weights[shape] = weight
         weights[_BLINKS] += pose.blink * (1 - weights[_BLINKS])
         weights[_UNDER_BLINKS] = (weights[_UNDER_BLINKS] - weights[_BLINKS]).clip(0)
-        weights[_MOUTH_CLOSE] = min(weights[_MOUTH_CLOSE], weights[_JAW_OPEN])
+        weights[_MOUTH_CLOSE] = min(weights[_MOUTH_CLOSE], weights[_JAW_OPEN] + _LIPS_CLOSE)
         return torch.from_numpy(weights).float()
 
     def gaze(self, pose: Pose) -> tuple[Angles, Angles]:
