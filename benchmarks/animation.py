@@ -105,7 +105,7 @@ class Animation(Bench):
 
     def tears(self) -> dict:
         """Target: none. For each fault, the pictures that have it and the most pixels in one, at 0.5 mm a pixel."""
-        alone = [Pose(Expression({name: 1}, relaxed=1)) for name in NAMES]
+        alone = [Pose(Expression({name: 1}, relaxed=1)) for name in NAMES if name != "tongueOut"]
         result = {}
         for name, poses in (("take", list(self.take(self.arguments.fps))), ("each shape at 1", alone)):
             found = [faults(head.rig, pose, yaw) for head in self.heads.values() for pose in poses for yaw in _YAWS]

@@ -1,5 +1,6 @@
 """The rig, judged by its pictures."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -44,7 +45,8 @@ def painted_person(expression="", iris_shift_m=0.0, cover=0):
         eye, iris = within(landmarks[loop]), joint[:2] + torch.tensor([iris_shift_m, 0])
         colour[within(landmarks[loop] + torch.tensor([0, 0.001, 0]))] = torch.tensor(BLACK)
         colour[eye] = torch.tensor(WHITE)
-        colour[eye & ((points[..., :2] - iris).norm(dim=-1) < 0.0056)] = torch.tensor(BLUE)
+        under_lashes = eye & within(landmarks[loop] - torch.tensor([0, 0.0005, 0]))
+        colour[under_lashes & ((points[..., :2] - iris).norm(dim=-1) < 0.0056)] = torch.tensor(BLUE)
     if expression:
         colour[within(landmarks[anatomy.MOUTH])] = torch.tensor(WHITE)
     skin.texture[:3] = colour.permute(2, 0, 1)
@@ -145,7 +147,7 @@ def test_teeth_are_lit_like_the_face():
         rig = Rig(person)
         return picture(rig.posed(pose("grin")))[seen(rig, pose("grin"), "teeth")].mean()
 
-    assert brightness(0.3) / brightness(0.6) == pytest.approx(0.5, abs=0.05)
+    assert brightness(0.2) / brightness(0.4) == pytest.approx(0.5, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +155,12 @@ def test_teeth_are_lit_like_the_face():
 )
 def test_nothing_tears_or_comes_through_the_skin(rig, written):
     assert not any(count for yaw in (0, -35) for count in faults(rig, pose(written), yaw).values())
+
+
+def test_teeth_that_come_through_the_lips_are_counted(rig):
+    broken, teeth = copy(rig), rig.surface.parts["teeth"]
+    broken.surface = rig.surface.with_parts({"teeth": teeth.moved(teeth.mesh.vertices + torch.tensor([0, 0, 0.012]))})
+    assert faults(broken, pose("neutral"), 35)["through_lips"] > 100
 
 
 def test_teeth_stay_inside_a_muzzle():

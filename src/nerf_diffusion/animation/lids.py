@@ -24,7 +24,7 @@ _TURN = torch.arange(_AROUND) * 2 * torch.pi / _AROUND  # from the corner at -x,
 _OUTWARD = torch.stack([-_TURN.cos(), _TURN.sin()], dim=1)
 _UPPER, _LOWER = torch.arange(COLUMNS), -torch.arange(COLUMNS) % _AROUND
 _REACH_M, _REACH_ABOVE_M, _SEAM_M = 3 * MM, 6 * MM, 0.6 * MM
-_LASHES_M, _LOWER_IS_BETTER = torch.linspace(1.6, 4.2, 14) * MM, 0.12 / MM
+_LASHES_M, _LOWER_IS_BETTER = torch.linspace(2.2, 4.2, 11) * MM, 0.12 / MM
 _STRIP, _RINGS = slice(2, 7), 9  # the rings from the top of the lashes to the fold, which start as one
 _UNFOLDED = torch.tensor([0, 0, 0, 0.25, 0.5, 0.75, 1, 1, 1])[:, None, None]
 _NEAR_EDGE = torch.tensor([1, 0.75, *[0.5] * 5, 0.25, 0])[:, None]
@@ -137,7 +137,7 @@ class Lids:
         lid = lid * (cheek / blur(cheek, size[1] / 48)).clamp(*_DOME) * (_DOME[0] + (_DOME[1] - _DOME[0]) * middle)
         colour = colour.lerp(lid, smoothstep(into_m, 0, _BLENDED_M))
         # The lids' edges may have caught some of the eye. Both lose the iris, and the upper one takes lashes.
-        colour = fill(colour, used * (1 - (1 - self._beyond_iris(found)) * smoothstep(edge.abs(), 0, _LASH_LINE)))
+        colour = fill(colour, used * (1 - (1 - self._beyond_iris(found)) * smoothstep(edge.abs(), 0, _LASH_LINE / 2)))
         colour = colour.lerp(colour.minimum((1 - _LASH_LINE) * self.skin_colour[:, None, None]), edge.clamp_min(0) ** 2)
         return F.pad(colour.clamp(0, 1), (0, 0, 0, 0, 0, 1), value=1)
 

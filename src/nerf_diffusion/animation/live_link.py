@@ -104,7 +104,7 @@ def _table(path: Path, rows: Iterator[tuple[int, list[str]]]) -> tuple[array, np
 
 def _number(cell: str) -> float:
     try:
-        return float(cell.replace(",", "."))
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan
 

@@ -11,6 +11,7 @@ from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.template import load_template
 
 _LOOK_DOWN = 0.75  # the template's lids drop for a steeper gaze
+_PUCKER = 1.8  # the template's pushes the lips out, but hardly narrows them
 _LIPS_TOGETHER = shape_numbers(
     "cheekSquint", "noseSneer", "mouthDimple", "mouthFrown", "mouthPucker", "mouthShrugUpper"
 )
@@ -25,6 +26,7 @@ def shapes() -> Tensor:
     offsets = template.expressions.clone()
     offsets[NAMES.index("tongueOut")] = TONGUE_OPENS_JAW * offsets[NAMES.index("jawOpen")]
     offsets[shape_numbers("eyeLookDown")] *= _LOOK_DOWN
+    offsets[NAMES.index("mouthPucker"), :, 0] *= _PUCKER
     # These part the template's lips, but a tracker reports parted lips by other shapes.
     heights = template.at_landmarks(offsets)[..., 1]
     gaps = heights[:, _UPPER_LIP] - heights[:, _LOWER_LIP]
