@@ -76,6 +76,7 @@ def test_awkward_names_get_folders_of_their_own(ball_command, photos, tmp_path):
     [
         ("nowhere --out=out", "Cannot read nowhere"),
         ("mine --out=out", "1 of 1 photos failed"),
+        ("in --out=out --face=1", "1 of 1 photos failed"),
         (". --out=out", "no photos"),
         ("in --out=in", "cannot go among the photos"),
         ("in --out=mine", "contact_sheet.jpg"),

@@ -1,6 +1,7 @@
 """All of a batch's results on one picture."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,14 @@ def contact_sheet(cells: Sequence[Cell]) -> Image.Image:
             with reading(cell.picture), Image.open(cell.picture, formats=["PNG"]) as image:
                 small = ImageOps.pad(image.convert("RGBA"), (side, side))
             tile.paste(small, mask=small)
-        ImageDraw.Draw(tile).text((3, side + 2), mark + printable(cell.caption), "black", font_size=_CAPTION_PX - 6)
+        ImageDraw.Draw(tile).text((3, side + 2), mark + _unaccented(cell.caption), "black", font_size=_CAPTION_PX - 6)
         row, column = divmod(index, columns)
         sheet.paste(tile, (column * tile.width, row * tile.height))
     return sheet
+
+
+def _unaccented(name: str) -> str:
+    """Pillow's own font has no accents."""
+    return "".join(
+        letter for letter in unicodedata.normalize("NFKD", printable(name)) if not unicodedata.combining(letter)
+    )

@@ -1,6 +1,7 @@
 """Write the results that a batch lacks."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -57,6 +58,7 @@ class _Maker:
     settings: Settings
     output: Output
     overwrite: bool
+    choice: dict[str, Any]  # of a face, in each photo
     recipe: str  # a hash of all that a result depends on, besides its photo and the software
 
     def finished(self, folder: Path, source: dict[str, str]) -> list[str] | None:
@@ -77,7 +79,7 @@ class _Maker:
         return None
 
     def head(self, photo: Path) -> "Head":
-        subject = self.studio.from_photo_quietly(photo)
+        subject = self.studio.from_photo_quietly(photo, **self.choice)
         _ = self.output.background == PHOTO and subject.backdrop  # which a photo may lack
         return self.studio.edit_quietly(subject, self.settings)
 
@@ -107,15 +109,23 @@ def write_batch(
     settings: Settings | None = None,
     output: Output | None = None,
     overwrite: bool = False,
+    *,
+    face: int | None = None,
+    crop: Sequence[float] | None = None,
 ) -> BatchReport:
     """Write `out/NAME/` for each photo directly in the folder `photos`, unless it is there already.
 
     A photo that cannot be used is skipped, and named in the report. `overwrite` replaces results made in another way.
+    `face` and `crop` apply to every photo.
     """
     out, settings, output = options.path("out", out), settings or Settings(), output or Output()
     listing = check_batch(photos := options.path("photos", photos), out)
-    recipe = hash_json(_recipe(studio, settings, output))
-    maker, report = _Maker(studio.reporting_to(silent), settings, output, overwrite, recipe), BatchReport()
+    choice = {
+        "face": options.optional_number("face", face, 0, whole=True),
+        "crop": None if crop is None else options.numbers("crop", crop),
+    }
+    recipe = hash_json(_recipe(studio, settings, output) | choice)
+    maker, report = _Maker(studio.reporting_to(silent), settings, output, overwrite, choice, recipe), BatchReport()
     if others := [name for name in listing.others if (photos / name).resolve() != out.resolve()]:
         more = f" and {len(others) - _NAMED} more" * (len(others) > _NAMED)
         _log.warning(f"Left out what is not a photo: {', '.join(others[:_NAMED])}{more}.")

@@ -12,7 +12,7 @@ from PIL import Image
 from torch import Tensor
 
 from nerf_diffusion.compositing.matching import Match, drawn, match, veil
-from nerf_diffusion.compositing.spill import newness, spilt
+from nerf_diffusion.compositing.spill import magnitude, newness, spilt
 from nerf_diffusion.compositing.uncovering import uncovered
 from nerf_diffusion.compositing.window import Window
 from nerf_diffusion.geometry.camera import Camera
@@ -28,7 +28,7 @@ _NECKLINE_M = -0.17
 _LIFTED = 0.1  # the least loss of cover that counts as taking glasses or hair away
 _ROUNDING = 1.5 / 255  # a change that drawing alone may make
 _DARK, _MOST_GAIN = 0.08, 1.5
-_SPILLING = ("skin", "ears", "beard", "hair", "clothes")
+_STRIP_PX, _ENLARGING = 256, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 def edited_photo(
@@ -61,54 +61,62 @@ def _edited(
     window: Window, placement: Placement | None, before: Surface, after: Surface
 ) -> tuple[np.ndarray, np.ndarray]:
     """The change to the window's picture, and how much of the photo's finer detail still belongs at each pixel."""
-    photo, old, new = window.picture, drawn(before, window), drawn(after, window)
-    found, veiled = match(before, after, window), veil(after, window) - veil(before, window)
-    lost = window.grown((~found.same & (found.parts > 0)) | (veiled < -_LIFTED), _MISFIT_M)
-    background, shown = photo, np.ones_like(lost)
+    found = match(before, after, window)
+    change, kept, covered = _exchanged(window, placement, found, before, after)
+    still, shown = kept * (magnitude(found.flow) < 0.5), np.ones_like(kept)
     if placement is not None:
-        shown -= window.hidden(placement) * window.grown(old[..., 3] > 0, _MISFIT_M)
-    if lost.any():
-        lost, background = uncovered(window, placement, found, old[..., 3], lost)
-    added = np.maximum(veiled, new[..., 3] - old[..., 3]).clip(0, 1)
-    kept = (1 - lost) * (1 - added) * (found.same | (found.parts == 0))
-
-    was, now = (head + (1 - head[..., 3:]) * background for head in (old, new))
-    change = now + kept[..., None] * _residual(found.fetched(photo - was), found.fetched(was), now) - photo
-    still = kept * (np.abs(found.flow).max(2) < 0.5)
-    if placement is not None:
-        change = _recoloured(window, placement, found, change, still * (added < _LIFTED / 4))
-    shown *= cv2.dilate(np.uint8(np.abs(change).max(2) > _ROUNDING), None)
+        _recolour_rim(window, placement, found, change, still * ~covered)
+        shown -= window.hidden(placement) * window.grown(found.parts > 0, _OUTLINE_M / 2)
+    shown *= cv2.dilate(np.uint8(magnitude(change) > _ROUNDING), None)
     return change * shown[..., None], 1 - shown * (1 - still)
+
+
+def _exchanged(
+    window: Window, placement: Placement | None, found: Match, before: Surface, after: Surface
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The change from one head to the other, the share of the residual that it keeps, and where it lays more on."""
+    was, now, veiled = drawn(before, window), drawn(after, window), veil(after, window) - veil(before, window)
+    lost = window.grown((~found.same & (found.parts > 0)) | (veiled < -_LIFTED), _MISFIT_M)
+    background = photo = window.picture
+    if lost.any():
+        lost, background = uncovered(window, placement, found, was[..., 3], lost)
+    added = np.maximum(veiled, now[..., 3] - was[..., 3]).clip(0, 1)
+    kept = (1 - lost) * (1 - added) * (found.same | (found.parts == 0))
+    for head in (was, now):
+        head += (1 - head[..., 3:]) * background
+    now += kept[..., None] * _residual(found.fetched(photo - was), found.fetched(was), now)
+    return now - photo, kept, added > _LIFTED / 4
 
 
 def _residual(residual: np.ndarray, was: np.ndarray, now: np.ndarray) -> np.ndarray:
     """Under a new colour, the photo's detail is only light and shade."""
     shade, tone = (cv2.cvtColor(each, cv2.COLOR_RGBA2GRAY)[..., None] for each in (residual, was))
-    shaded = shade * ((now + _DARK) / (tone + _DARK)).clip(0, _MOST_GAIN)
-    shaded[..., 3] = residual[..., 3]
-    return residual + newness(was, now) * (shaded - residual)
+    gain = ((now[..., :3] + _DARK) / (tone + _DARK)).clip(0, _MOST_GAIN)
+    residual[..., :3] += newness(was, now) * (shade * gain - residual[..., :3])
+    return residual
 
 
-def _recoloured(
-    window: Window, placement: Placement, found: Match, change: np.ndarray, still: np.ndarray
-) -> np.ndarray:
+def _recolour_rim(window: Window, placement: Placement, found: Match, change: np.ndarray, still: np.ndarray) -> None:
     """Where only colour changes, the photo's own masks outline the person better than the meshes do."""
     hair, matte = (window.laid_out(each, placement) for each in (placement.parts.hair, placement.matte))
     astray = (found.parts == 0) | (matte < 0.5) | (found.showed("clothes") & (hair > 0.5))
     rim = window.grown(astray, 2 * _MISFIT_M)
-    spill = sum(spilt(window, placement, name, change, (rim == 0) & (still == 1)) for name in _SPILLING)
-    return change + (rim * still)[..., None] * (spill - change)
+    change += (rim * still)[..., None] * (spilt(window, placement, change, (rim == 0) & (still == 1)) - change)
 
 
 def _pasted(window: Window, change: np.ndarray, detail_kept: np.ndarray) -> Image.Image:
-    """Add a change at the photo's own size, a channel at a time, since the photo may be very large."""
-    pixels = np.array(window.photo.crop(window.box))
-    dropped = cv2.resize(1 - detail_kept, window.full_size)
-    for channel in range(4):
-        own = pixels[..., channel].astype(np.float32)
-        finer = own - cv2.resize(window.picture[..., channel] * 255, window.full_size)
-        own += cv2.resize(change[..., channel] * 255, window.full_size) - dropped * finer
-        pixels[..., channel] = own.round().clip(0, 255)
-    result = window.photo.copy()
-    result.paste(Image.fromarray(pixels), window.box)
+    """Add a change at the photo's own size, a strip at a time, since the photo may be very large."""
+    dropped = 1 - detail_kept[..., None]
+    added = 255 * (change + dropped * window.picture)
+    result, (left, top, right, bottom) = window.photo.copy(), window.box
+    across, down = np.divide(window.size, window.full_size)
+    for start in range(top, bottom, _STRIP_PX):
+        box = (left, start, right, min(start + _STRIP_PX, bottom))
+        strip = np.asarray(result.crop(box))
+        affine = np.array([[across, 0, across / 2 - 0.5], [0, down, (start - top + 0.5) * down - 0.5]])
+        plus, minus = (
+            cv2.warpAffine(each, affine, strip.shape[1::-1], None, _ENLARGING, cv2.BORDER_REPLICATE)
+            for each in (added, dropped)
+        )
+        result.paste(Image.fromarray(np.uint8((strip * (1 - minus[..., None]) + plus + 0.5).clip(0, 255))), box)
     return result

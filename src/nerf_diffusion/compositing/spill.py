@@ -1,6 +1,7 @@
 """Carry a change of colour on to where the head's meshes do not reach: stray hair, its ends, sleeves and arms."""
 
 import math
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter
 from nerf_diffusion.compositing.window import Window
 from nerf_diffusion.perception.placement import Placement
 
+_PARTS = ("skin", "ears", "beard", "hair", "clothes")
 _SURE = 0.9
 _LAB_BIN, _LAB_BINS = np.uint8([16, 4, 4]), (16, 64, 64)
 _RARE = 1e-4  # a colour that is less common in a part says little
@@ -39,34 +41,41 @@ def part_mask(window: Window, placement: Placement, name: str) -> np.ndarray:
     return np.where(parsed, share, (4 * likely - 1).clip(0, 1) * window.grown(joined, _EASING_M))
 
 
-def spilt(window: Window, placement: Placement, name: str, change: np.ndarray, reached: np.ndarray) -> np.ndarray:
-    """What to add to a part of the person, so that it changes as the nearest pixels of it that were `reached` did."""
-    share = window.laid_out(getattr(placement.parts, name), placement)
-    known = reached & (share > _SURE)
-    changed = known & (cv2.blur(np.abs(change[..., :3]), (3, 3)).max(2) > _NOTICED)
-    if changed.sum() < _LEAST_SAMPLES:
-        return np.zeros_like(change)
-    nearest = distance_transform_edt(~known, return_distances=False, return_indices=True)
+def spilt(window: Window, placement: Placement, change: np.ndarray, reached: np.ndarray) -> np.ndarray:
+    """What to add to each part of the person, so that it changes as its nearest `reached` pixels did."""
+    spill, noticed = np.zeros_like(change), cv2.blur(magnitude(change), (3, 3)) > _NOTICED
     easing = 2 * round(_EASING_M * window.pixels_per_m) + 1
-    follows = (2 * cv2.blur(changed[*nearest].astype(np.float32), (easing, easing)) - 1).clip(0, 1)
-    if not follows[~reached].any():
-        return np.zeros_like(change)
+    for name in _PARTS:
+        known = reached & (window.laid_out(getattr(placement.parts, name), placement) > _SURE)
+        if (changed := known & noticed).sum() < _LEAST_SAMPLES:
+            continue
+        nearest = distance_transform_edt(~known, return_distances=False, return_indices=True)
+        follows = (2 * cv2.blur(changed[*nearest].astype(np.float32), (easing, easing)) - 1).clip(0, 1) * ~reached
+        if follows.any():
+            _add_curve(spill, window.picture, change, changed, part_mask(window, placement, name) * follows)
+    return spill
 
-    # The change is a curve of brightness, which keeps the folds and the highlights.
-    tone = cv2.cvtColor(window.picture, cv2.COLOR_RGBA2GRAY)
+
+def _add_curve(
+    spill: np.ndarray, picture: np.ndarray, change: np.ndarray, changed: np.ndarray, mask: np.ndarray
+) -> None:
+    """The change as a function of brightness, which keeps the folds and the highlights."""
+    tone = cv2.cvtColor(picture, cv2.COLOR_RGBA2GRAY)
     step = 1 + changed.sum() // _MOST_SAMPLES
-    tones, pixels, changes = (each[changed][::step] for each in (tone, window.picture, change))
+    tones, pixels, changes = (each[changed][::step] for each in (tone, picture, change))
     groups = np.array_split(tones.argsort(kind="stable"), _TONES)
     steps, old, added = (np.array([np.median(each[group], 0) for group in groups]) for each in (tones, pixels, changes))
-    mask = part_mask(window, placement, name) * follows
-    where = mask > 0
+    where = mask > _NOTICED
     own = np.median(tones) + mask[where] ** 2 * (tone[where] - np.median(tones))  # a thin pixel's is not the part's
     was, now = (np.stack([np.interp(own, steps, curve) for curve in each.T], 1) for each in (old, old + added))
-    spill = np.zeros_like(change)
-    spill[where] = mask[where, None] * (now - was + newness(was, now) * (was - window.picture[where]))
-    return spill
+    spill[where] += mask[where, None] * (now - was + newness(was, now) * (was - picture[where]))
+
+
+def magnitude(values: np.ndarray) -> np.ndarray:
+    """The largest channel's. NumPy's own reduction over so short an axis is ten times as slow."""
+    return reduce(np.maximum, map(np.abs, np.moveaxis(values, -1, 0)))
 
 
 def newness(was: np.ndarray, now: np.ndarray) -> np.ndarray:
     """From 0 for a tint, which the photo's own hues show through, to 1 for a colour that replaces them."""
-    return (np.abs(now - was).max(-1, keepdims=True) / _NEW_COLOUR).clip(0, 1)
+    return (magnitude(now - was)[..., None] / _NEW_COLOUR).clip(0, 1)
