@@ -7,6 +7,7 @@ from PIL import Image
 
 from nerf_diffusion import DatasetSettings, Settings, UserError, write_dataset
 from nerf_diffusion.dataset.face_parts import FacePart
+from nerf_diffusion.dataset.variation import Variation
 from nerf_diffusion.head import anatomy
 from tests.fakes import RADIUS_M
 from tests.stand_ins import contents
@@ -167,3 +168,12 @@ def test_the_far_side_of_a_turned_face_is_not_visible(faces):
     assert abs(front["yaw_deg"]) < 15 and side["yaw_deg"] > 65
     assert from_front[anatomy.LEFT_CHEEK + anatomy.RIGHT_CHEEK].all() and from_front.mean() > 0.85
     assert from_side[anatomy.LEFT_CHEEK].all() and not from_side[anatomy.RIGHT_CHEEK].any()
+
+
+def test_default_cameras_are_those_of_a_stored_dataset(pytestconfig):
+    spans = {"yaw_range": (-45, 45), "pitch_range": (-15, 15)}
+    settings = DatasetSettings(identities=1, first_seed=2, views=2, **spans)
+    output = Variation(settings, None).output(2)
+    frames = read(pytestconfig.rootpath / "tests/stored/dataset-1/000002", "transforms")["frames"]
+    for key, angles in (("yaw_deg", output.yaw), ("pitch_deg", output.pitch)):
+        assert [frame[key] for frame in frames] == pytest.approx(angles, abs=1e-3)

@@ -17,31 +17,34 @@ from nerf_diffusion.api.shots import Shot
 from nerf_diffusion.dataset.face_parts import PartPainter
 from nerf_diffusion.dataset.settings import DatasetSettings
 from nerf_diffusion.geometry.camera import Camera
+from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.media.cameras import save_landmarks
 from nerf_diffusion.media.pictures import save_picture
-from nerf_diffusion.rendering.interpolation import depth_map, interpolate_view
+from nerf_diffusion.rendering.interpolation import interpolate_view
+from nerf_diffusion.rendering.raster import draw
 
-_DEPTH_MAP_SIZE = 384
+_DEPTH_MAP_SIZE = 512
 _UNDER_SKIN_M = 0.005  # a landmark that lies no deeper than this behind the surface is on it
 
 
 def annotate(folder: Path, head: Head, shots: Sequence[Shot], dataset: DatasetSettings) -> list[dict[str, object]]:
-    """Add files to a folder that has its masks. Returns more keys for each frame of transforms.json."""
+    """Add files to a folder that has its depth maps. Returns more keys for each frame of transforms.json."""
     painter = PartPainter(head.person, head.rig) if dataset.parts and head.person and head.rig else None
     entries, landmarks, visible = [], [], []
     for view, shot in enumerate(shots):
         surface = head.posed(shot.pose) if head.surface else head.model.prior.surface(head.subject.code)
         surface = lengthened(surface, shot.lengthening_m)
         entry, name, maps = _facts(head, shot, dataset), f"{view:04d}.png", {}
+        with Image.open(folder / "depth" / name) as file:
+            depth_m = np.asarray(file) / 1000
         if painter:
             maps["parts"] = painter.paint(surface, shot.camera, dataset.size)
         if dataset.normals:
-            maps["normals"] = _normals(surface, shot.camera, dataset.size)
+            maps["normals"] = _normals(surface, shot.camera, torch.from_numpy(depth_m))
         for kind, values in maps.items():
             (folder / kind).mkdir(exist_ok=True)
-            with Image.open(folder / "masks" / name) as mask:
-                save_picture(folder / kind / name, _filling(np.asarray(mask) > 0, values))
+            save_picture(folder / kind / name, _filling(depth_m > 0, values))
             entry[f"{kind}_file_path"] = f"{kind}/{name}"
         if (points := head.landmarks(shot.pose)) is not None:
             landmarks.append(points)
@@ -54,8 +57,8 @@ def annotate(folder: Path, head: Head, shots: Sequence[Shot], dataset: DatasetSe
 
 
 def visibility(points: Tensor, surface: Surface, camera: Camera) -> Tensor:
-    """Whether each point [point, 3] is in the picture, with nothing opaque before it."""
-    depth = depth_map(surface.occluders, camera, _DEPTH_MAP_SIZE)
+    """Whether each point [point, 3] is in the picture, with nothing that has depth before it."""
+    depth = torch.from_numpy(draw(surface, camera, _DEPTH_MAP_SIZE).depth)
     # The farthest of a pixel's neighbours, so that a surface seen edge on does not hide its own points.
     farthest = F.max_pool2d(depth.where(depth > 0, torch.inf)[None], 3, stride=1, padding=1)[0]
     places, distances = camera.project(points).split([2, 1], dim=1)
@@ -80,11 +83,19 @@ def _facts(head: Head, shot: Shot, dataset: DatasetSettings) -> dict[str, object
     return facts
 
 
-def _normals(surface: Surface, camera: Camera, size: int) -> np.ndarray:
+def _normals(surface: Surface, camera: Camera, depth_m: Tensor) -> np.ndarray:
     """In the camera's axes, from -1 to 1 as bytes, and black where a pixel's centre is empty."""
-    meshes = surface.occluders
-    normals, depth = interpolate_view(meshes, [mesh.normals @ camera.to_head[:3, :3] for mesh in meshes], camera, size)
-    return ((F.normalize(normals, dim=-1) + 1) * 255 / 2 * (depth[..., None] > 0)).round().byte().numpy()
+
+    def seen(meshes: Sequence[Mesh]) -> tuple[Tensor, Tensor]:
+        turned = [mesh.normals @ camera.to_head[:3, :3] for mesh in meshes]
+        normals, depth = interpolate_view(meshes, turned, camera, len(depth_m))
+        return (F.normalize(normals, dim=-1) + 1) * 255 / 2 * (depth[..., None] > 0), (depth - depth_m).abs()
+
+    normals, miss = seen(surface.occluders)
+    if surface.visor:  # dark lenses have depth, and clear ones have none
+        of_lenses, lenses_miss = seen([surface.visor.mesh])
+        normals = of_lenses.where((lenses_miss < miss)[..., None], normals)
+    return normals.round().byte().numpy()
 
 
 def _filling(mask: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -42,7 +42,6 @@ class FacePart(IntEnum):
     HEADWEAR = 15
     GLASSES = 16
     EARRINGS = 17
-    FACE_COVER = 18
 
 
 _WHOLE_MESHES = {
@@ -74,8 +73,8 @@ class PartPainter:
         self._rest = rig.surface.opaque
         landmarks = _from_front(rig.landmarks(Pose(Expression(relaxed=True))))
         self._front = torch.full((_FRONT_SIZE, _FRONT_SIZE), FacePart.SKIN)
-        for part, outline in _OUTLINES.items():
-            self._front[polygon(landmarks[outline], _FRONT_SIZE)] = part
+        for label, outline in _OUTLINES.items():
+            self._front[polygon(landmarks[outline], _FRONT_SIZE)] = label
         self._materials = [
             each.materials if isinstance(each, Part) else torch.zeros(3, 1, 1) for each in self._rest.values()
         ]
@@ -100,7 +99,6 @@ class PartPainter:
         parts[cloth] = FacePart.CLOTHES
         parts[cloth & (mesh.get("hair", False) | (mesh["solid"] & (rest[..., 1] > 0)))] = FacePart.HEADWEAR
         parts[materials.hair[0] > 0.5] = FacePart.HAIR
-        parts[materials.cover[0] > 0.5] = FacePart.FACE_COVER
         for name in mesh.keys() & _WHOLE_MESHES:
             parts[mesh[name]] = _WHOLE_MESHES[name]
         parts[(parts == FacePart.RIGHT_EYE) & (rest[..., 0] > 0)] = FacePart.LEFT_EYE

@@ -34,8 +34,8 @@ class Document:
 
     def sparse_accessor(self, values: np.ndarray) -> int:
         """Stores only the rows that are not zero, or the first if all are, since glTF wants at least one."""
-        rows = np.flatnonzero(values.any(axis=1)) if values.any() else np.zeros(1)
-        rows = rows.astype(np.uint16 if len(values) < 2**16 else np.uint32)
+        moved = np.flatnonzero(values.any(axis=1)) if values.any() else [0]
+        rows: np.ndarray = np.array(moved, np.uint16 if len(values) < 2**16 else np.uint32)
         sparse = {
             "count": len(rows),
             "indices": {"bufferView": self.view(rows.tobytes()), "componentType": _COMPONENTS[rows.dtype.name]},
