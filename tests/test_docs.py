@@ -13,6 +13,7 @@ from nerf_diffusion.cli import app
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
+LANGUAGES = ("sh", "python", "text", "json", "bibtex", "js", "csharp")
 BLOCK = re.compile(r"^(?P<not_run><!-- not run: .+ -->\n+)?```(?P<language>\w*)\n(?P<code>[\s\S]*?)^```$", re.MULTILINE)
 COMMAND = re.compile(
     r"(?:\w+=\S* +)*(?:nerf-diffusion|(?P<launcher>python|torchrun)\b.*? -m nerf_diffusion)\b(?P<rest>.*)"
@@ -51,7 +52,7 @@ def test_examples(page, command, request):
     Path("miniature").symlink_to(ROOT / "miniature")
     for block in BLOCK.finditer(page.read_text(encoding="utf-8")):
         code, really = block["code"], not block["not_run"]
-        assert block["language"] in ("sh", "python", "text", "json", "bibtex"), f"Name the language of:\n{code}"
+        assert block["language"] in LANGUAGES, f"Name the language of:\n{code}"
         for name, fixture in (("me.jpg", "portrait"), ("group.jpg", "group")):
             if really and name in code:
                 request.getfixturevalue(fixture).save(name, quality=95)

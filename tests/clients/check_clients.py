@@ -1,9 +1,9 @@
 """Open head.glb in real clients, and compare their pictures with the package's frames.
 
-    pytest -n0 -s tests/clients/check_clients.py --basetemp out/clients
+    pytest -n0 -s tests/clients/check_clients.py --basetemp client-pictures
 
 It needs Blender, Chromium and npm, with which it installs three.js and Khronos's validator. The pictures stay in
-out/clients/work0. Plain `pytest` does not run it.
+client-pictures/work0. Plain `pytest` does not run it.
 """
 
 import base64
@@ -24,8 +24,6 @@ from playwright.sync_api import sync_playwright
 from nerf_diffusion.animation.expression import parse_expression
 from nerf_diffusion.animation.motion import load_motion
 from nerf_diffusion.animation.pose import Angles, Pose
-from nerf_diffusion.animation.rig import Rig
-from nerf_diffusion.export.glb import glb
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.media.pictures import over
 from nerf_diffusion.rendering.raster import draw
@@ -54,19 +52,21 @@ VIEW = {"size": 2 * SIZE, "camera": CAMERA.to_head.tolist(), "focal": CAMERA.foc
 
 
 @pytest.fixture(scope="module")
-def rig(compact, portrait):
-    """A head from a photo, which has stray hair."""
-    return Rig(compact.model.prior.person(compact.from_photo(portrait).code))
+def head(compact, seed_3):
+    """From a photo, so that it has stray hair."""
+    photo = compact.edit(seed_3).picture(size=768, background="#8a9bb0")
+    return compact.edit(compact.from_photo(photo), "glasses, hoop earrings")
 
 
 @pytest.fixture(scope="module")
-def work(rig, tmp_path_factory):
+def work(compact, head, tmp_path_factory):
     folder = shutil.copytree(HERE, tmp_path_factory.mktemp("work"), dirs_exist_ok=True)
     subprocess.run([shutil.which("npm"), "install", "--silent", "--ignore-scripts"], cwd=folder, check=True)
-    (folder / "laugh.glb").write_bytes(glb(rig, True, pose=LAUGH))
-    (folder / "idle.glb").write_bytes(glb(rig, True, motion=IDLE, loops=True))
-    (folder / "light.glb").write_bytes(glb(rig, True, triangles=10_000))
-    (folder / "still.glb").write_bytes(glb(rig.surface, True))
+    (folder / "laugh.glb").write_bytes(head.glb(expression="laugh"))
+    (folder / "idle.glb").write_bytes(head.glb(motion="idle"))
+    (folder / "light.glb").write_bytes(head.glb(triangles=10_000))
+    statue = compact.edit(compact.from_file(HERE.parent / "stored/subject-1.safetensors"))
+    (folder / "statue.glb").write_bytes(statue.glb(triangles=10_000))
     (folder / "jobs.json").write_text(json.dumps({name: job | VIEW for name, (job, _) in JOBS.items()}))
     return folder
 
@@ -105,7 +105,7 @@ def with_eyeballs_turned(rig, degrees):
     return rig.surface.with_parts({"eyes": eyes.moved(centres + (eyes.mesh.vertices - centres) @ turn.T)})
 
 
-@pytest.mark.parametrize("file", ["laugh.glb", "idle.glb", "light.glb", "still.glb"])
+@pytest.mark.parametrize("file", ["laugh.glb", "idle.glb", "light.glb", "statue.glb"])
 def test_the_validator_has_no_error_or_warning(work, file):
     report = json.loads(subprocess.check_output(["node", "validate.cjs", file], cwd=work))
     assert report["numErrors"] == report["numWarnings"] == 0, report["messages"][:5]
@@ -113,8 +113,9 @@ def test_the_validator_has_no_error_or_warning(work, file):
 
 @pytest.mark.parametrize("name", JOBS)
 @pytest.mark.parametrize("client", ["blender", "three"])
-def test_a_client_draws_what_the_frames_show(request, rig, work, client, name):
+def test_a_client_draws_what_the_frames_show(request, head, work, client, name):
     request.getfixturevalue(client)
+    rig = head.rig
     expected = rig.posed(pose) if (pose := JOBS[name][1]) else with_eyeballs_turned(rig, 20)
     ours, unposed = (over(draw(surface, CAMERA, SIZE).rgba, GREY) for surface in (expected, rig.surface))
     Image.fromarray(ours).save(work / f"ours-{name}.png")
@@ -124,4 +125,6 @@ def test_a_client_draws_what_the_frames_show(request, rig, work, client, name):
     print(
         f"\n{client} {name}: {error.mean():.2f} in all, {error[moved].mean():.1f} of {movement[moved].mean():.0f} moved"
     )
-    assert error.mean() < 1.5 and moved.sum() > 100 and error[moved].mean() < movement[moved].mean() / 4
+    assert error.mean() < (3 if JOBS[name][0]["file"] == "light.glb" else 1), "decimation slides fine texture a little"
+    # Blender blends in linear light, so the lenses' glare hides more of the eyes there.
+    assert moved.sum() > 100 and error[moved].mean() < movement[moved].mean() / 3

@@ -29,7 +29,7 @@ for name, job in json.loads(Path("jobs.json").read_text()).items():
     scene.camera.matrix_world = Y_UP_TO_Z_UP @ Matrix(job["camera"])
     scene.camera.data.lens = job["focal"] * scene.camera.data.sensor_width
     scene.render.engine, scene.render.film_transparent = "CYCLES", True
-    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.filter_width = 1, False, 0.01
+    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.filter_width = 4, False, 0.01
     scene.view_settings.view_transform = "Standard"
     scene.render.resolution_x = scene.render.resolution_y = job["size"]
     scene.render.filepath = str(Path(f"blender-{name}.png").absolute())
