@@ -17,7 +17,7 @@ _PLAN_M, _PLAN_SIZE = 0.24, 240
 _BRISTLES_MM, _OWN_LIGHT, _SHADED, _OPACITY = 2.0, 0.5, 0.95, 0.95
 
 
-def _beard_zone(landmarks: Tensor, points: Tensor) -> Tensor:
+def beard_zone(landmarks: Tensor, points: Tensor) -> Tensor:
     """Below a line from under the nose up to each ear, but for the lips, the ears and the neck."""
     x, y, z = points.unbind(-1)
     nose, chin, ear = landmarks[anatomy.NOSE_BASE], landmarks[anatomy.CHIN], landmarks[anatomy.BEFORE_EARS].mean(0)
@@ -50,7 +50,7 @@ def beard_share(person: Person) -> Tensor:
     rough = smoothstep(roughness / cheek_roughness.clamp_min(0.005), 0.7, 2)
     grey = smoothstep(greyer, 0.1, 0.55) * (0.5 + 0.5 * rough)
     dark = smoothstep(darker, 0.2, 0.9) * smoothstep(greyer, -0.3, 0.1) * rough
-    share = blur(torch.maximum(grey, dark), 1) * _beard_zone(person.landmarks, sheet.points) * sheet.shares[SKIN]
+    share = blur(torch.maximum(grey, dark), 1) * beard_zone(person.landmarks, sheet.points) * sheet.shares[SKIN]
     return enlarged(share, sheet.fine)
 
 

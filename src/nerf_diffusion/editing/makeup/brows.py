@@ -10,7 +10,7 @@ from nerf_diffusion.editing.makeup.face import PIXEL_MM, SIZE, Face, Painting, c
 from nerf_diffusion.editing.makeup.strength import at_strength
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, masked_blur, sample_image, signed_distance, smoothstep
-from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL
 from nerf_diffusion.imaging.shading import Ramp, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import NONE, Edit
 from nerf_diffusion.seeds import generator
@@ -23,6 +23,10 @@ _HAIRS, _HAIR_MM = 170, 4.0
 _BROWN = torch.tensor([0.85, 1.0, 1.1])[:, None, None]  # what a hair takes from log colour
 _SHADED = 0.72  # brows look darker than hair of the same colour
 _LEAST_DEPTH = 0.55  # of tone: a fainter brow has too few hairs of its own
+_ABOVE_EYES_MM, _FADE_MM = (-2.5, -5.0), (-_MARGIN_MM - 2.5, -_MARGIN_MM + 1)
+_SKIN_MM, _PORES_MM, _DEEPEST_PORE = 4.0, 0.8, 0.06
+_NEW_HAIRS, _PENCIL = (0.2, 0.7), 0.6  # opacities: of drawn hairs in a full brow and a bare one, and between them
+_OPACITY, _GLINT = 0.92, 0.35
 
 
 def _edges(face: Face, brow: Sequence[int]) -> tuple[Tensor, Tensor]:
@@ -49,45 +53,52 @@ def _stretched(maps: Tensor, face: Face, middles: Tensor, stretch: float) -> Ten
     return sample_image(maps, (torch.stack([face.across, line + (face.down - line) / stretch], -1) + 0.5) / SIZE)
 
 
-def restyle_brows(painting: Painting, edit: Edit) -> None:
-    face, colour = painting.face, painting.colour
-    edges = [_edges(face, brow) for brow in BROWS]
-    inside_mm = (
-        -signed_distance(filled([torch.cat([upper, lower.flip(0)]) for upper, lower in edges])[0] > 0.5)[None]
-        * PIXEL_MM
-    )
-    clear_of_eyes = smoothstep(face.in_eyes_mm, -2.5, -5)
-    region = smoothstep(inside_mm, -_MARGIN_MM - 2.5, -_MARGIN_MM + 1) * clear_of_eyes
-    around = (1 - smoothstep(region, 0, 0.8)) * clear_of_eyes * smoothstep(face.skin, 0.9, 1)
-    smooth = masked_blur(colour, around, 4 / PIXEL_MM)
-    tone = tone_of(colour)
-    pores = ((tone - blur(tone, 0.8 / PIXEL_MM)).clamp(-0.06, 0.06) * around).roll(round(_GRAIN_FROM_MM / PIXEL_MM), 1)
-    bare = smooth * pores.exp()
-    if edit.kind == NONE:
-        painting.paint(bare, region)
-        return
+class _Brows:
+    """Both brows, and the skin that would be there without them."""
 
-    depth = (tone_of(smooth) - tone) * smoothstep(inside_mm, -_MARGIN_MM, -1) * clear_of_eyes
-    fullest = depth[inside_mm > 0].quantile(0.9).clamp_min(0) if (inside_mm > 0).any() else torch.zeros(())
-    density = ((depth - 0.05) / fullest.clamp_min(_LEAST_DEPTH)).clamp(0, 1)
-    own = weighted_mean(colour, density**4 + 1e-3 * (inside_mm > 0))
-    stretch = _STRETCH.get(edit.kind, 1) ** edit.strength
-    drawn = stroked(torch.cat([_hairs(*pair) for pair in edges]))
-    middles = torch.cat([(upper + lower) / 2 for upper, lower in edges])
-    lacking = 1 - (fullest / _LEAST_DEPTH).clamp_max(1)
-    if edit.colour is None:
-        absorbed = (log_colour(bare) - log_colour(colour)) * region
+    def __init__(self, painting: Painting) -> None:
+        self.face, self.colour = face, colour = painting.face, painting.colour
+        edges = [_edges(face, brow) for brow in BROWS]
+        outlines = filled([torch.cat([upper, lower.flip(0)]) for upper, lower in edges])
+        self.inside_mm = -signed_distance(outlines[0] > 0)[None] * PIXEL_MM
+        self.middles = torch.cat([(upper + lower) / 2 for upper, lower in edges])
+        self.drawn = stroked(torch.cat([_hairs(*pair) for pair in edges]))
+        self.above_eyes = smoothstep(face.in_eyes_mm, *_ABOVE_EYES_MM)
+        self.region = smoothstep(self.inside_mm, *_FADE_MM) * self.above_eyes
+
+        around, tone = (1 - self.region) ** 2 * self.above_eyes * face.skin**8, tone_of(colour)
+        skin, self.grain = masked_blur(colour, around, _SKIN_MM / PIXEL_MM), tone - blur(tone, _PORES_MM / PIXEL_MM)
+        pores = self.grain.clamp(-_DEEPEST_PORE, _DEEPEST_PORE) * around
+        self.bare = skin * pores.roll(round(_GRAIN_FROM_MM / PIXEL_MM), 1).exp()
+        depth = (tone_of(skin) - tone).relu() * smoothstep(self.inside_mm, -_MARGIN_MM, -1) * self.above_eyes
+        fullest = depth[self.inside_mm >= self.inside_mm.max().clamp_max(0)].quantile(0.9)
+        self.density = (depth / fullest.clamp_min(_LEAST_DEPTH)).clamp_max(1)
+        self.lacking = 1 - (fullest / _LEAST_DEPTH).clamp_max(1)
+        self.new_hairs = self.drawn * (_NEW_HAIRS[0] + (_NEW_HAIRS[1] - _NEW_HAIRS[0]) * self.lacking)
+
+    def reshape(self, painting: Painting, stretch: float) -> None:
+        absorbed = ((self.bare + BLACK_LEVEL**2) / (self.colour + BLACK_LEVEL**2)).log() * self.region
         if stretch > 1:
-            absorbed = absorbed * stretch**lacking + _BROWN * drawn * (0.15 + 0.5 * lacking)
-        absorbed = _stretched(absorbed, face, middles, stretch) * clear_of_eyes
-        painting.paint(bare, region)
-        painting.tint(-absorbed * (1 + BLACK_LEVEL / smooth.clamp_min(0.1)))
-        return
-    density, drawn, grain = _stretched(torch.cat([density, drawn, tone - blur(tone, 2)]), face, middles, stretch).split(
-        1
-    )
-    density = 1 - (1 - density) * (1 - drawn * (0.2 + 0.5 * lacking))
-    wanted = _SHADED * at_strength(own, torch.tensor(edit.colour), 1 if edit.kind in _STRETCH else edit.strength)
-    tones = grain + 0.45 * (drawn - 0.5) * (tone_of(wanted) - tone_of(own)).clamp(0.6, 1)
-    painting.paint(bare, region * smoothstep(inside_mm, -_MARGIN_MM, -1) * smoothstep(depth, 0, 0.15))
-    painting.paint(Ramp(wanted, tones[inside_mm > -1])(tones), 0.92 * density * clear_of_eyes)
+            absorbed = absorbed * stretch**self.lacking + _BROWN * self.new_hairs
+        painting.paint(self.bare, self.region)
+        painting.tint(-_stretched(absorbed, self.face, self.middles, stretch) * self.above_eyes)
+
+    def dye(self, painting: Painting, named: Tensor, strength: float, stretch: float) -> None:
+        own = weighted_mean(self.colour, self.density**4 + self.region / 1000)
+        pencil = _PENCIL * self.lacking * smoothstep(self.inside_mm, -1, 2)
+        opacity = 1 - (1 - self.density) * (1 - self.new_hairs) * (1 - pencil)
+        maps = torch.cat([opacity, self.grain + _GLINT * self.drawn])
+        opacity, tones = _stretched(maps, self.face, self.middles, stretch).split(1)
+        ramp = Ramp(_SHADED * at_strength(own, named, strength), tones[opacity >= opacity.max() / 2])
+        painting.paint(self.bare, (4 * self.density).clamp_max(1))
+        painting.paint(ramp(tones), _OPACITY * opacity * self.above_eyes)
+
+
+def restyle_brows(painting: Painting, edit: Edit) -> None:
+    brows, stretch = _Brows(painting), _STRETCH.get(edit.kind, 1) ** edit.strength
+    if edit.kind == NONE:
+        painting.paint(brows.bare, brows.region)
+    elif edit.colour is None:
+        brows.reshape(painting, stretch)
+    else:
+        brows.dye(painting, torch.tensor(edit.colour), 1 if edit.kind in _STRETCH else edit.strength, stretch)

@@ -17,7 +17,13 @@ EYES = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)
 _KOHL = (0.045, 0.035, 0.04)
 _LINER_MM, _WING_MM, _WING_RISE = 1.7, 7.5, 0.5
 _IRIS_MM, _PUPIL_MM = (5.2, 5.6, 6.0, 6.4, 6.8), 1.9  # radii
-_FIBRES = 90
+_FIBRES, _FIBRE_TONE = 90, 0.1
+_RIM_MM, _PUPIL_EDGE_MM, _LID_EDGE_MM = (0.2, -0.7), (-0.3, 0.5), (-0.2, 0.6)  # over which the new colour fades in
+_CATCHLIGHT = (0.15, 0.4)  # so much brighter than the iris
+_LID_SHADOW, _LID_SHADOW_MM, _LIMBUS, _LIMBUS_MM = 0.7, 4.5, 0.5, 1.6  # tones, and how far they reach
+_DETAIL_MM, _MOST_DETAIL = 1.5, 0.35
+_WHITES = (0.45, 0.9)  # the range of their brightness that is believed
+_OWN_IRIS = 0.1  # the share of it that shows through
 
 
 def _liner(face: Face, eye: Sequence[int], edit: Edit) -> Tensor:
@@ -62,30 +68,31 @@ def find_iris(face: Face, eye: Sequence[int]) -> tuple[Tensor, float]:
     return centres[best // len(radii)], _IRIS_MM[best % len(radii)]
 
 
+def _iris_tones(face: Face, eye: Sequence[int], offsets_mm: Tensor, radius_mm: float) -> Tensor:
+    """What a dark iris hides and a light one shows: fibres, a dark rim and the lid's shadow."""
+    spoke = (torch.atan2(*offsets_mm) / (2 * torch.pi) * _FIBRES).long() % _FIBRES
+    fibres = _FIBRE_TONE * torch.randn(_FIBRES, generator=generator("iris"))[spoke]
+    lid = face.lids(eye)[0][:, 1].min()
+    shadow = _LID_SHADOW * smoothstep(face.down, lid + _LID_SHADOW_MM / PIXEL_MM, lid)
+    return fibres - shadow - _LIMBUS * smoothstep(torch.hypot(*offsets_mm), radius_mm - _LIMBUS_MM, radius_mm)
+
+
 def colour_irises(painting: Painting, edit: Edit) -> None:
     assert edit.colour is not None
     face, colour = painting.face, painting.colour
     tone, brightness = tone_of(colour), luminance(colour)
     for eye in EYES:
-        (x, y), radius_mm = find_iris(face, eye)
-        out_mm = torch.hypot(face.across - x, face.down - y)[None] * PIXEL_MM
-        cover = smoothstep(out_mm, radius_mm + 0.2, radius_mm - 0.7) * smoothstep(
-            out_mm, _PUPIL_MM - 0.3, _PUPIL_MM + 0.5
-        )
-        cover = cover * smoothstep(face.in_eyes_mm, -0.2, 0.6)
+        centre, radius_mm = find_iris(face, eye)
+        offsets_mm = (torch.stack([face.across, face.down]) - centre[:, None, None]) * PIXEL_MM
+        out_mm = torch.hypot(*offsets_mm)[None]
+        ring = smoothstep(out_mm - radius_mm, *_RIM_MM) * smoothstep(out_mm - _PUPIL_MM, *_PUPIL_EDGE_MM)
+        cover = ring * smoothstep(face.in_eyes_mm, *_LID_EDGE_MM)
         if not (iris := cover > 0.5).any():
             continue
-        usual = brightness[iris].median()
-        catchlight = smoothstep(brightness - usual, 0.15, 0.4)
-        detail = tone - masked_blur(tone, cover * (1 - catchlight), 1.5 / PIXEL_MM)
-        spoke = (torch.atan2(face.down - y, face.across - x) / (2 * torch.pi) * _FIBRES).long() % _FIBRES
-        fibres = 0.1 * torch.randn(_FIBRES, generator=generator("iris"))[spoke]
-        lid = face.lids(eye)[0][:, 1].min()
-        shadow = 0.7 * smoothstep(face.down, lid + 4.5 / PIXEL_MM, lid) + 0.5 * smoothstep(
-            out_mm, radius_mm - 1.6, radius_mm
-        )
-        tones = 0.7 * detail.clamp(-0.5, 0.5) + fibres - shadow
+        cover = cover * (1 - smoothstep(brightness - brightness[iris].median(), *_CATCHLIGHT))
+        detail = (tone - masked_blur(tone, cover, _DETAIL_MM / PIXEL_MM)).clamp(-_MOST_DETAIL, _MOST_DETAIL)
+        tones = detail + _iris_tones(face, eye, offsets_mm, radius_mm)
         # An iris lies in the shade of its lid and brow, which the white beside it shows.
-        white = brightness[(face.in_eyes_mm > 0) & (out_mm < 3 * radius_mm)].quantile(0.9)
-        wanted = torch.tensor(edit.colour) * white.clamp(0.45, 0.9)
-        painting.paint(Ramp(wanted, tones[iris])(tones), cover * (1 - catchlight) * (1 - 0.1**edit.strength))
+        white = brightness[(face.in_eyes_mm > 0) & (out_mm < 3 * radius_mm)].quantile(0.9).clamp(*_WHITES)
+        ramp = Ramp(torch.tensor(edit.colour) * white, tones[iris])
+        painting.paint(ramp(tones), cover * (1 - _OWN_IRIS**edit.strength))
