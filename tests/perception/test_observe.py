@@ -1,5 +1,7 @@
 """The shipped networks, on pictures of seeds whose true outlines are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from PIL import Image, ImageDraw
 
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import resize, sample_image
+from nerf_diffusion.perception import reader
 from nerf_diffusion.perception.finder import find_faces
 from nerf_diffusion.perception.identity import resemblance, seem_different
 from nerf_diffusion.perception.observe import observe
@@ -131,3 +134,12 @@ def test_a_person_in_dim_light_is_more_like_themself_than_a_stranger_is(cutouts,
     stranger, _ = observe(staged((cutouts[1], 256)), box)
     assert resemblance(seen, dim) > resemblance(seen, stranger) + 0.2
     assert not seem_different(seen, dim)
+
+
+def test_a_face_that_is_read_squashed_keeps_its_place_in_the_photo(alone, monkeypatch):
+    photo, box, *_ = alone
+    wanted = read_face(photo, box)
+    monkeypatch.setattr(reader, "_GAPING_M", -1)
+    longer = read_face(photo.resize((1024, 640)), replace(box, y=box.y * 1.25))
+    found, there = (face.camera.project(face.landmarks[anatomy.KEYPOINTS])[:, :2] for face in (longer, wanted))
+    assert (found - there * torch.tensor([1, 1.25])).norm(dim=1).mean() * 1024 < 0.02 * box.width

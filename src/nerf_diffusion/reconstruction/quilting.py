@@ -47,8 +47,8 @@ GRAINS = (
     Grain(0.0018, 0.01, typical=0.25),
     Grain(0.003, 0.08),
     Grain(0.009, 0.1, strands=True, typical=0.45),
-    Grain(0.005, 0.02),
-    Grain(0.004, 0.02),
+    Grain(0.002, 0.02, typical=0.2),
+    Grain(0.0025, 0.02, typical=0.2),
 )
 
 
@@ -127,13 +127,13 @@ class Quilter:
             [x * angle.cos() - y[:, None] * angle.sin(), x * angle.sin() + y[:, None] * angle.cos()], -1
         )
         patches = remapped(detail, (places[chosen, None, None] + turned).flatten(1, 2)).unflatten(2, turned.shape[1:3])
-        limit = _STRONGEST * typical.exp()
+        # A median knows weave and pattern, which are everywhere, from folds and lettering.
+        usual = float(at(detail[:1], places).abs().median()) + 1e-4
+        limit = _STRONGEST * usual
         patches[0] = (patches[0] / limit).tanh_() * limit
         sums, weights = _sewn(patches, cells)
         # Noise fills what the patches leave bare, and the contrast stays even.
-        quilt = (
-            sums.add_(_noise(False), alpha=float(typical.exp()) * _NOISE_SHARE**0.5) * (weights + _NOISE_SHARE).rsqrt()
-        )
+        quilt = sums.add_(_noise(False), alpha=usual * _NOISE_SHARE**0.5) * (weights + _NOISE_SHARE).rsqrt()
         straightness = float((torch.hypot(cosine, sine) / (slope + 1e-9)).median())
         return _combed(quilt, _STRAND_TEXELS * straightness**2 + 1e-4) if grain.strands else quilt
 
