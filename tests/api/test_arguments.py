@@ -64,3 +64,12 @@ def test_paths_are_expanded_and_inputs_are_kept(studio, monkeypatch, tmp_path):
     for folder, cause in (("~/a", "is an input"), ("", "`folder` needs a path")):
         with pytest.raises(UserError, match=cause):
             studio.edit(blend).save(folder, small, overwrite=True)
+
+
+def test_one_photo_may_have_a_face_chosen_and_another_a_crop(studio, red_faces):
+    photo = discs((600, 400), (120, 250, 110), (400, 150, 200))
+    subject = studio.from_photo([photo, photo], face=[0, None], crop=[None, np.array([40, 170, 200, 330])])
+    assert subject.origin == {
+        "photo": {"face": 0, "crop": None},
+        "other_photos": [{"face": None, "crop": [40, 170, 200, 330]}],
+    }

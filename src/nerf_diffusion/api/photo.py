@@ -129,8 +129,11 @@ def open_photos(sources: PhotoSource | Sequence[PhotoSource]) -> list[Photo]:
 def face_choices(count: int, face: object, crop: object) -> list[dict[str, Any]]:
     """The arguments of `Photo.choose` for so many photos, from a face or a crop for the first or for each."""
     faces = options.plain(face) if isinstance(options.plain(face), list | tuple) else [face]
-    sides = None if crop is None else list(options.numbers("crop", crop))
-    crops = [sides[start : start + 4] for start in range(0, len(sides), 4)] if sides and count > 1 else [sides]
+    crops = options.plain(crop)
+    if not (isinstance(crops, list | tuple) and any(box is None or hasattr(box, "__len__") for box in crops)):
+        sides = None if crop is None else options.numbers("crop", crop)
+        crops = [sides[start : start + 4] for start in range(0, len(sides), 4)] if sides and count > 1 else [sides]
+    crops = [None if box is None else list(options.numbers("crop", box)) for box in crops]
     for name, given in (("face", faces), ("crop", crops)):
         if len(given) not in (1, count):
             raise UserError(f"Give one {option(name)}, which is for the first photo, or one for each photo.")

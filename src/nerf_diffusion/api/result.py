@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from nerf_diffusion.animation.pose import Pose
 from nerf_diffusion.api.backgrounds import DEFAULT_BACKGROUND, PHOTO, background_colour
 from nerf_diffusion.api.output import Output, frame_size
 from nerf_diffusion.api.provenance import software
@@ -117,7 +118,8 @@ def write_landmarks(folder: Path, head: Views, shots: AnyShots, size: tuple[int,
     if (landmarks := head.landmarks(first)) is None:
         return
     still = all(shot.pose == first for shot in shots)
-    each = landmarks if still else (head.landmarks(shot.pose) for shot in shots)
+    rig = None if still else head.rig
+    each = (rig.landmarks(shot.pose or Pose()) for shot in shots) if rig else landmarks
     save_landmarks(folder / "landmarks.json", each, [shot.camera for shot in shots], size)
 
 

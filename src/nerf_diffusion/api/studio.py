@@ -72,8 +72,8 @@ class Studio:
     def from_photo(
         self,
         photo: PhotoSource | Sequence[PhotoSource],
-        face: int | Sequence[int] | None = None,
-        crop: Sequence[float] | None = None,
+        face: int | Sequence[int | None] | None = None,
+        crop: Sequence[float] | Sequence[Sequence[float] | None] | None = None,
     ) -> Subject:
         """The person in a photo, or in a list of them: the largest face, the one numbered `face`, or the one in `crop`.
 
@@ -87,8 +87,8 @@ class Studio:
     def from_photo_quietly(
         self,
         photo: PhotoSource | Sequence[PhotoSource],
-        face: int | Sequence[int] | None = None,
-        crop: Sequence[float] | None = None,
+        face: int | Sequence[int | None] | None = None,
+        crop: Sequence[float] | Sequence[Sequence[float] | None] | None = None,
     ) -> Subject:
         """`from_photo` with no warnings, for a job that gives them itself."""
         photos, prior = open_photos(photo), self.model.prior

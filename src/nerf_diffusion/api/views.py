@@ -136,4 +136,4 @@ class Views(Edited):
             # The rig has a mesh of its own, and only meshes of one kind can be compared.
             before = rigged(prior.person(subject.code)).posed(Pose()) if self.surface_edited else self.posed(Pose())
         result = edited_photo(subject.photo, subject.photo_camera, subject.placement, before, self.posed(pose))
-        return result.convert("RGB") if subject.photo.getextrema()[3] == (255, 255) else result
+        return result.convert("RGB") if subject.photo.getchannel("A").getextrema() == (255, 255) else result

@@ -12,7 +12,7 @@ from nerf_diffusion.perception.placement import Placement
 
 _PARTS = ("skin", "ears", "beard", "hair", "clothes")
 _SURE = 0.9
-_LAB_BIN, _LAB_BINS = np.uint8([16, 4, 4]), (16, 64, 64)
+_LAB_BIN, _LAB_BINS = np.array([16, 4, 4], np.uint8), (16, 64, 64)
 _RARE = 1e-4  # a colour that is less common in a part says little
 _NOTICED, _NEW_COLOUR = 3 / 255, 0.15
 _TONES, _MOST_SAMPLES, _LEAST_SAMPLES = 12, 20_000, 100

@@ -56,7 +56,7 @@ def _membrane(values: np.ndarray, missing: np.ndarray, sideways: float) -> np.nd
 
 def _quilt(guess: np.ndarray, missing: np.ndarray) -> Iterator[tuple[Place, Place]]:
     """The top left cell of each patch, and of the whole patch that best fits the guess and what was laid before it."""
-    broken = sliding_window_view(cv2.dilate(np.uint8(missing), None), (_PATCH, _PATCH)).any((2, 3))
+    broken = sliding_window_view(cv2.dilate(np.uint8(missing), None), (_PATCH, _PATCH)).max((2, 3))
     sources = np.argwhere(~sliding_window_view(missing, (_PATCH, _PATCH)).any((2, 3)))
     if not len(sources):
         return

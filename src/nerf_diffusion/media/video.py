@@ -60,6 +60,7 @@ def _writer(path: Path, kind: _Format, size: tuple[int, int], fps: int, from_pho
     with av.open(f"file:{path}", "w", kind.container, container_options=kind.container_options) as container:
         container.metadata["comment"] = marks.comment(from_photo)
         stream = container.add_stream(kind.codec, fps, kind.codec_options)
+        assert isinstance(stream, av.VideoStream)
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = size[0] + right, size[1] + below, kind.pixels
         codec.thread_count = 1  # the bytes would otherwise depend on the machine
