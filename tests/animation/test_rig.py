@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from benchmarks.tears import PARTS, face_camera, faults, part_map
 from nerf_diffusion import UserError
-from nerf_diffusion.animation.expression import NAMES, Expression, parse_expression
+from nerf_diffusion.animation.expression import NAMES, Expression, parse_expression, shape_numbers
 from nerf_diffusion.animation.pose import Angles, Pose
 from nerf_diffusion.animation.rig import Rig
 from nerf_diffusion.geometry.camera import Camera
@@ -134,6 +134,7 @@ def test_a_smiling_photo_relaxes_and_its_teeth_stay_off_the_lips():
     assert seen(rig, Pose(), "teeth").sum() > 500 and seen(rig, pose("neutral"), "teeth").sum() < 20
     smiling, relaxed = (rig.landmarks(each)[[61, 291], 1].mean() for each in (Pose(), pose("neutral")))
     assert smiling - relaxed > 0.003
+    assert (rig.weights(pose("laugh")) >= rig.weights(Pose()))[shape_numbers("mouthLowerDown")].all()
     opened = pose("neutral,jawOpen=0.6")
     white = picture(rig.posed(opened)).min(-1) > 0.75
     assert (white & seen(rig, opened, "solid"))[SIZE // 2 :].sum() < 10
@@ -190,6 +191,17 @@ def test_a_beard_follows_the_jaw_a_hat_the_head_and_long_hair_the_shoulders():
     assert (lock - before).abs().max() < 0.001
     hat, before = moved("hat", (0, 1, 0), (0, 0.06, 0.1), talking)
     assert (hat - before).abs().max() > 0.02 and torch.pdist(hat).allclose(torch.pdist(before), atol=1e-5)
+
+
+def test_a_beard_over_the_mouth_parts_with_the_lips():
+    person = painted_person()
+    rig = Rig(replace(person, hair=part(ball((0, -0.052, 0.085), 0.027), lambda *_: (0, 0, 0))))
+
+    def tongue(written):
+        parts = rig.posed(pose(written)).parts
+        return (part_map([parts[name].mesh for name in ("tongue", "solid", "hair")], FRONT) == 1).sum()
+
+    assert tongue("neutral") == 0 and tongue("jawOpen=0.6") > 300
 
 
 def test_a_head_faces_the_camera_of_the_same_angles(painted):

@@ -47,16 +47,18 @@ _NAMED: dict[str, dict[str, float]] = {
     "wink": {"eyeBlinkLeft": 1, "cheekSquintLeft": 0.5, "browDownLeft": 0.3, "mouthSmileLeft": 0.45},
     "eyes closed": {"eyeBlink": 1},
 }
-_OVER_THE_PHOTO = ("wink", "eyes closed")
+_OVER_THE_PHOTO, _BROAD = ("wink", "eyes closed"), ("grin", "laugh")
 
 
 @dataclass(frozen=True)
 class Expression:
     values: Mapping[str, float] = field(default_factory=dict)  # each takes the place of the photo's own
     relaxed: float = 0  # how much of the photo's own expression leaves all the other shapes
+    at_least: frozenset[str] = frozenset()  # shapes that keep the photo's value if it is the greater
 
     def __or__(self, other: "Expression") -> "Expression":
-        return Expression({**self.values, **other.values}, max(self.relaxed, other.relaxed))
+        at_least = self.at_least.difference(other.values) | other.at_least
+        return Expression({**self.values, **other.values}, max(self.relaxed, other.relaxed), at_least)
 
 
 def shape_numbers(*names: str) -> list[int]:
@@ -66,7 +68,8 @@ def shape_numbers(*names: str) -> list[int]:
 
 def named_expression(kind: str, strength: float = 1) -> Expression:
     values = {shape: min(value * strength, 1) for name, value in _NAMED[kind].items() for shape in _SHAPES[name]}
-    return Expression(values, min(strength, 1) if kind == "neutral" else kind not in _OVER_THE_PHOTO)
+    relaxed = min(strength, 1) if kind == "neutral" else kind not in _OVER_THE_PHOTO
+    return Expression(values, relaxed, frozenset(values if kind in _BROAD and strength >= 1 else ()))
 
 
 def spelling(name: str) -> str:

@@ -40,6 +40,7 @@ class Face:
     eye_centres: Tensor
     own: Tensor  # the weights that give the photo's expression and gaze
     landmark_offsets: Tensor
+    lips: Tensor  # their inner loop [20, 3], as the photo shows it
 
 
 def _cavity(template: Template) -> tuple[Tensor, Tensor]:
@@ -125,4 +126,4 @@ def build_face(skin: Part, fitted: Tensor, template: Template) -> Face:
         "shadows": stacked(shadows),
     }
     centres = torch.stack([pair.centre for pair in lids])
-    return Face(part, offsets, body, pieces, centres, own, _with_shut_eyes(landmark_offsets, relaxed))
+    return Face(part, offsets, body, pieces, centres, own, _with_shut_eyes(landmark_offsets, relaxed), shown.mouth)

@@ -30,7 +30,7 @@ _VESTIBULE_M, _CAVITY_M, _THROAT_M = (torch.tensor(each) * MM for each in ([5, 6
 _CAVITY_LIGHT = torch.tensor([0.5, 0.24, 0.18, 0.14, 0.11, 0.1, 0.08])
 # Each lip's shadow: where it starts and ends from the lip's edge, and its opacity there.
 _LIP_SHADOWS = (((0, 1, -1.5), (0, -3, -2), 0.8), ((0, -1, -1.5), (0, 1.6, -2), 0.6))
-_UNDER_SKIN_M, _MOST_TUCKED_M = 6 * MM, 20 * MM
+_UNDER_SKIN_M, _MOST_TUCKED_M = 8 * MM, 20 * MM
 _SHADOW_LIGHT = 0.12
 
 

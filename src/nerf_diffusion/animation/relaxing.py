@@ -11,7 +11,7 @@ from nerf_diffusion.animation.shown_teeth import TEETH_BELOW_LIP_M, ShownTeeth
 from nerf_diffusion.head import anatomy
 
 # Deviations: of the weights from those that were fitted, and of a relaxed mouth from the template's.
-_SPREADS = {"mouthSmile": 0.3, "mouthUpperUp": 0.25, "mouthLowerDown": 0.4, "mouthFrown": 0.1, "jawOpen": 0.1}
+_SPREADS = {"mouthSmile": 0.22, "mouthUpperUp": 0.25, "mouthLowerDown": 0.4, "mouthFrown": 0.1, "jawOpen": 0.1}
 _OTHER_LIPS, _HELD, _ONE_SIDED = 0.05, 1e-3, 0.1
 _GAP_M, _CURVE_M, _WIDTH_M, _RISEN_M, _JAW_SPREAD = 0.3 * MM, 0.8 * MM, 4 * MM, 0.8 * MM, 0.03
 _BUILD = 0.12  # a fitted weight up to this is more likely how the face is built

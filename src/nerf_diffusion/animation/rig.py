@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -26,7 +27,7 @@ from nerf_diffusion.animation.joints import (
 from nerf_diffusion.animation.pose import Angles, Pose
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.geometry.surface import Surface
-from nerf_diffusion.head.parts import Person
+from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.head.rig import NECK_BASE_M
 from nerf_diffusion.head.template import load_template
 
@@ -75,10 +76,10 @@ class Rig:
             bindings[name] = Binding.of(piece.offsets, skin)
         others = {}
         for name, part in person.surface().parts.items():
-            if name != "solid":
-                bind = {"hair": bind_hair, "fringe": bind_hair, "clothes": bind_clothes}.get(name, bind_rigid)
-                bindings[name] = bind(part, face)
-                others[name] = part.moved(bindings[name].morphed(part.mesh.vertices, -face.own))
+            if name in ("hair", "fringe"):
+                others[name], bindings[name] = bind_hair(cast(Part, part), face)
+            elif name != "solid":
+                others[name], bindings[name] = part, (bind_clothes if name == "clothes" else bind_rigid)(part.mesh)
         self.surface = Surface(face.skin).with_parts(face.pieces | others)
         self.bindings = {name: bindings[name] for name in self.surface.parts}
         self._landmark_binding = Binding.of(face.landmark_offsets, rigid(len(person.landmarks)))
@@ -130,6 +131,8 @@ class Rig:
         if any(name.startswith("eyeLook") for name in values):  # or the photo's gaze would work against them
             weights[[*_LOOKS[0], *_LOOKS[1]]] = 0
         weights[[_NUMBERS[name] for name in values]] = list(values.values())
+        floored = [_NUMBERS[name] for name in pose.expression.at_least]
+        weights[floored] = np.maximum(weights, self._own)[floored]
         return weights
 
 

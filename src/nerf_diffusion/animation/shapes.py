@@ -9,9 +9,11 @@ from nerf_diffusion.animation.expression import NAMES, shape_numbers
 from nerf_diffusion.animation.mouth import TONGUE_OPENS_JAW
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.template import load_template
+from nerf_diffusion.imaging.maps import smoothstep
 
 _LOOK_DOWN = 0.75  # the template's lids drop for a steeper gaze
 _PUCKER = 1.8  # the template's pushes the lips out, but hardly narrows them
+_NOSE_M = (0.019, 0.005)  # its smile spreads the nose so far that relaxing a broad one would pinch it
 _LIPS_TOGETHER = shape_numbers(
     "cheekSquint", "noseSneer", "mouthDimple", "mouthFrown", "mouthPucker", "mouthShrugUpper"
 )
@@ -27,6 +29,10 @@ def shapes() -> Tensor:
     offsets[NAMES.index("tongueOut")] = TONGUE_OPENS_JAW * offsets[NAMES.index("jawOpen")]
     offsets[shape_numbers("eyeLookDown")] *= _LOOK_DOWN
     offsets[NAMES.index("mouthPucker"), :, 0] *= _PUCKER
+    from_nose_m = torch.cdist(template.neutral, template.landmarks(template.neutral)[anatomy.NOSE]).amin(
+        1, keepdim=True
+    )
+    offsets[shape_numbers("mouthSmile", "mouthUpperUp")] *= 1 - smoothstep(from_nose_m, *_NOSE_M) / 2
     # These part the template's lips, but a tracker reports parted lips by other shapes.
     heights = template.at_landmarks(offsets)[..., 1]
     gaps = heights[:, _UPPER_LIP] - heights[:, _LOWER_LIP]

@@ -10,7 +10,7 @@ from nerf_diffusion.animation.piece import MM, mean_colour
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, luminance, sample_grid, smoothstep
 
-TEETH_BELOW_LIP_M = 1.7 * MM
+TEETH_BELOW_LIP_M = 2.4 * MM
 """How far the upper teeth reach below a relaxed lip."""
 
 _STEP_M = 0.25 * MM

@@ -99,10 +99,10 @@ def teeth(row: Row, front: Tensor, axes: Tensor, enamel: Tensor, gum: Tensor, sh
     tooth, across, _ = _teeth(row, along_m)
     edge_m = torch.tensor(row.shortfalls)[tooth] * MM + _ROUNDED_M * across**4
     thick_m, bulge_m = torch.tensor(row.thicknesses)[tooth] * MM, -_BULGE_M * across**2
-    root_m, level = torch.full_like(edge_m, high_m), torch.zeros_like(edge_m)
+    root_m = torch.full_like(edge_m, high_m)
     # From the gum down the front, over the biting surface and up the back.
     heights_m = torch.stack([root_m, root_m / 2, edge_m, edge_m, root_m])
-    out_m = torch.stack([level - 2 * _ROUNDED_M, bulge_m, bulge_m, -thick_m, -thick_m - root_m / 3])
+    out_m = torch.stack([-root_m / 4, bulge_m, bulge_m, -thick_m, -thick_m - root_m / 3])
     up = torch.tensor([0, row.rootward, 0])
     arch, normals = _arch(row, along_m)
     points = front + (arch + out_m[..., None] * normals + heights_m[..., None] * up) @ axes
