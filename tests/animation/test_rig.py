@@ -29,7 +29,7 @@ SKIN, WHITE, BLUE, BLACK = (0.75, 0.5, 0.4), (0.9, 0.9, 0.9), (0.1, 0.2, 0.9), (
 
 
 def painted_person(expression="", iris_shift_m=0.0, cover=0):
-    """The template, with blue eyes, black lashes and, if its lips are apart, white between them."""
+    """The template, with blue eyes, black lashes and, if its lips are apart, teeth between them."""
     template, values = load_template(), parse_expression(expression).values
     identity, weights = torch.zeros(template.shape_size), torch.tensor([values.get(name, 0.0) for name in NAMES])
     mesh = template.mesh(template.vertices(identity, weights))
@@ -49,6 +49,7 @@ def painted_person(expression="", iris_shift_m=0.0, cover=0):
         colour[under_lashes & ((points[..., :2] - iris).norm(dim=-1) < 0.0056)] = torch.tensor(BLUE)
     if expression:
         colour[within(landmarks[anatomy.MOUTH])] = torch.tensor(WHITE)
+        colour[within(landmarks[anatomy.MOUTH]) & (points[..., 1] < landmarks[13, 1] - 0.01)] = torch.tensor(BLACK)
     skin.texture[:3] = colour.permute(2, 0, 1)
     return Person(skin, None, None, None, None, landmarks, identity, weights)
 
@@ -139,6 +140,15 @@ def test_a_smiling_photo_relaxes_and_its_teeth_stay_off_the_lips():
     white = picture(rig.posed(opened)).min(-1) > 0.75
     assert (white & seen(rig, opened, "solid"))[SIZE // 2 :].sum() < 10
     assert all(seen(rig, opened, name).sum() > 100 for name in ("teeth", "tongue", "mouth"))
+
+
+@pytest.mark.parametrize(("photographed", "light"), [("eyeBlink,jawOpen=0.7", 1), ("", 0)])
+def test_shut_eyes_a_gaping_mouth_or_a_black_face_still_give_a_working_rig(photographed, light):
+    person = painted_person(photographed)
+    person.skin.texture[:3] *= light
+    rig = Rig(person)
+    assert all(each.texture.isfinite().all() for each in rig.surface.parts.values())
+    assert seen(rig, pose("neutral"), "eyes").sum() > 300 and seen(rig, pose("neutral"), "teeth").sum() < 20
 
 
 def test_teeth_are_lit_like_the_face():

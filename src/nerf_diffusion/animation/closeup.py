@@ -40,11 +40,11 @@ class Closeup:
     def z(self, points: Tensor) -> Tensor:
         return sample_image(self._z, self._places(points))[0]
 
-    def skin_at(self, points: Tensor) -> tuple[Tensor, Tensor]:
-        """Points on the skin, which is continued smoothly over the eyes, and their offsets [52, rows, columns, 3]."""
+    def skin_at(self, points: Tensor, among: Tensor | bool = True) -> tuple[Tensor, Tensor]:
+        """Points on a smooth continuation of the skin, or of some of its vertices, and their offsets [52, ..., 3]."""
         middle = points.mean((0, 1))
         places = self.skin.vertices[:, :2] - middle
-        near = self._seen & (places.abs() < (points - middle).abs().amax((0, 1)) + _SMOOTH_M).all(1)
+        near = self._seen & among & (places.abs() < (points - middle).abs().amax((0, 1)) + _SMOOTH_M).all(1)
         values = torch.cat([self.skin.vertices[near, 2:], self.bases[:, near].transpose(0, 1).flatten(1)], dim=1)
         found = values.mean(0) + interpolate(places[near], values - values.mean(0), points - middle, {_SMOOTH_M: 1})
         return torch.cat([points, found[..., :1]], dim=-1), found[..., 1:].unflatten(-1, (-1, 3)).permute(2, 0, 1, 3)

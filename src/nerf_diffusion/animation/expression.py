@@ -83,7 +83,7 @@ _SPELLINGS = {spelling(name): name for name in (*_SHAPES, *_NAMED)}
 def parse_expression(written: str | Mapping[str, float]) -> Expression:
     """`NAME=VALUE,...`, where a name alone means 1. Shapes override named expressions, and one side overrides both."""
     if isinstance(written, Mapping):
-        pairs = list(written.items())
+        pairs: list[tuple[str, float | str]] = list(written.items())
     else:
         items = (item.partition("=") for item in options.text("expression", written).split(",") if item.strip())
         pairs = [(name, _number(value) if equals else 1) for name, equals, value in items]

@@ -70,7 +70,9 @@ def _veil(closeup: Closeup, opening: Opening, irises: Irises, side: int, shade_c
     across, down, depth_m = opening.within(points)
     white, shade = irises.beyond(side, points), _shade(across, down)
     edge = smoothstep(depth_m, _FEATHER_M, -_FEATHER_M / 4) * white.maximum(1 - down)
-    kept = edge.maximum(white * smoothstep((2 * across - 1).abs(), *_CORNERS))
+    kept = edge.maximum(white * smoothstep((2 * across - 1).abs(), *_CORNERS)) * smoothstep(
+        depth_m.max(), 0, _FEATHER_M
+    )
     photo = fill(closeup.colour(points), white.maximum(edge**8)[None])
     alpha = 1 - (1 - kept) * (1 - shade)
     return torch.cat([shade_colour[:, None, None].lerp(photo, kept / alpha), alpha[None]])

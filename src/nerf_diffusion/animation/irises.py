@@ -41,7 +41,7 @@ class Opening:
         turn = torch.linspace(0, torch.pi, COLUMNS)
         x = torch.lerp(start + first, end - last, (1 - turn.cos()) / 2)
         top, bottom = (
-            torch.from_numpy(np.polynomial.Polynomial.fit(*lid[:, :2].double().T.numpy(), 4)(x.numpy())).float()
+            torch.from_numpy(np.polynomial.Polynomial.fit(lid[:, 0].tolist(), lid[:, 1].tolist(), 4)(x.numpy())).float()
             for lid in (loop[:9], loop.roll(-8, 0)[:9])
         )
         top, bottom = top - _UPPER_INSET_M, bottom + _LOWER_INSET_M

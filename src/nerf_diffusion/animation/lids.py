@@ -23,6 +23,7 @@ _AROUND = 2 * (COLUMNS - 1)
 _TURN = torch.arange(_AROUND) * 2 * torch.pi / _AROUND  # from the corner at -x, over the top
 _OUTWARD = torch.stack([-_TURN.cos(), _TURN.sin()], dim=1)
 _UPPER, _LOWER = torch.arange(COLUMNS), -torch.arange(COLUMNS) % _AROUND
+_ON_TOP, _DROPS_M = smoothstep(_OUTWARD[:, 1:], -0.25, 0.25), 1.5 * MM
 _REACH_M, _REACH_ABOVE_M, _SEAM_M = 3 * MM, 6 * MM, 0.6 * MM
 _LASHES_M, _LOWER_IS_BETTER = torch.linspace(2.2, 4.2, 11) * MM, 0.12 / MM
 _STRIP, _RINGS = slice(2, 7), 9  # the rings from the top of the lashes to the fold, which start as one
@@ -68,8 +69,11 @@ class Lids:
         inside = closeup.inside_m(flat[-1], closeup.skin.vertices[None])[0] > -_SEAM_M
         self.replaced = inside & (closeup.behind_m < 2 * RADIUS_M)  # of the skin's vertices
 
-        self._photographed, offsets = closeup.skin_at(flat)
         blink, *widening = (shape_numbers(name)[side] for name in ("eyeBlink", "eyeWide", "eyeLookUp"))
+        # Each lid is continued by itself, since those of a narrowed eye lie close but move apart.
+        drops = closeup.bases[blink, :, 1] < -_DROPS_M
+        upper = closeup.skin_at(flat, drops | (closeup.skin.vertices[:, 1] > opening.centre[1]))
+        self._photographed, offsets = map(partial(torch.lerp, weight=_ON_TOP), closeup.skin_at(flat, ~drops), upper)
         # No other shape may part the lids, or a blink would leave a gap.
         parting = (offsets[:, 0, _UPPER, 1] - offsets[:, 0, _LOWER, 1]).clamp_min(0)
         parting[widening] = 0

@@ -116,7 +116,7 @@ class Mouth:
         rim, rim_offsets = torch.cat([rim, rim[:1]]), torch.cat([rim_offsets, rim_offsets[:, :1]], dim=1)
         out = rim[:, :2] - rim[:, :2].mean(0)
         out = F.normalize(out / out.abs().amax(0), dim=1)
-        middle = F.pad(_CAVITY_M[:2] * out, (0, 1), value=-_CAVITY_M[2])
+        middle = F.pad(_CAVITY_M[:2] * out, (0, 1), value=-float(_CAVITY_M[2]))
         behind_lips = rim + _VESTIBULE_M * F.pad(out, (0, 1), value=-1)
         points = torch.stack([rim, behind_lips, self._centre + middle, (self._centre + _THROAT_M).expand_as(rim)])
         offsets = jaw_offsets(points) * smoothstep(out[:, 1:], 1, -1)

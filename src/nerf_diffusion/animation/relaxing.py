@@ -45,6 +45,10 @@ def own_weights(fitted: Tensor, landmarks: Tensor, bases: Tensor, usual: Tensor,
     rows = torch.cat([prior, _measures(bases).T, teeth])
     excess = F.softshrink(_measures(landmarks - closed), 1)  # mouths differ by so much at rest
     wanted = torch.cat(
-        [prior @ F.softshrink(fitted, _BUILD), excess, torch.tensor([shown.jaw_open / _JAW_SPREAD, trust * risen_m])]
+        [
+            prior @ F.softshrink(fitted, _BUILD) / (1 - _BUILD),
+            excess,
+            torch.tensor([shown.jaw_open / _JAW_SPREAD, trust * risen_m]),
+        ]
     )
     return torch.from_numpy(lsq_linear(rows.double().numpy(), wanted.double().numpy(), (0, 1), "bvls").x).float()

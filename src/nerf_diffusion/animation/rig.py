@@ -26,14 +26,15 @@ from nerf_diffusion.animation.joints import (
 )
 from nerf_diffusion.animation.pose import Angles, Pose
 from nerf_diffusion.errors import UserError
-from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.geometry.surface import Surface, TexturedMesh
 from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.head.rig import NECK_BASE_M
-from nerf_diffusion.head.template import load_template
+from nerf_diffusion.head.template import Template, load_template
 
 __all__ = ["JOINTS", "PARENTS", "Binding", "Rig"]
 
 _WIDEST_GAZE = Angles(35, 25)
+_FARTHEST_M, _LEAST_TEXELS = 0.1, 128
 _NECK_SHARE = 0.4  # of the head's turn
 _BLINKS = shape_numbers("eyeBlink")
 _UNDER_BLINKS = [shape_numbers(name) for name in ("eyeWide", "eyeLookUp", "eyeLookDown", "eyeSquint")]
@@ -52,20 +53,29 @@ def _on_template(person: Person) -> Person:
     return replace(refitted, glasses=person.glasses, worn=person.worn)
 
 
+def _fitted_expression(person: Person, template: Template) -> Tensor:
+    """Raises UserError unless the skin is the template's, in some shape that a head could have."""
+    mesh, fitted = person.skin.mesh, person.expression
+    if not (
+        fitted is not None
+        and len(fitted) == len(NAMES)
+        and torch.equal(mesh.faces.int(), template.faces.int())
+        and mesh.uv.shape == template.uv.shape
+        and mesh.uv.allclose(template.uv)
+        and (mesh.vertices - template.neutral).abs().max() < _FARTHEST_M
+        and min(person.skin.texture.shape[1:]) >= _LEAST_TEXELS
+    ):
+        raise UserError("This head cannot be animated: its skin is not the built-in model's.")
+    return fitted
+
+
 class Rig:
     """`surface` is the bind pose: a relaxed face that looks ahead. `Pose()` gives the photo's own look."""
 
     def __init__(self, person: Person) -> None:
         template = load_template()
         person = _on_template(person) if person.identity is None else person
-        fitted = person.expression
-        if (
-            fitted is None
-            or len(fitted) != len(NAMES)
-            or not torch.equal(person.skin.mesh.faces.int(), template.faces.int())
-        ):
-            raise UserError("This head cannot be animated: its skin is not the built-in model's.")
-        face = build_face(person.skin, fitted, template)
+        face = build_face(person.skin, _fitted_expression(person, template), template)
         self._own = face.own.double().numpy()
         self.joints = torch.cat([torch.tensor([[0, NECK_BASE_M, 0]]), template.joints[:2], face.eye_centres])
 
@@ -74,7 +84,7 @@ class Rig:
             count = len(piece.mesh.vertices)
             skin = torch.cat([rigid(count // 2, eye) for eye in EYES]) if name == "eyes" else rigid(count)
             bindings[name] = Binding.of(piece.offsets, skin)
-        others = {}
+        others: dict[str, TexturedMesh] = {}
         for name, part in person.surface().parts.items():
             if name in ("hair", "fringe"):
                 others[name], bindings[name] = bind_hair(cast(Part, part), face)
@@ -111,9 +121,8 @@ class Rig:
         """Of the right and left eyes, within the head."""
         if pose.target is not None:
             head = joint_matrices(self.joints, _quaternions(pose.head, [Angles()] * 2))[HEAD]
-            x, y, z = (
-                (torch.tensor(pose.target) - head[:, 3]) @ head[:, :3] - self.joints[list(EYES)].mean(0)
-            ).tolist()
+            within_head = (torch.tensor(pose.target) - head[:, 3]) @ head[:, :3]
+            x, y, z = (within_head - self.joints[list(EYES)].mean(0)).tolist()
             # A photo's eyes converge on its camera already, so they turn alike.
             wanted = np.degrees([[math.atan2(x, abs(z)), math.atan2(y, math.hypot(x, z)), 0]] * 2)
         else:

@@ -19,6 +19,7 @@ _MIDDLE = ACROSS_M.abs() < 6 * MM
 _INSIDE_LIPS_M, _LEAST_SHOWN_M, _LONGEST_M = (0.1 * MM, 0.9 * MM), (1 * MM, 2.5 * MM), 9 * MM
 _HUE, _BRIGHTNESS = (0.04, 0.13), (0.3, 0.55)  # green over red beyond the lips', and a share of the brightest
 _EDGE_BRIGHTNESS, _BETWEEN_TEETH = 0.65, np.ones((3, 9), np.uint8)
+_BOTH_ROWS_M = 13 * MM
 _JAW_DROP_M = 38 * MM  # at the front teeth, when it is wide open
 
 
@@ -42,7 +43,8 @@ class ShownTeeth:
         shown_m = enamel[:, _MIDDLE].mean(1).cumsum(0) * _STEP_M
         self.sure = float(smoothstep(shown_m[-1], *_LEAST_SHOWN_M))
         self.colour = mean_colour(colour, enamel * (brightness / self._brightest) ** 4)
-        self.jaw_open = float((inside - enamel)[:, _MIDDLE].mean(1).sum() * _STEP_M / _JAW_DROP_M)
+        parted_m = inside[:, _MIDDLE].mean(1).sum() * _STEP_M
+        self.jaw_open = float((parted_m - shown_m[-1].clamp_max(_BOTH_ROWS_M)) / _JAW_DROP_M)
 
         # The upper teeth end where it first grows dark below them.
         profile = (brightness * enamel)[:, _MIDDLE].mean(1)

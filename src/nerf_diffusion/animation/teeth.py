@@ -92,9 +92,8 @@ def _texture(row: Row, along_m: Tensor, height_m: Tensor, enamel: Tensor, gum: T
 def teeth(row: Row, front: Tensor, axes: Tensor, enamel: Tensor, gum: Tensor, shown: ShownTeeth | None) -> Piece:
     """A row whose front teeth's edges meet at `front`, sized and sloped by `axes` [3, 3]. It has no offsets yet."""
     widths = torch.tensor(row.widths) * MM
-    half = F.pad(
-        (widths.cumsum(0)[:, None] + widths[:, None] * (_ACROSS_TOOTH - 1)).flatten(), (0, 1), value=widths.sum()
-    )
+    within = widths.cumsum(0)[:, None] + widths[:, None] * (_ACROSS_TOOTH - 1)
+    half = torch.cat([within.flatten(), widths.sum(0, keepdim=True)])
     along_m, (low_m, high_m) = torch.cat([-half[1:].flip(0), half]), _HEIGHTS_M
     tooth, across, _ = _teeth(row, along_m)
     edge_m = torch.tensor(row.shortfalls)[tooth] * MM + _ROUNDED_M * across**4
@@ -109,10 +108,8 @@ def teeth(row: Row, front: Tensor, axes: Tensor, enamel: Tensor, gum: Tensor, sh
     uv = torch.stack([(along_m / half[-1] + 1).expand_as(heights_m) / 2, (heights_m - low_m) / (high_m - low_m)], -1)
     uv[3, :, 1], uv[4, :, 1] = uv[1, :, 1] / 2, 1
 
-    along_m, height_m = (
-        torch.linspace(-half[-1], half[-1], _TEXELS[1]),
-        torch.linspace(low_m, high_m, _TEXELS[0])[:, None],
-    )
+    along_m = torch.linspace(-half[-1], half[-1], _TEXELS[1])
+    height_m = torch.linspace(low_m, high_m, _TEXELS[0])[:, None]
     arch = _arch(row, along_m)[0]
     colour = _texture(row, along_m, height_m, enamel, gum) * dimmed(-arch[None, :, 2])
     if shown and shown.sure:
