@@ -2,7 +2,8 @@
 
 import argparse
 import logging
-import operator
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,14 @@ from skimage.color import deltaE_cie76, rgb2lab
 from benchmarks.edit_signs import SIGNS, Shot
 from nerf_diffusion import Head, Output, Photo, Settings, Studio, Subject
 from nerf_diffusion.editing.paper import sample_views
+from nerf_diffusion.editing.room import Room, clauses
+from nerf_diffusion.editing.sampling import SubjectSampler
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import polygon, resize, sample_image
 from nerf_diffusion.media.pictures import over, save_picture
 from nerf_diffusion.metrics.temporal import flow_from_depth, temporal_loss
 from nerf_diffusion.perception.observe import observe
+from nerf_diffusion.rendering.raster import pictures
 
 MINIATURE = Path(__file__).parents[1] / "miniature"
 YAWS_DEG = (-20, 0, 20)
@@ -79,18 +83,26 @@ def hat_scores(bare: Head, hatted: Head) -> dict[str, float]:
     return scores
 
 
-def hats(studio: Studio, seeds: range) -> dict[str, float]:
-    """How many people take a new shape for each edit, and the hat's median scores."""
-    reshaped, scores = dict.fromkeys(("hat", "long hair", *SIGNS), 0), []
+def growing(studio: Studio, subject: Subject, prompt: str) -> str:
+    """The clauses that would be given room for a new shape."""
+    prior, front = studio.model.prior, studio.model.prior.camera(0, 0)
+    sampler = SubjectSampler(
+        studio.model, subject.code, Settings(prompt), partial(pictures, prior.surface(subject.code))
+    )
+    return Room(sampler, front, sampler.hint([front]), sampler.unedited([front])).growing(prompt)
+
+
+def hats(studio: Studio, seeds: range) -> dict[str, object]:
+    """For how many people each edit is given room, how many hats have a brim, and the hat's median scores."""
+    edits, brims, scores = Counter(dict.fromkeys(("hat", "long hair", *SIGNS), 0)), 0, []
     for seed in seeds:
         subject = studio.from_seed(seed)
-        bare = studio.edit(subject)
-        for edit in reshaped:
-            head = studio.edit(subject, settings=Settings(edit, noise_seed=seed))
-            meshes = ([mesh.vertices.shape for mesh in each.surface.occluders] for each in (bare, head))
-            reshaped[edit] += operator.ne(*meshes)
-            scores += [hat_scores(bare, head)] * (edit == "hat")
-    return reshaped | {name: round(float(np.median([each[name] for each in scores])), 4) for name in scores[0]}
+        edits.update(clauses(growing(studio, subject, ", ".join(edits))))
+        head = studio.edit(subject, settings=Settings("hat", noise_seed=seed))
+        brims += "hat" in head.surface.extras
+        scores.append(hat_scores(studio.edit(subject), head))
+    medians = {name: round(float(np.nanmedian([each[name] for each in scores])), 4) for name in scores[0]}
+    return {"given room": dict(edits), "brims": brims, **medians}
 
 
 def shape_figure(seed: int) -> np.ndarray:

@@ -8,14 +8,11 @@ import pytest
 import torch
 import trimesh
 
-from benchmarks.miniature import MINIATURE, hat_scores, sd15
+from benchmarks.miniature import MINIATURE, growing, hat_scores, sd15
 from nerf_diffusion import Settings, Studio
 from nerf_diffusion.editing.reshaping import reshaped
-from nerf_diffusion.editing.room import Room
-from nerf_diffusion.editing.sampling import SubjectSampler
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.head.parts import Part
-from nerf_diffusion.rendering.raster import pictures
 from tests.fakes import FakePrior
 
 STEPS = 6  # of the usual 12, for time
@@ -49,11 +46,7 @@ def test_a_hat_changes_the_outline_the_depth_and_the_mesh_and_holds_still(opened
 
 
 def test_only_the_clauses_that_reach_past_the_outline_are_given_room(opened):
-    (studio, subject), front = opened, opened[0].model.prior.camera(0, 0)
-    surface = studio.model.prior.surface(subject.code)
-    sampler = SubjectSampler(studio.model, subject.code, Settings("hat"), partial(pictures, surface))
-    room = Room(sampler, front, sampler.hint([front]), sampler.unedited([front]))
-    assert room.growing("pink hair, monkey, tanned and hat, skull, glasses, metal mask") == "hat"
+    assert growing(*opened, "pink hair, monkey, tanned and hat, skull, glasses, metal mask") == "hat"
 
 
 def test_an_edit_of_colour_is_the_same_as_with_the_shape_kept(seed_3, monkeypatch):

@@ -40,7 +40,7 @@ class Room:
         face = smoothstep(((places - _FACE_MIDDLE_M) / _FACE_RADII_M).norm(dim=-1), *_FACE_EDGE)
         self.held = face.maximum(self.person * smoothstep(places[..., 1], *_BUST_M))[None, None]
 
-    def growths(self, edits: Sequence[str]) -> list[float]:
+    def _growths(self, edits: Sequence[str]) -> list[float]:
         """How far each edit draws the backdrop beside the person toward something else, over its effect on the person.
 
         As in DiffEdit, it is read from one pass with the edit and one without. The latent is given no noise, so that
@@ -61,7 +61,7 @@ class Room:
         """The clauses that reach past the outline. Given room, any other would invent a hairstyle to go with it."""
         edits = clauses(prompt)
         return ", ".join(
-            edit for edit, growth in zip(edits, self.growths(edits), strict=True) if growth > _LEAST_GROWTH
+            edit for edit, growth in zip(edits, self._growths(edits), strict=True) if growth > _LEAST_GROWTH
         )
 
     def sample(self, guidance: Guidance, progress: Progress) -> Tensor:
