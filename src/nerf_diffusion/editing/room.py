@@ -1,4 +1,4 @@
-"""Room for a new shape: the front view, with the face held and all around it set free."""
+"""Room for a new shape: the front view, with the backdrop set free and the control on the face and the bust alone."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from nerf_diffusion.rendering.interpolation import depth_map
 
 _FACE_MIDDLE_M, _FACE_RADII_M, _FACE_EDGE = torch.tensor([0, -0.025]), torch.tensor([0.065, 0.075]), (1.15, 0.85)
 _BUST_M = (-0.1, -0.13)
-HELD_STRENGTH, _HAIR_STRENGTH = 0.7, 0.85
+HELD_STRENGTH = 0.7
 _CONTROL_SCALE, _PROBE_CONTROL_SCALE = 0.2, 0.1  # even on the face alone, a control implies its own outline
 
 _PROBE_TIME = 0.95  # of the schedule: an outline is settled in the first steps
@@ -38,7 +38,7 @@ class Room:
         self.outside_m = signed_distance(self.person) * distance_m / camera.focal / size
         places = camera.points(torch.full((size, size), distance_m))[..., :2]
         face = smoothstep(((places - _FACE_MIDDLE_M) / _FACE_RADII_M).norm(dim=-1), *_FACE_EDGE)
-        self.held = face.maximum(self.person * smoothstep(places[..., 1], *_BUST_M))[None, None]
+        self.controlled = face.maximum(self.person * smoothstep(places[..., 1], *_BUST_M))[None, None]
 
     def _growths(self, edits: Sequence[str]) -> list[float]:
         """How far each edit draws the backdrop beside the person toward something else, over its effect on the person.
@@ -65,15 +65,15 @@ class Room:
         )
 
     def sample(self, guidance: Guidance, progress: Progress) -> Tensor:
-        """The front view's colour [3, size, size]. Hair starts from the person's own, and the backdrop from noise."""
-        free = torch.where(self.person, _HAIR_STRENGTH, 1)
+        """The front view's colour [3, size, size]. The person starts from their render, and the backdrop from noise."""
+        own = self.sampler.settings.strength or HELD_STRENGTH
         latents = self.sampler.denoise(
             guidance,
             self.hint,
             lambda: self.unedited,
             progress,
-            strength=free + self.held * (HELD_STRENGTH - free),
-            controlled=self.held,
+            strength=torch.where(self.person, own, 1)[None, None],
+            controlled=self.controlled,
             most_scale=_CONTROL_SCALE,
         )
         return self.sampler.decode(latents).colour[0]
@@ -84,8 +84,8 @@ class Room:
         scheduler, branch = model.backbone.scheduler, self.sampler.prompted(edit).guidance().conditional
         timestep = torch.tensor(round(_PROBE_TIME * scheduler.config.num_train_timesteps), device=device)
         level = NoiseLevel(scheduler, timestep)
-        noisy, held = level.signal * self.unedited, self.held.to(device)
+        noisy, where = level.signal * self.unedited, self.controlled.to(device)
         output = predict(
-            model.backbone.unet, model.control, noisy, timestep, self.hint, branch, held, _PROBE_CONTROL_SCALE
+            model.backbone.unet, model.control, noisy, timestep, self.hint, branch, where, _PROBE_CONTROL_SCALE
         )
         return (level.clean(noisy, output) - self.unedited)[0].flatten(1).cpu()
