@@ -9,15 +9,18 @@ from torch import Tensor
 
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
-from nerf_diffusion.head.parts import Part
+from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.imaging.maps import resize, sample_image, smoothstep
 from nerf_diffusion.perception.face import FaceBox
 from nerf_diffusion.perception.finder import find_faces
 from nerf_diffusion.perception.observation import Observation
 from nerf_diffusion.perception.observe import observe
-from nerf_diffusion.priors.base import Code, Prior
+from nerf_diffusion.priors.base import Code, InParts, Prior
 from nerf_diffusion.reconstruction.brim import brim
 from nerf_diffusion.reconstruction.build import Reconstructor
+from nerf_diffusion.reconstruction.fit import Fit
+from nerf_diffusion.reconstruction.rendered import observe_person
+from nerf_diffusion.reconstruction.view import Masks, View
 
 _PHOTO_SIZE, _MASK_SIZE = 512, 512
 _LEAST_OUTLINE_M2 = 0.002
@@ -40,7 +43,10 @@ def reshaped(prior: Prior, code: Code, camera: Camera, edited: Tensor, plain: Te
     if _outline_difference_m2(seen, before, camera) < _LEAST_OUTLINE_M2:
         _log.warning("The edit left the outline as it was, so the head keeps its shape and only its colours change.")
         return None
-    surface = _with_built_hair(prior.surface(code), seen, read_camera)
+    if isinstance(prior, InParts) and (person := prior.person(code)).identity is not None:
+        surface = _on_own_skull(person, seen)
+    else:
+        surface = _on_one_piece(prior.surface(code), seen, read_camera)
     headwear = resize(seen.parts.headwear, _MASK_SIZE) * resize(seen.matte, _MASK_SIZE) * resize(seen.known, _MASK_SIZE)
     disc = brim(seen.camera, headwear[0] > 0.5, seen.colour, surface.occluders)
     return surface.with_parts({"hat": disc}) if disc else surface
@@ -64,15 +70,27 @@ def _outline_difference_m2(one: Observation, other: Observation, camera: Camera)
     return float((first != second).float().mean()) * (distance_m / camera.focal) ** 2
 
 
-def _with_built_hair(surface: Surface, seen: Observation, read_camera: Camera) -> Surface:
-    """A whole person is built from the view, and lends it their hair and headwear."""
+def _on_own_skull(person: Person, seen: Observation) -> Surface:
+    """Only the hair is built anew. Where there was hair already, it keeps its own strands."""
+    assert person.identity is not None and person.expression is not None
+    own, size = observe_person(replace(person, worn={}, glasses=None)), seen.colour.shape[-1]
+    places = own.camera.project(seen.camera.points(torch.ones(size, size)))  # both cameras stand in one place
+    colour, hair, matte = (sample_image(each, places) for each in (own.colour, own.parts.hair, own.matte))
+    kept = hair * matte * resize(seen.parts.hair, size)
+    seen = replace(seen, landmarks=person.landmarks, colour=seen.colour.lerp(colour, kept))
+    view = View(seen, Masks(seen), seen.camera, torch.zeros(3), person.expression)
+    built = Reconstructor().person(Fit(person.identity, [view], []))
+    worn = {name: part for name, part in person.worn.items() if name not in _ON_THE_HAIR}
+    return replace(person, hair=built.hair, fringe=built.fringe, worn=worn).surface()
+
+
+def _on_one_piece(surface: Surface, seen: Observation, read_camera: Camera) -> Surface:
+    """For a head with no skull of its own: a whole person is built from the view, and lends it their hair."""
     reconstructor = Reconstructor()
     fitted = reconstructor.fit([replace(seen, camera=read_camera)])
     person, fitted_camera = reconstructor.person(fitted), fitted.views[0].camera
     hair, fringe = (part and _reframed(part, fitted_camera, seen.camera) for part in (person.hair, person.fringe))
-    solid = surface.solid if isinstance(surface.solid, Part) else _tucked_in(surface.solid, seen)
-    worn = {name: part for name, part in surface.extras.items() if name not in _ON_THE_HAIR}
-    return replace(surface, solid=solid, hair=hair, fringe=fringe, extras=worn)
+    return replace(surface, solid=_tucked_in(surface.solid, seen), hair=hair, fringe=fringe)
 
 
 def _reframed(part: Part, source: Camera, target: Camera) -> Part:
@@ -90,4 +108,5 @@ def _tucked_in(solid: TexturedMesh, seen: Observation) -> TexturedMesh:
     matte, headwear = (sample_image(each, places)[0].T for each in (seen.matte, seen.parts.headwear))
     gone = (1 - matte * (1 - headwear)) * smoothstep(vertices[:, 1:2], *_BROW_M)
     excess = (1 - _SKULL_RADIUS_M / outward.norm(dim=1, keepdim=True)).relu()
-    return TexturedMesh(replace(solid.mesh, vertices=vertices - gone * excess * outward), solid.texture)
+    mesh = replace(solid.mesh, vertices=vertices - gone * excess * outward)
+    return replace(solid, mesh=mesh) if isinstance(solid, Part) else TexturedMesh(mesh, solid.texture)
