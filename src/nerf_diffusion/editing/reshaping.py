@@ -24,6 +24,7 @@ from nerf_diffusion.reconstruction.view import Masks, View
 
 _PHOTO_SIZE, _MASK_SIZE = 512, 512
 _LEAST_OUTLINE_M2 = 0.002
+_FAINTEST_BRIM = 0.2  # seen edge on, it fills only a part of its pixels
 _ON_THE_HAIR = ("hat", "updo")  # the view shows them, so the new hair holds them
 _SKULL_MIDDLE_M, _SKULL_RADIUS_M, _BROW_M = torch.tensor([0, 0.02, 0]), 0.085, (0.02, 0.05)
 
@@ -47,8 +48,8 @@ def reshaped(prior: Prior, code: Code, camera: Camera, edited: Tensor, plain: Te
         surface = _on_own_skull(person, seen)
     else:
         surface = _on_one_piece(prior.surface(code), seen, read_camera)
-    headwear = resize(seen.parts.headwear, _MASK_SIZE) * resize(seen.matte, _MASK_SIZE) * resize(seen.known, _MASK_SIZE)
-    disc = brim(seen.camera, headwear[0] > 0.5, seen.colour, surface.occluders)
+    headwear, matte, known = (resize(each, _MASK_SIZE)[0] for each in (seen.parts.headwear, seen.matte, seen.known))
+    disc = brim(seen.camera, (headwear * known > 0.5) & (matte > _FAINTEST_BRIM), seen.colour, surface.occluders)
     return surface.with_parts({"hat": disc}) if disc else surface
 
 

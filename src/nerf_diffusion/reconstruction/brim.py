@@ -13,7 +13,7 @@ from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.rendering.interpolation import depth_map
 
 _LEAST_OVERHANG_M = 0.015
-_MOST_RISE_M = 0.03  # tips that stand higher or hang lower are horns, ears or a scarf
+_RISE_M = (-0.05, 0.025)  # from the hat's edge: tips that hang lower or stand higher are a scarf, horns or ears
 _SLICE_M = 0.01
 _SPOKES, _TEXTURE = 65, (64, 256)
 # From inside the crown out to the rim, and back underneath: shares of the girth and of the overhang, and heights.
@@ -38,7 +38,8 @@ def brim(camera: Camera, headwear: Tensor, colour: Tensor, head: Sequence[Mesh])
     places = camera.points(torch.full_like(depth, float(camera.project(centre)[2])))[headwear]
     left, right = places[places[:, 0].argmin()], places[places[:, 0].argmax()]
     overhangs = torch.stack([low[0] - left[0], right[0] - high[0]])
-    if overhangs.min() < _LEAST_OVERHANG_M or max(abs(tip[1] - front[1]) for tip in (left, right)) > _MOST_RISE_M:
+    rises = torch.stack([left[1], right[1]]) - front[1]
+    if overhangs.min() < _LEAST_OVERHANG_M or rises.min() < _RISE_M[0] or rises.max() > _RISE_M[1]:
         return None
 
     hub = torch.stack([centre[0], (left[1] + right[1]) / 2, centre[2]])
