@@ -76,7 +76,7 @@ def hat_scores(bare: Head, hatted: Head) -> dict[str, float]:
     }
     scores = {name: float(mask.mean()) * picture_cm2 for name, mask in masks.items()}
     front, side = (after[view].rgba[masks[name], :3] for view, name in ((0, "outline, front"), (2, "outline, side")))
-    scores["colour gap"] = float(np.abs(front.mean(0) - side.mean(0)).max()) / 255
+    scores["colour gap"] = np.abs(front.mean(0) - side.mean(0)).max() / 255 if len(front) and len(side) else np.nan
     for name, (_, first, second) in (("flicker", after), ("flicker, bare", before)):
         flow = flow_from_depth(first.depth, cameras[1], second.depth, cameras[2])
         scores[name] = temporal_loss(*(over(frame.rgba, (204,) * 3) for frame in (first, second)), flow)
@@ -93,7 +93,7 @@ def growing(studio: Studio, subject: Subject, prompt: str) -> str:
 
 
 def hats(studio: Studio, seeds: range) -> dict[str, object]:
-    """For how many people each edit is given room, how many hats have a brim, and the hat's median scores."""
+    """For how many people each edit is given room, how many get a hat and a brim, and its median scores."""
     edits, brims, scores = Counter(dict.fromkeys(("hat", "long hair", *SIGNS), 0)), 0, []
     for seed in seeds:
         subject = studio.from_seed(seed)
@@ -102,20 +102,25 @@ def hats(studio: Studio, seeds: range) -> dict[str, object]:
         brims += "hat" in head.surface.extras
         scores.append(hat_scores(studio.edit(subject), head))
     medians = {name: round(float(np.nanmedian([each[name] for each in scores])), 4) for name in scores[0]}
-    return {"given room": dict(edits), "brims": brims, **medians}
+    return {
+        "given room": dict(edits),
+        "hats": sum(each["outline, front"] > 0 for each in scores),
+        "brims": brims,
+        **medians,
+    }
 
 
 def shape_figure(seed: int) -> np.ndarray:
-    """A row for each model: the person, a hat from three cameras, its depth, and long hair."""
+    """A row for each model: the person, a hat from three cameras, and its depth."""
     rows = []
     for studio in (sd15(), Studio(MINIATURE / "identity")):
         subject = studio.from_seed(seed)
-        bare, hat, hair = (studio.edit(subject, edit) for edit in ("", "hat", "long hair"))
-        shots = ((bare, 0), (hat, -30), (hat, 0), (hat, 30), (hair, 20))
+        bare, hat = (studio.edit(subject, edit) for edit in ("", "hat"))
+        shots = ((bare, 0), (hat, -30), (hat, 0), (hat, 30))
         frames = [next(iter(head.frames(Output(yaw=yaw, size=256)))) for head, yaw in shots]
         tiles, depth = [over(frame.rgba, (204,) * 3) for frame in frames], frames[3].depth
         nearness = np.interp(depth, (depth[depth > 0].min(), depth.max()), (255, 40)) * (depth > 0)
-        rows.append(np.hstack([*tiles[:4], np.dstack([nearness.astype(np.uint8)] * 3), tiles[4]]))
+        rows.append(np.hstack([*tiles, np.dstack([nearness.astype(np.uint8)] * 3)]))
     return np.vstack(rows)
 
 

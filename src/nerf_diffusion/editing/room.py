@@ -17,6 +17,7 @@ from nerf_diffusion.rendering.interpolation import depth_map
 _FACE_MIDDLE_M, _FACE_RADII_M, _FACE_EDGE = torch.tensor([0, -0.025]), torch.tensor([0.065, 0.075]), (1.15, 0.85)
 _BUST_M = (-0.1, -0.13)
 HELD_STRENGTH = 0.7
+_HAIR_STRENGTH = 0.85  # for a trained control, whose prior frames the head too closely for a hat to start beside it
 _CONTROL_SCALE, _PROBE_CONTROL_SCALE = 0.2, 0.1  # even on the face alone, a control implies its own outline
 
 _PROBE_TIME = 0.95  # of the schedule: an outline is settled in the first steps
@@ -66,13 +67,14 @@ class Room:
 
     def sample(self, guidance: Guidance, progress: Progress) -> Tensor:
         """The front view's colour [3, size, size]. The person starts from their render, and the backdrop from noise."""
-        own = self.sampler.settings.strength or HELD_STRENGTH
+        own = self.sampler.settings.strength
+        free = torch.where(self.person, own or _HAIR_STRENGTH, 1)
         latents = self.sampler.denoise(
             guidance,
             self.hint,
             lambda: self.unedited,
             progress,
-            strength=torch.where(self.person, own, 1)[None, None],
+            strength=free + self.controlled * (min(own or 1, HELD_STRENGTH) - free),
             controlled=self.controlled,
             most_scale=_CONTROL_SCALE,
         )
