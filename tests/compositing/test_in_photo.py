@@ -140,6 +140,10 @@ def test_only_what_was_asked_for_holds_the_surroundings(compact, photo, placemen
     compact.edit(subject).save(tmp_path / "asked", replace(small, background="photo", in_photo=True))
     with Image.open(tmp_path / "asked/edited.png") as edited:
         assert edited.mode == "RGB" and np.array_equal(edited, photo.convert("RGB")) and not edited.getexif()
-    again = compact.edit(compact.from_file(tmp_path / "asked/subject.safetensors")).picture(0, 0, (32, 48), "photo")
+    kept = compact.from_file(tmp_path / "asked/subject.safetensors")
+    for background in (None, False):
+        kept.save(tmp_path / "copy", background)
+        assert compact.from_file(tmp_path / "copy").has_background == (background is None)
+    again = compact.edit(kept).picture(0, 0, (32, 48), "photo")
     assert np.array_equal(again, Image.open(tmp_path / "asked/images/0000.png"))
     assert again.getpixel((0, 0)) == pytest.approx(SCENE[0, 0], abs=3)

@@ -111,7 +111,7 @@ class Head(Views):
         photo_view = write_photo_view(folder, self, output)
         save_transforms(folder / "transforms.json", [shot.camera for shot in shots], size, files, photo_view)
         if subject:
-            self.subject.save(folder / "subject.safetensors", output.background == PHOTO)
+            self.subject.save(folder / "subject.safetensors", output.background == PHOTO or None)
         write_run(folder, {**self._record(output), **(facts or {})})
 
     def _record(self, output: Output) -> dict[str, object]:

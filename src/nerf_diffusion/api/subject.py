@@ -59,8 +59,11 @@ class Subject(base.Subject):
             )
         return Backdrop.from_photo(self.photo, self.photo_camera, self.placement)
 
-    def save(self, path: str | Path, background: bool = False) -> None:
-        """Write a safetensors file. One made from a photo holds a real face, and with `background` its surroundings."""
+    def save(self, path: str | Path, background: bool | None = None) -> None:
+        """Write a safetensors file. One made from a photo holds a real face.
+
+        `background` says whether it holds the photo's too. By default it does only if it was read with one.
+        """
         content = {"family": self.family, "seed": self.seed, "origin": dict(self.origin), "real": self.real}
         if (camera := self.photo_camera) is not None:
             lens = {"focal": float(camera.focal), "centre": list(map(float, camera.centre))}
@@ -70,7 +73,8 @@ class Subject(base.Subject):
         if sum(tensor.numel() for tensor in pictures.values()) <= _MOST_PIXELS:
             content["pictures"] = {name: tensor.shape for name, tensor in pictures.items()}
             tensors |= {_CODE + name: _as_png(tensor) for name, tensor in pictures.items()}
-        if backdrop := self.backdrop if options.switch("background", background) else self.stored_backdrop:
+        if self.stored_backdrop if background is None else options.switch("background", background):
+            backdrop = self.backdrop
             planes = torch.from_numpy(backdrop.picture).permute(2, 0, 1)
             tensors[_BACKGROUND] = _as_png(planes)
             place = {"centre": backdrop.centre, "pixels_per_m": backdrop.pixels_per_m}
