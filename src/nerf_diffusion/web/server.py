@@ -3,10 +3,12 @@
 import asyncio
 import mimetypes
 import socket
+import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import uvicorn
 from starlette.applications import Starlette
@@ -19,17 +21,24 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from nerf_diffusion.animation.expression import NAMES
+from nerf_diffusion.api.output import MAX_PHOTOS
 from nerf_diffusion.api.studio import Studio
-from nerf_diffusion.diffusion.compact.vocabulary import EDITS
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.storage import first_line
-from nerf_diffusion.web.jobs import Job, Worker
-from nerf_diffusion.web.tab import Tab, Wish
+from nerf_diffusion.web.jobs import Job, Reply, Worker
+from nerf_diffusion.web.saved import MAX_ZIP_BYTES
+from nerf_diffusion.web.tab import Tab
+from nerf_diffusion.web.uploads import MAX_UPLOAD_BYTES
+from nerf_diffusion.web.wish import Wish
+from nerf_diffusion.web.wording import offers
 
-MAX_UPLOAD_BYTES = 64 * 2**20
 MAX_WAITING_UPLOADS = 3
 MAX_TABS = 8
-IDLE_S = 30 * 60
+IDLE_S = 30 * 60  # an open page reports every minute, unless the browser has put it to sleep
+LEFT_S = 10 * 60  # a page cannot tell a closing tab from one that will reload or come back
+
+_MAX_WISH_BYTES = 2**16
 
 _HEADERS = [
     ("Content-Security-Policy", "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"),
@@ -51,12 +60,18 @@ def create_app(studio: Studio) -> Starlette:
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry can say text/plain, which browsers refuse to run
     mimetypes.add_type("text/css", ".css")
     tabs: dict[str, Tab] = {}  # least recently used first
+    kinds = {
+        "photo": (Tab.add_photo, MAX_UPLOAD_BYTES),
+        "background": (Tab.add_background, MAX_UPLOAD_BYTES),
+        "motion": (Tab.add_motion, MAX_UPLOAD_BYTES),
+        "saved": (Tab.add_saved, MAX_ZIP_BYTES),
+    }
 
     def tab_of(request: Request) -> Tab:
         token = _token(request)
         tab = tabs.pop(token, Tab())
         tabs[token] = tab
-        tab.last_used = time.monotonic()
+        tab.expires = time.monotonic() + IDLE_S
         if len(tabs) > MAX_TABS:
             del tabs[next(iter(tabs))]
         return tab
@@ -71,48 +86,69 @@ def create_app(studio: Studio) -> Starlette:
             {
                 "camera": {"toHead": front.to_head.tolist(), "centre": front.centre},
                 "range": {"yaw": prior.camera_range.yaw_deg, "pitch": prior.camera_range.pitch_deg},
-                "edits": [{"name": name, "group": edit.group} for name, edit in EDITS.items()],
-                "maxUploadBytes": MAX_UPLOAD_BYTES,
+                "offers": offers(),
+                "listsEdits": studio.model.lists_edits,
+                "shapes": NAMES,
+                "maxPhotos": MAX_PHOTOS,
+                "maxBytes": {kind: most for kind, (_, most) in kinds.items()},
             }
         )
 
-    async def upload(request: Request) -> ASGIApp:
-        tab, keep = tab_of(request), request.query_params.get("keep")
+    def upload_route(kind: str, add: Callable[[Tab, Studio, IO[bytes]], Reply], most_bytes: int) -> Route:
+        async def upload(request: Request) -> ASGIApp:
+            tab = tab_of(request)
 
-        async def respond(scope: Scope, receive: Receive, send: Send) -> None:
-            if uploads.locked():
-                raise HTTPException(429, "Other photos are waiting their turn: try again in a moment.")
-            async with uploads:
-                data = await request.body()
-                await started(lambda studio: tab.upload(studio, data, keep))(scope, receive, send)
+            async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+                if uploads.locked():
+                    raise HTTPException(429, "Other files are waiting their turn: try again in a moment.")
+                async with uploads:
+                    with tempfile.SpooledTemporaryFile(MAX_UPLOAD_BYTES) as file:  # only a large zip leaves memory
+                        async for chunk in request.stream():
+                            file.write(chunk)
+                        file.seek(0)
+                        await started(lambda studio: add(tab, studio, file))(scope, receive, send)
 
-        return respond
+            return respond
+
+        return Route(f"/api/{kind}", upload, methods=["POST"], max_body_size=most_bytes)
+
+    async def preview(request: Request) -> Response:
+        upload = tab_of(request).uploads.peek(request.path_params["id"])
+        return Response(upload.preview, media_type="image/jpeg") if upload else Response(status_code=204)
 
     async def make(request: Request) -> Response:
         tab, body = tab_of(request), await request.body()
         return started(lambda studio: tab.make(studio, Wish.parse(body)))
 
+    async def report(request: Request) -> Response:
+        """That the page is still open, or that it is being left."""
+        if tab := tabs.get(_token(request)):
+            tab.expires = time.monotonic() + (LEFT_S if "leaving" in request.query_params else IDLE_S)
+        return Response(status_code=204)
+
     async def forget(request: Request) -> Response:
         tabs.pop(_token(request), None)
         return Response(status_code=204)
 
-    async def forget_idle_tabs() -> None:
+    async def forget_expired_tabs() -> None:
         while True:
-            await asyncio.sleep(IDLE_S / 30)
-            for token in [token for token, tab in tabs.items() if time.monotonic() - tab.last_used > IDLE_S]:
+            await asyncio.sleep(LEFT_S / 10)
+            for token in [token for token, tab in tabs.items() if tab.expires < time.monotonic()]:
                 del tabs[token]
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        sweeper = asyncio.create_task(forget_idle_tabs())
+        sweeper = asyncio.create_task(forget_expired_tabs())
         yield
         sweeper.cancel()
         await asyncio.to_thread(worker.close)
 
     routes = [
         Route("/api/model", describe),
-        Route("/api/photo", upload, methods=["POST"]),
+        *(upload_route(kind, *how) for kind, how in kinds.items()),
+        Route("/api/preview/{id}", preview),
         Route("/api/make", make, methods=["POST"]),
+        Route("/api/tab", report, methods=["POST"]),
         Route("/api/tab", forget, methods=["DELETE"]),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]
@@ -122,7 +158,7 @@ def create_app(studio: Studio) -> Starlette:
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])],
         exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},  # an upload that was cancelled
         lifespan=lifespan,
-        max_body_size=MAX_UPLOAD_BYTES,
+        max_body_size=_MAX_WISH_BYTES,
     )
 
 

@@ -1,8 +1,17 @@
 // Talks to the server. The shape of a job's reply is described in jobs.py.
 
-// The token lives only in this page's memory, so no other tab can ask for this tab's photo.
-const headers = { "X-Tab": crypto.randomUUID() };
-addEventListener("pagehide", () => fetch("api/tab", { method: "DELETE", headers, keepalive: true }).catch(() => {}));
+import { recall, remember } from "./session.js";
+
+const REPORT_EVERY_MS = 60_000;
+
+// The token lasts as long as the tab does, and no other tab can read it.
+const headers = { "X-Tab": recall("token") ?? crypto.randomUUID() };
+remember("token", headers["X-Tab"]);
+
+const report = (query = "") => fetch(`api/tab${query}`, { method: "POST", headers, keepalive: true }).catch(() => {});
+addEventListener("pagehide", () => report("?leaving"));
+addEventListener("pageshow", (event) => event.persisted && report());
+setInterval(report, REPORT_EVERY_MS);
 
 const NEWLINE = 10;
 const BUSY = 429;
@@ -41,4 +50,17 @@ export async function runJob(path, body, signal, onProgress) {
     }
     onProgress(message);
   }
+}
+
+/** Resolve to the address of a small copy of an uploaded photo, or to nothing if the server no longer has it. */
+export async function previewOf(id) {
+  const picture = await (await fetch(`api/preview/${id}`, { headers }).catch(() => null))?.blob();
+  return picture?.size ? URL.createObjectURL(picture) : null;
+}
+
+/** Have the server drop all that this tab has sent. */
+export async function forgetUploads() {
+  await fetch("api/tab", { method: "DELETE", headers }).catch(() => {
+    throw new Refusal(UNREACHABLE);
+  });
 }
