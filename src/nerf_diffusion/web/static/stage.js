@@ -52,7 +52,7 @@ export function stage(store) {
     page.comparison.hidden = page.compare.ariaPressed === "false";
     splitAt(split);
     if (!after) return;
-    page.frame.style.setProperty("--aspect", after.lens[3]);
+    page.stage.style.setProperty("--aspect", after.lens[3]);
     paintBehind(after, design.background);
     viewer?.show(before, after);
   }
