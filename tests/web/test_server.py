@@ -27,10 +27,10 @@ class Tab:
 
     def upload(self):
         discs((300, 200), (100, 100, 120)).save(file := io.BytesIO(), "PNG")
-        return self.job("/api/photo", content=file.getvalue())[0]["result"]["photo"]
+        return self.job("/api/photo", content=file.getvalue())[0]["result"]["id"]
 
     def holds(self, photo):
-        return "result" in self.job("/api/make", json={"photo": photo})[0]
+        return "result" in self.job("/api/make", json={"photos": [{"id": photo}]})[0]
 
 
 def test_a_photo_belongs_to_its_tab_until_that_closes(serve, studio):
@@ -45,6 +45,7 @@ def test_a_photo_belongs_to_its_tab_until_that_closes(serve, studio):
 def test_old_and_idle_tabs_are_forgotten(serve, studio, monkeypatch):
     monkeypatch.setattr(server, "MAX_TABS", 1)
     monkeypatch.setattr(server, "IDLE_S", 0.3)
+    monkeypatch.setattr(server, "LEFT_S", 0.3)
     address = serve(studio)
     first, second = Tab(address), Tab(address, "b")
     photo = first.upload()
@@ -53,6 +54,19 @@ def test_old_and_idle_tabs_are_forgotten(serve, studio, monkeypatch):
     photo = first.upload()
     time.sleep(0.5)
     assert not first.holds(photo)
+
+
+def test_a_page_that_was_left_is_forgotten_unless_it_comes_back(serve, studio, monkeypatch):
+    monkeypatch.setattr(server, "LEFT_S", 1)
+    address = serve(studio)
+    closed, reloaded = Tab(address), Tab(address, "b")
+    photos = closed.upload(), reloaded.upload()
+    for tab in (closed, reloaded):
+        tab.http.post("/api/tab?leaving")
+    reloaded.http.post("/api/tab")
+    time.sleep(1.5)
+    assert not closed.holds(photos[0]) and reloaded.holds(photos[1])
+    assert not closed.http.get(f"/api/preview/{photos[1]}").content
 
 
 def test_only_the_page_itself_is_served(serve, studio, monkeypatch):
@@ -73,6 +87,11 @@ def test_bad_requests_get_plain_words(serve, studio):
         ({"seed": 1, "file": "../run.json"}, "did not understand"),
         ({"seed": 1, "prompt": 3}, "did not understand"),
         ({"seed": "one"}, "did not understand"),
+        ({"seed": 1, "tweaks": [{"slot": "hat", "colour": "red"}]}, "did not understand"),
+        ({"seed": 1, "background": __file__}, "no longer holds that background"),
+        ({"seed": 1, "motion": __file__}, "no longer holds that recording"),
+        ({"seed": 1, "file": "video", "camera": "fixed"}, "Nothing would move"),
+        ({"seed": 1, "file": "frames", "size": 4096}, "too many for a zip"),
         ({"seed": -1}, "The seed must be"),
         ({"seed": 1, "prompt": "unknown"}, "does not know"),
     ):
@@ -94,16 +113,16 @@ def test_downloads_are_the_commands_files_and_leave_nothing(serve, studio, tmp_p
 
 
 def test_dropping_the_connection_stops_the_job(serve, studio, monkeypatch):
-    from nerf_diffusion.api import head
+    from nerf_diffusion.api import views
 
-    drawn, dropped, draw = [], threading.Event(), head.draw
+    drawn, dropped, draw = [], threading.Event(), views.draw
 
     def slow(*arguments):
         drawn.append(dropped.wait(30))
         time.sleep(0.02)
         return draw(*arguments)
 
-    monkeypatch.setattr(head, "draw", slow)
+    monkeypatch.setattr(views, "draw", slow)
     tab = Tab(serve(studio))
     with tab.http.stream("POST", "/api/make", json={"seed": 1, "file": "video"}) as reply:
         assert json.loads(next(reply.iter_lines())) == {"stage": "Rendering", "done": 0, "total": 48}

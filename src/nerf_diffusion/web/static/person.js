@@ -9,7 +9,7 @@ const SAVED = /\.(zip|safetensors)$/i;
 
 /** Returns the function that opens dropped or pasted files. */
 export function personPanel(store) {
-  // A photo that gave no head, in which the user can still choose one, and the photos that it was to join.
+  // A photo that gave no head, in which the user can still choose one, with the photos that came with it.
   let spare = null;
   const sightings = (design = store.wanted) => design.person.photos ?? [];
 
@@ -21,7 +21,8 @@ export function personPanel(store) {
 
   const usePhotos = (photos) => store.change(become(photos.length ? { photos } : FIRST_DESIGN.person));
 
-  async function openPhotos(files, joined) {
+  async function openPhotos(files, joins) {
+    const joined = joins ? sightings() : [];
     let uploaded;
     const first = async (call, design) => {
       if (joined.length + files.length > store.model.maxPhotos) {
@@ -33,14 +34,14 @@ export function personPanel(store) {
         photos.push({ id, width, height, faces, name: file.name });
       }
       const faceless = photos.filter(({ faces }) => !faces.length);
-      const all = [...joined, ...photos.filter(({ faces }) => faces.length).map((photo) => ({ photo, face: 0 }))];
+      const found = photos.filter(({ faces }) => faces.length).map((photo) => ({ photo, face: 0 }));
       const photo = faceless[0] ?? photos.at(-1);
-      uploaded = { photo, others: all.filter((each) => each.photo !== photo) };
+      uploaded = { photo, joins, others: found.filter((each) => each.photo !== photo) };
       if (faceless.length) {
         const names = faceless.map(({ name }) => name).join(" or ");
         throw new Refusal(`No face was found in ${names}. If there is one, drag a box around the head.`);
       }
-      design.person = { photos: all };
+      design.person = { photos: [...joined, ...found] };
     };
     spare = null;
     if ((await store.change({}, { label: "Opening the photo", first })) === "failed") spare = uploaded;
@@ -48,7 +49,7 @@ export function personPanel(store) {
   }
 
   function open(files) {
-    if (!files.some(({ name }) => SAVED.test(name))) return openPhotos(files, []);
+    if (!files.some(({ name }) => SAVED.test(name))) return openPhotos(files, false);
     const first = async (call, design) => {
       if (files.length > 1) throw new Refusal("Open a saved head on its own, without other files.");
       const { id, edit } = await store.upload(call, "saved", files[0]);
@@ -72,13 +73,13 @@ export function personPanel(store) {
   }
 
   function spareCard() {
-    const { photo, others } = spare;
+    const { photo, joins, others } = spare;
     const dismiss = () => {
       spare = null;
       store.jobs.onError("");
       render();
     };
-    return photoCard(photo, (choice) => usePhotos([...others, { photo, ...choice }]), dismiss);
+    return photoCard(photo, (choice) => usePhotos([...(joins ? sightings() : []), ...others, { photo, ...choice }]), dismiss);
   }
 
   function render() {
@@ -118,7 +119,7 @@ export function personPanel(store) {
     store.change({}, { first: forgetUploads });
   };
   onFiles(page.file, open);
-  onFiles(page["more-photos"], (files) => openPhotos(files, sightings()));
+  onFiles(page["more-photos"], (files) => openPhotos(files, true));
   store.watch(render);
   return open;
 }
