@@ -47,9 +47,7 @@ def main() -> None:
     theirs, ours = (_measured_in(checkout, options.seed) for checkout in (options.against, _HERE))
     for prompt in _PROMPTS:
         (before, was_sent), (now, sent) = theirs[prompt], ours[prompt]
-        print(
-            f"{prompt:24} {before:.2f} s to {now:.2f} s ({now / before:.2f}), {was_sent / 1e6:.1f} to {sent / 1e6:.1f} MB"
-        )
+        print(f"{prompt:24} {before:.2f} s to {now:.2f} s, {was_sent / 1e6:.1f} MB to {sent / 1e6:.1f} MB")
     print(f"median ratio {statistics.median(ours[each][0] / theirs[each][0] for each in _PROMPTS):.2f}")
 
 

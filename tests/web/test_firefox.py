@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -16,7 +17,13 @@ from tests.web.using import difference
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 pytestmark = pytest.mark.skipif(FIREFOX is None, reason="Firefox is not installed")
 
-PREFERENCES = {"ui.prefersReducedMotion": 1, "webgl.force-enabled": True, "dom.ipc.processPrelaunch.enabled": False}
+PREFERENCES = {
+    "ui.prefersReducedMotion": 1,
+    "webgl.force-enabled": True,
+    "network.dns.disabled": True,
+    "dom.ipc.processPrelaunch.enabled": False,
+}
+WITHOUT_A_DISPLAY = {"EGL_PLATFORM": "surfaceless", "MOZ_WEBGL_FORCE_EGL": "1"}
 UNTIL = """new Promise((resolve, reject) => {
     setInterval(() => document.querySelector(%r) && requestAnimationFrame(resolve), 50);
     setTimeout(() => reject(document.body.innerText), 60000);
@@ -29,7 +36,7 @@ def firefox(tmp_path):
     lines = (f'user_pref("{name}", {json.dumps(value)});' for name, value in PREFERENCES.items())
     (tmp_path / "user.js").write_text("\n".join(lines))
     command = [FIREFOX, "--headless", "--profile", tmp_path, "--remote-debugging-port=0", "about:blank"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | WITHOUT_A_DISPLAY) as process:
         try:
             address = next(found[0] for line in process.stderr if (found := re.search(r"ws://\S+", line)))
             with connect(f"{address}/session", proxy=None, max_size=None, open_timeout=60) as socket:

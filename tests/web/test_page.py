@@ -1,6 +1,7 @@
 """The page in headless Chromium."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -12,6 +13,7 @@ from tests.people import ball_person
 from tests.stand_ins import discs
 from tests.web.using import ask_for, button, choose, difference, downloaded, drag, idle, say, shown
 
+HOLD_CLOCK = "(ms) => { const ask = requestAnimationFrame; requestAnimationFrame = (draw) => ask(() => draw(ms)) }"
 TWO_FACES = (600, 400), (120, 250, 80), (400, 150, 200)
 
 
@@ -134,7 +136,7 @@ def test_downloads_wait_for_the_edit_and_each_other_and_the_zip_opens_again(visi
 
 
 def test_the_frame_and_its_background_are_those_of_the_frames(visit, compact, monkeypatch):
-    code = ball_person(hat_m=0.12).code()
+    code = replace(ball_person(hat_m=0.12), identity=None, expression=None).code()  # which has no rig
     monkeypatch.setattr(compact.model.prior, "sample", lambda *_: code)
     page, head = visit(compact), compact.edit(compact.from_seed(7))
     assert difference(shown(page), head) < 1
@@ -163,10 +165,8 @@ def test_the_built_in_model_is_edited_posed_and_played_as_in_the_frames(visit, b
     posed = difference(picture, head, columns=mouth, expression="jawOpen=0.8")
     assert posed < 2 and difference(picture, head, columns=mouth) > 3 * posed
 
-    # Less motion was asked for, so it waited. Now it plays, with the page's clock held at the first blink.
-    page.evaluate(
-        "() => { const ask = requestAnimationFrame; requestAnimationFrame = (draw) => ask(() => draw(8917)) }"
-    )
+    # Less motion was asked for, so it waited. Now it plays, with the page's clock held at a blink, 1000 loops on.
+    page.evaluate(HOLD_CLOCK, 1000 * (1000 * 4 + 22 / 24))
     button(page, "Motion").click()
     picture = np.asarray(shown(page)).astype(int)
     shots = list(head.shots(Output(motion="idle", expression="jawOpen=0.8")))

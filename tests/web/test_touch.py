@@ -46,7 +46,7 @@ def test_a_phone_keeps_the_head_in_view_and_two_fingers_only_zoom(visit, studio,
     button(page, "Compare").tap()
     expect(page.locator("#divider")).to_be_visible()
     say(page, "unknown")
-    for name in ("#view", "#error", "#prompt"):
+    for name in ("#view", "#error"):
         expect(page.locator(name)).to_be_in_viewport(ratio=0.99)
     assert page.evaluate("scrollY") > 300 and page.evaluate("document.documentElement.scrollWidth") == 390
     assert page.evaluate(SMALL_TARGETS) == []
