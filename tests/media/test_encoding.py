@@ -35,14 +35,14 @@ def test_a_gif_keeps_small_red_lips_a_plain_background_and_its_length(tmp_path):
     random = np.random.default_rng(0)
     frames = np.full((12, 160, 160, 3), 204, np.uint8)
     frames[:, 40:] = random.uniform(0.2, 1, (12, 120, 160, 1)) * random.normal([220, 170, 140], 6, (12, 120, 160, 3))
-    frames[:, 100:104, 70:82] = (200, 15, 40)
+    frames[:, 100:104, 70:82] = lips = np.linspace((110, 10, 25), (230, 30, 70), 12).round()
     loops.save_gif(tmp_path / "a.gif", list(frames), 24, False)
     shown = [
         (each.info["duration"], np.asarray(each.convert("RGB")))
         for each in ImageSequence.Iterator(Image.open(tmp_path / "a.gif"))
     ]
     assert sum(duration for duration, _ in shown) == 500
-    assert np.abs(shown[3][1][100:104, 70:82].mean((0, 1)) - (200, 15, 40)).max() < 4
+    assert np.abs(shown[3][1][100:104, 70:82] - lips).mean() < 6
     assert (shown[3][1][:40] == 204).all()
 
 
