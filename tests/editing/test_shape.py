@@ -10,6 +10,7 @@ import trimesh
 
 from benchmarks.miniature import MINIATURE, growing, hat_scores, sd15
 from nerf_diffusion import Settings, Studio
+from nerf_diffusion.editing.baked import bake
 from nerf_diffusion.editing.reshaping import reshaped
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.head.parts import Part
@@ -51,8 +52,8 @@ def test_only_the_clauses_that_reach_past_the_outline_are_given_room(opened):
 
 def test_an_edit_of_colour_is_the_same_as_with_the_shape_kept(seed_3, monkeypatch):
     monkeypatch.setattr("nerf_diffusion.editing.resampling.recoloured", lambda surface, cameras, change: change)
-    edit = partial(sd15().edit, seed_3)
-    auto, kept = (edit(settings=Settings("pink hair", steps=2, shape=shape)).surface for shape in ("auto", "keep"))
+    edit = partial(bake, sd15().model, seed_3)
+    auto, kept = (edit(Settings("pink hair", steps=2, shape=shape)) for shape in ("auto", "keep"))
     assert torch.equal(auto, kept)
 
 
