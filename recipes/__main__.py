@@ -16,6 +16,7 @@ from recipes.people import aligned, faces, finishing, mixture, sketches
 from recipes.perception import identity
 from recipes.perception.parser import train as parser
 from recipes.perception.projector import train as projector
+from recipes.portraits import stages as portraits
 from recipes.workshop import Workshop
 
 STAGES: dict[str, Callable[[Workshop], None]] = {
@@ -42,6 +43,9 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "field": views.publish_field,
     "edits": edits.train,
     "backbone": edits.publish,
+    "growth": portraits.measure_portraits,
+    "describer": portraits.publish_describer,
+    "portrait": portraits.publish_denoiser,
 }
 
 

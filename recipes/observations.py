@@ -32,10 +32,14 @@ class Cutout:
     known: Tensor
 
 
-def observed(portrait: Portrait) -> Observation:
+def face_box(portrait: Portrait) -> FaceBox:
     right, left = portrait.points()[anatomy.BEFORE_EARS]
     x, y, _ = portrait.points()[anatomy.OVAL].mean(0).tolist()
-    return observe(portrait.photo(), FaceBox(x, y, float((left - right).norm())))[0]
+    return FaceBox(x, y, float((left - right).norm()))
+
+
+def observed(portrait: Portrait) -> Observation:
+    return observe(portrait.photo(), face_box(portrait))[0]
 
 
 def _stored(seen: Observation) -> dict[str, Tensor]:

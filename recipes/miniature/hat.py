@@ -23,7 +23,8 @@ def hat_alone(head: Surface) -> Surface:
     ribbon = (points[..., 1] > _BAND_M) & (points[..., 1] < _BAND_M + 0.02)
     shade = (light * torch.where(ribbon, 0.3, 1)).clamp(0, 1)
     hat = Layer(points, F.pad(shade.expand(3, -1, -1), (0, 0, 0, 0, 0, 1), value=1))
-    return Surface(**{name: TexturedMesh(part.mesh, faint) for name, part in head.opaque.items()}, visor=hat)
+    hidden = {name: TexturedMesh(part.mesh, faint) for name, part in head.opaque.items()}
+    return Surface(hidden["solid"], visor=hat).with_parts(hidden)
 
 
 def _points(covered: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from nerf_diffusion.imaging.maps import masked_blur, resize, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.priors.compact.measures import roughness
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE
 from nerf_diffusion.priors.compact.warping import grid_mm, on_portrait
 from nerf_diffusion.storage import write_tensors
@@ -15,7 +16,6 @@ from recipes.people.clusters import clusters
 from recipes.people.faces import tones
 from recipes.people.hairstyles import hairstyles
 from recipes.people.likeness import Likeness
-from recipes.people.measures import roughness
 from recipes.workshop import Workshop
 
 _SHAPES, _COMPLEXIONS, _KINDS, _FEWEST = 36, 48, 170, 5

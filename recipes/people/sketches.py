@@ -9,13 +9,13 @@ from torch import Tensor
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, fill, masked_blur, polygon, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.priors.compact.measures import flow, roughness
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, depth_mm, on_portrait, pins, place_mm, warp
 from nerf_diffusion.storage import atomic_file
 from recipes.observations import Cutout, cutout
 from recipes.people.faces import tones
 from recipes.people.likeness import Likeness
-from recipes.people.measures import flow, roughness
 from recipes.workshop import Portrait, Workshop
 
 _DARKEST_SKIN = -1.05  # log colour. Dim portraits are brightened to it.

@@ -4,7 +4,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from nerf_diffusion.model import Model
+from nerf_diffusion.model import COMPACT, Model
 from nerf_diffusion.priors.base import PhotoReader
 from nerf_diffusion.storage import hash_files
 
@@ -30,10 +30,16 @@ def reader_hashes(model: Model) -> dict[str, str]:
     return hashes
 
 
+@cache
+def _portrait_hash() -> str:
+    return hash_files(sorted((Path(__file__).parents[1] / "weights" / "portrait").iterdir()))
+
+
 def parts(model: Model, denoised: bool) -> dict[str, dict[str, str]]:
     """Names, hashes, hub revisions and licences. The backbone and the control are loaded only if they were used."""
     used = {"prior": model.prior, **({"backbone": model.backbone, "control": model.control} if denoised else {})}
-    return {
+    portrait = {"portrait": {"fingerprint": _portrait_hash()}} if model.name == COMPACT and model.knows_hair else {}
+    return portrait | {
         role: {
             fact: value for fact in ("name", *_HASHES, "revision", "licence") if (value := getattr(part, fact, None))
         }

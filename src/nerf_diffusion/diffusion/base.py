@@ -17,17 +17,22 @@ PROMPT_WEIGHT = 1.5
 """Section 4.2: how strongly the edit's words count in the frozen UNet."""
 
 
-class Backbone(Protocol):
+class Denoising(Protocol):
+    """All that the sampler needs of a diffusion model."""
+
+    unet: "UNet2DConditionModel"
+    scheduler: "SchedulerMixin"  # with the noise schedule and the prediction type
+    latent_shape: tuple[int, int, int]
+    unguided_channels: int  # the latent's last, which hold distances and gains that guidance would overshoot
+
+
+class Backbone(Denoising, Protocol):
     """A frozen text-to-image latent diffusion model. Tensors are on the UNet's device."""
 
     name: str
     licence: str
     fingerprint: str  # a hash of the weights: a trained control is bound to it
-    unet: "UNet2DConditionModel"
-    scheduler: "SchedulerMixin"  # with the noise schedule and the prediction type
-    latent_shape: tuple[int, int, int]
     overlay_channels: int  # the latent's last, which describe what stands off the head
-    unguided_channels: int  # the latent's last, which hold distances and gains that guidance would overshoot
     picture_size: int  # of the colour that `encode` takes and `decode` gives
     steps: int  # default
     guidance: float  # default

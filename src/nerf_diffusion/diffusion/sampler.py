@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion import seeds
-from nerf_diffusion.diffusion.base import Backbone, Control
+from nerf_diffusion.diffusion.base import Control, Denoising
 from nerf_diffusion.diffusion.guidance import Branch, Guidance
 from nerf_diffusion.diffusion.prediction import NoiseLevel, predict
 from nerf_diffusion.diffusion.shortcuts import deep_layers, default_reuse, remembering
@@ -20,14 +20,14 @@ TIED_SHARE = 0.8
 """Of the steps. Tying views averages them, so the last steps are left to sharpen each one."""
 
 
-def first_noise(backbone: Backbone, noise_seed: int) -> Tensor:
+def first_noise(backbone: Denoising, noise_seed: int) -> Tensor:
     """The noise that every view starts from: [1, *latent_shape]."""
     return torch.randn(1, *backbone.latent_shape, generator=seeds.generator("noise", noise_seed))
 
 
 @torch.no_grad()
 def sample(
-    backbone: Backbone,
+    backbone: Denoising,
     control: Control,
     hint: Tensor,
     guidance: Guidance,

@@ -1,6 +1,5 @@
 """The built-in model's edit: stages, each of which takes a person and gives a new one."""
 
-from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 
@@ -11,10 +10,10 @@ from nerf_diffusion.diffusion.compact.tokens import tokens
 from nerf_diffusion.editing import worn
 from nerf_diffusion.editing.anchors import FieldSampler
 from nerf_diffusion.editing.light import lit, photo_light, well_lit
-from nerf_diffusion.editing.makers import is_makeup, left_to_backbone
+from nerf_diffusion.editing.makers import grows, is_makeup, left_to_backbone
 from nerf_diffusion.editing.makeup.stage import Sample, made_up
 from nerf_diffusion.editing.memory import remembered
-from nerf_diffusion.editing.notes import outcome, person_of
+from nerf_diffusion.editing.notes import compact_prior, outcome, person_of
 from nerf_diffusion.editing.retouching import retouched_person
 from nerf_diffusion.editing.sampling import settled
 from nerf_diffusion.editing.settings import Settings
@@ -23,7 +22,7 @@ from nerf_diffusion.imaging.retouch import Retouch
 from nerf_diffusion.model import Model
 from nerf_diffusion.priors.base import Subject
 from nerf_diffusion.progress import Progress, silent
-from nerf_diffusion.prompts.look import Edit, Look
+from nerf_diffusion.prompts.look import Look
 
 _REUSE = 2  # the fields hardly change from step to step
 
@@ -36,9 +35,24 @@ def edited_person(model: Model, subject: Subject, settings: Settings, progress: 
     if not look.edits:
         return original
     person = worn.without_removed(well_lit(original), look)
+    person = _regrown(model, person, look, settings, progress)
     person = _retouched(model, person, left_to_backbone(look), settings, progress)
     person = _made_up(model, person, look, settings, progress)
     return lit(worn.dressed(person, look), photo_light(original))
+
+
+def _regrown(model: Model, person: Person, look: Look, settings: Settings, progress: Progress) -> Person:
+    if not grows(look):
+        return person
+    from nerf_diffusion.editing.growing.stage import regrown
+
+    return regrown(compact_prior(model), person, _weighted(look, settings), settings.noise_seed, progress)
+
+
+def _weighted(look: Look, settings: Settings) -> Look:
+    weight = settings.prompt_weight / PROMPT_WEIGHT
+    edits = {slot: replace(edit, strength=edit.strength * weight) for slot, edit in look.edits.items() if weight}
+    return replace(look, edits=edits)
 
 
 @remembered
@@ -65,10 +79,5 @@ def _made_up(model: Model, person: Person, look: Look, settings: Settings, progr
         sampler, plain = _sampler(model, person), replace(settings, prompt=token, prompt_weight=PROMPT_WEIGHT)
         return Sample(Retouch.unpack(sampler.fields(plain, progress, front_only=True)[0]), sampler.front)
 
-    weight = settings.prompt_weight / PROMPT_WEIGHT
-    edits: Mapping[str, Edit] = {
-        slot: replace(edit, strength=edit.strength * weight)
-        for slot, edit in look.edits.items()
-        if is_makeup(slot, edit) and weight
-    }
+    edits = {slot: edit for slot, edit in _weighted(look, settings).edits.items() if is_makeup(slot, edit)}
     return made_up(person, edits, sample, settings.noise_seed)

@@ -13,6 +13,8 @@ SAMPLED = frozenset({"hair colour", "lips", "eyeshadow", "blush", "freckles", "s
 """The compact backbone says where these go, and `makeup` gives them their colour."""
 RULED = frozenset({"liner", "brows", "eyes", "teeth", "clothes"})
 """`makeup` paints these by rule, as it does the dye of a person's own beard."""
+GROWN = frozenset({"haircut", "hair texture", "fringe", "updo", "facial hair", "age"})
+"""The portrait model draws these. For an updo it pulls the hair back."""
 MADE_ELSEWHERE = frozenset({"glasses", "hat", "earrings", "updo", "expression"})
 
 
@@ -25,13 +27,17 @@ def is_makeup(slot: str, edit: Edit) -> bool:
     return slot in SAMPLED | RULED or (slot, edit.kind) == ("facial hair", OWN)
 
 
+def grows(look: Look) -> bool:
+    return any(slot in GROWN and not is_makeup(slot, edit) for slot, edit in look.edits.items())
+
+
 def without(look: Look, slots: Collection[str]) -> Look:
     return Look({slot: edit for slot, edit in look.edits.items() if slot not in slots}, look.kept)
 
 
 def left_to_backbone(look: Look) -> Look:
     """What has no other maker. The backbone's fields become colour and shape as they are."""
-    return without(look, MADE_ELSEWHERE | {slot for slot, edit in look.edits.items() if is_makeup(slot, edit)})
+    return without(look, GROWN | MADE_ELSEWHERE | {slot for slot, edit in look.edits.items() if is_makeup(slot, edit)})
 
 
 def needs_backbone(look: Look) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
 from nerf_diffusion.editing import obstacles, worn
-from nerf_diffusion.editing.makers import is_makeup, without
+from nerf_diffusion.editing.makers import grows, is_makeup, without
 from nerf_diffusion.editing.sampling import denoises
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.head.parts import Person
@@ -40,9 +40,14 @@ class Outcome:
         return list(self.skipped.values())
 
 
+def compact_prior(model: Model) -> "CompactPrior":
+    """For a model that `knows_hair`."""
+    return cast("CompactPrior", model.prior)
+
+
 def person_of(model: Model, code: Code) -> Person:
-    """For a model that `knows_hair`. It is the same object each time, so that what is `remembered` of it is found."""
-    return cast("CompactPrior", model.prior).person(code)
+    """It is the same object each time, so that what is `remembered` of it is found."""
+    return compact_prior(model).person(code)
 
 
 def outcome(model: Model, code: Code, prompt: str) -> Outcome:
@@ -66,7 +71,11 @@ def ignored(model: Model, settings: Settings) -> list[str]:
         reasons = dict.fromkeys(_SAMPLING, "with no prompt, a baked head is not sampled")
     elif not denoises(model, settings):
         reasons = dict.fromkeys(_SAMPLING, "these edits are made without the diffusion model")
-        if any(is_makeup(*edit) for edit in read(settings.prompt).edits.items()):
+        look = read(settings.prompt)
+        if grows(look):
+            reasons = dict.fromkeys(_SAMPLING, "the portrait model has settings of its own")
+            del reasons["noise_seed"]
+        if grows(look) or any(is_makeup(*edit) for edit in look.edits.items()):
             del reasons["prompt_weight"]
     else:
         if not settings.prompt.strip():

@@ -12,11 +12,12 @@ from nerf_diffusion.editing.makeup.face import PIXEL_MM, face_of
 from nerf_diffusion.editing.makeup.mouth import teeth
 from nerf_diffusion.editing.memory import remembered
 from nerf_diffusion.editing.transfer import CLOTH, HAIR, SKIN
+from nerf_diffusion.editing.worn.limits import RESHAPING, has_headwear
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.head.regions import LEAST_HAIR_M2
 from nerf_diffusion.imaging.maps import sample_image
-from nerf_diffusion.prompts.look import OWN, Edit, Look
+from nerf_diffusion.prompts.look import NONE, OWN, Edit, Look
 from nerf_diffusion.prompts.phrasing import phrases
 from nerf_diffusion.rendering.interpolation import sample_view
 
@@ -70,8 +71,9 @@ _showing = remembered(_Showing)
 def _causes(person: Person, look: Look, slot: str, edit: Edit) -> Iterator[str]:
     """Each is a sentence, with a gap for what was left out."""
     showing, own_beard = _showing(person), (slot, edit.kind) == ("facial hair", OWN)
+    restyled = any(map(look.get, RESHAPING)) and not has_headwear(person)
     place, landmarks = ("eyes", _EYES) if edit.kind in _OF_THE_EYES else _PLACES.get(slot, ("", []))
-    if landmarks and not (slot == "brows" and look.get("fringe")) and showing.covers(landmarks):
+    if landmarks and not (slot == "brows" and restyled) and showing.covers(landmarks):
         yield f"Something covers the {place}, so {{}}."
     if (face := look.get("face")) and (
         slot in _UNDER_A_NEW_FACE or own_beard or (slot, face.kind) == ("eyes", "skull")
@@ -79,11 +81,13 @@ def _causes(person: Person, look: Look, slot: str, edit: Edit) -> Iterator[str]:
         yield f"The {face.kind} covers the {place}, so {{}}."
     if slot in ("eyes", "liner") and not look.get("glasses") and showing.lens_opacity > _MOST_COVERED:
         yield "Dark glasses cover the eyes, so {}."
-    if slot == "hair colour" and showing.hair_m2 < LEAST_HAIR_M2 and not look.get("haircut"):
+    if slot == "hair colour" and showing.hair_m2 < LEAST_HAIR_M2 and not restyled:
         yield "Too little hair shows, so {}: the head is bald or covered."
+    if slot in RESHAPING and not restyled:
+        yield "A hat or a scarf in the photo hides the head, so {}: use a photo without."
     if slot == "clothes" and showing.cloth_m2 < _LEAST_CLOTH_M2:
         yield "No clothes show, so {}."
-    if own_beard and showing.beard_m2 < _LEAST_BEARD_M2:
+    if slot == "facial hair" and edit.kind in (OWN, NONE) and showing.beard_m2 < _LEAST_BEARD_M2:
         yield "No facial hair shows, so {}."
     if slot == "teeth" and teeth(face_of(well_lit(person))).sum() * PIXEL_MM**2 < _LEAST_TEETH_MM2:
         yield "The person's own teeth do not show, so {}."

@@ -85,7 +85,7 @@ class Person:
         code = upgraded(code) if is_version1(code) else code
         parts: dict[str, Any] = {name: Part.from_code(code, name) if f"{name}.uv" in code else None for name in PARTS}
         worn = {name: Part.from_code(code, part) for name, part in WORN.items() if f"{part}.uv" in code}
-        coefficients = {name: code.get(name) for name in COEFFICIENTS}
+        coefficients: dict[str, Any] = {name: code.get(name) for name in COEFFICIENTS}
         return cls(**parts, **coefficients, landmarks=code["landmarks"], worn=worn)
 
     @staticmethod

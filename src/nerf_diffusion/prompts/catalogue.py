@@ -6,6 +6,7 @@ from nerf_diffusion.prompts.terms import listed
 
 PORTRAIT_MODEL = "the portrait diffusion model"
 RETOUCHING_MODEL = "the retouching diffusion model"
+PLACED = "rules, placed by the retouching diffusion model"
 RULES = "rules on the texture"
 MESHES = "meshes built by code"
 RIG = "the face's rig"
@@ -33,15 +34,15 @@ CATALOGUE = tuple(
         (
             "Hair colour",
             "hair colour",
-            RETOUCHING_MODEL,
+            "rules, evened by the retouching diffusion model",
             "blonde hair, pink hair, ginger hair, grey hair, pastel blue hair, lighter hair, slightly darker hair",
         ),
         ("Facial hair", "facial hair", PORTRAIT_MODEL, "stubble, moustache, goatee, beard, grey beard, no facial hair"),
         ("Eyebrows", "brows", RULES, "thicker eyebrows, thinner eyebrows, black eyebrows, no eyebrows"),
         ("Age", "age", PORTRAIT_MODEL, "older, younger, 10 years younger, 70 years old"),
-        ("Make-up", "lips, eyeshadow, blush", RETOUCHING_MODEL, "lipstick, pink lipstick, eyeshadow, blush"),
+        ("Make-up", "lips, eyeshadow, blush", PLACED, "lipstick, pink lipstick, eyeshadow, blush"),
         ("Eyeliner", "liner", RULES, "eyeliner, winged eyeliner"),
-        ("Skin", "freckles, skin", RETOUCHING_MODEL, "freckles, tanned, pale, blue skin, green skin"),
+        ("Skin", "freckles, skin", PLACED, "freckles, tanned, pale, blue skin, green skin"),
         ("Eyes and teeth", "eyes, teeth", RULES, "green eyes, blue eyes, whiter teeth"),
         (
             "Glasses",

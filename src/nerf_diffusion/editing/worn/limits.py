@@ -16,7 +16,7 @@ RESHAPING = ("haircut", "hair texture", "fringe", "updo")
 _FRONT, _SIZE = Camera.orbit(0, 0, 1, 2), 96
 
 
-def _has_headwear(person: Person) -> bool:
+def has_headwear(person: Person) -> bool:
     """Whether the photo shows cloth above the brows."""
     parts = [part for part in (person.skin, person.hair) if part]
     maps, depth = sample_view([part.mesh for part in parts], [part.materials for part in parts], _FRONT, _SIZE)
@@ -35,7 +35,7 @@ def _glasses(person: Person, edit: Edit, look: Look) -> str | None:
 
 
 def _hat(person: Person, edit: Edit, look: Look) -> str | None:
-    if _has_headwear(person):
+    if has_headwear(person):
         return "The headwear was kept, since nothing is known of the head under it: use a photo without it."
     if edit.kind == NONE and "hat" not in person.worn:
         return "No hat was found, so there was none to remove."
@@ -53,7 +53,7 @@ def _earrings(person: Person, edit: Edit, look: Look) -> str | None:
 
 
 def _updo(person: Person, edit: Edit, look: Look) -> str | None:
-    if _has_headwear(person) or (hair_colours(person) is None and not look.get("haircut")):
+    if has_headwear(person) or (hair_colours(person) is None and not look.get("haircut")):
         return f"Too little hair shows, so the {edit.kind} was left out: the head is bald or covered."
     return None
 

@@ -41,15 +41,20 @@ def hair_colour(skin_lightness: float, brow_lightness: float, age: float, draw: 
     return lightness[pick] + 0.1 * lighter + warmth[pick] * (1 + 0.15 * warmer) * torch.tensor([0.52, -0.04, -0.48])
 
 
+def tousled_flow(flow: Tensor, curl: float, draw: torch.Generator) -> Tensor:
+    """A smooth flow over the layout, with the waves and curls that it is too coarse to hold."""
+    waves = (0.32 + 0.3 * curl) * lumps(14, draw) + (0.2 + 0.8 * curl) * lumps(36, draw)
+    angle = torch.atan2(flow[1:], flow[:1]) + waves + (0.08 + 0.9 * curl**2) * lumps(64, draw)
+    agreement = (0.8 - 0.36 * curl + 0.1 * lumps(48, draw)).clamp(0.1, 0.95)
+    return torch.cat([angle.cos(), angle.sin()]) * agreement
+
+
 def tousled(style: Tensor, curl: float, body_depth: Tensor, draw: torch.Generator) -> tuple[Tensor, Tensor]:
     """Millimetres inside the hair, and its flow, for a style's mean depth and flow. `curl` runs from 0 to 1."""
     if torch.rand(1, generator=draw) < 0.5:
         style = style.flip(-1) * torch.tensor([1, 1, -1])[:, None, None]
     depth, flow = resize(style, LAYOUT_SIZE).split([1, 2])
-    waves = (0.32 + 0.3 * curl) * lumps(14, draw) + (0.2 + 0.8 * curl) * lumps(36, draw)
-    angle = torch.atan2(flow[1:], flow[:1]) + waves + (0.08 + 0.9 * curl**2) * lumps(64, draw)
-    agreement = (0.8 - 0.36 * curl + 0.1 * lumps(48, draw)).clamp(0.1, 0.95)
-    flow = torch.cat([angle.cos(), angle.sin()]) * agreement
+    flow = tousled_flow(flow, curl, draw)
 
     # Locks stand out from the outline and the hairline along their own direction.
     locks = combed(lumps(72, draw)[None], flow[None], (4, 9))[0]

@@ -1,6 +1,7 @@
 """The built-in prior: a head in parts, whose features are read off its surface."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -96,12 +97,15 @@ class CompactPrior:
     def blend(self, first: Code, second: Code, share: float) -> Code:
         if share in (0, 1):
             return second if share else first
-        one, other = (self._on_template(Person.from_code(code)) for code in (first, second))
+        one, other = (self.on_template(Person.from_code(code)) for code in (first, second))
         return blended(one, other, share, self.reconstructor.template).code()
 
-    def _on_template(self, person: Person) -> Person:
+    def on_template(self, person: Person) -> Person:
         """A version 1 head is fitted to its own picture."""
-        return self.reconstructor.build(observe_person(person)) if person.identity is None else person
+        if person.identity is not None:
+            return person
+        refitted = self.reconstructor.build(observe_person(replace(person, glasses=None, worn={})))
+        return replace(refitted, glasses=person.glasses, worn=person.worn)
 
     def check(self, code: Code) -> None:
         Person.check(code)

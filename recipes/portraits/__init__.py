@@ -1,0 +1,1 @@
+"""The portrait model, which draws hair, beards and age."""

@@ -1,0 +1,84 @@
+"""Grow and shave facial hair."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from nerf_diffusion.diffusion.portrait.maps import FaceMaps
+from nerf_diffusion.editing.growing.baring import only, usual_light
+from nerf_diffusion.editing.growing.bristles import with_bristles
+from nerf_diffusion.editing.growing.complexion import Complexion, moved
+from nerf_diffusion.editing.makeup.beard import beard_share
+from nerf_diffusion.editing.transfer import HAIR
+from nerf_diffusion.head.parts import Person
+from nerf_diffusion.head.regions import cheeks
+from nerf_diffusion.imaging.maps import blur, masked_blur, resize, smoothstep
+from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.imaging.shading import weighted_mean
+from nerf_diffusion.priors.compact.warping import PORTRAIT_SIDE_M
+from nerf_diffusion.prompts.look import VERY, Edit
+
+_DENSITY, _STUBBLE_DENSITY = 0.9, 0.42
+_LENGTH_MM, _STUBBLE_MM, _THICKNESS_M = 6.0, 1.5, 0.005
+_DENSE, _THIN_HAIR, _STRAY = 0.95, 0.55, 0.2  # of the densest part
+_SIDE_M, _JAW_M, _TOWARD_JAW = (0.075, 0.045), (0.047, -0.075), 0.9
+_HANGING, _ROUGHNESS = torch.tensor([-0.5, 0])[:, None, None], torch.tensor([-2.35, -2.3])[:, None, None]
+_OWN_LIGHT, _LIGHT_RANGE, _LINES = 0.75, (-0.9, 0.2), 0.5
+_TRANSLUCENT, _IN_SHADE = 0.1, 0.8
+_ANY_BEARD, _SMOOTHER = (0.02, 0.2), 0.4
+_NEAR_PX, _FAR_PX = 5, 14
+
+
+def shaved(face: Complexion, maps: FaceMaps, noise_seed: int) -> Person:
+    """`maps` are those of a face with no beard. The skin under it takes its colour from the skin around."""
+    person, drawn, light = face.person, face.spread(maps), _OWN_LIGHT * usual_light(face.person.skin, face.size)
+    beard = smoothstep(blur(resize(beard_share(person), face.size), _NEAR_PX), *_ANY_BEARD)
+    beard = beard * smoothstep(blur(face.beard_zone, 2), 0, 0.5)  # a little over the lips, which a beard hides
+    bare = face.plain * (1 - smoothstep(blur(beard, _NEAR_PX), *_ANY_BEARD)) * smoothstep(face.face_depth_mm, 0, 10)
+    sketch = masked_blur(face.tone - light, bare + 1e-6, _FAR_PX) + light + _LINES * blur(drawn.lines, 2)
+    tone = face.finished(face.tone.lerp(sketch, beard), drawn.roughness - _SMOOTHER, noise_seed)
+    tone = tone + masked_blur(sketch - tone, beard + 1e-6, _NEAR_PX)
+    return replace(person, skin=face.toned(face.tone.lerp(tone, beard), 1 - beard), hair=only(person.hair, HAIR))
+
+
+def joined(*faces: FaceMaps) -> FaceMaps:
+    """The first, with all of their facial hair, each at its full density, and alike on both sides."""
+    beards = [each.beard / each.beard[each.beard >= each.beard.max() / 2].median() for each in faces]
+    beard = torch.stack(beards).amax(0)
+    return replace(faces[0], beard=((beard.maximum(beard.flip(-1)) - _STRAY) / (1 - _STRAY)).clamp(0, 1))
+
+
+def _density(face: Complexion, maps: FaceMaps, edit: Edit) -> Tensor:
+    """A front view hardly shows the side of the face, so that is read from the jaw below it."""
+    x, y, z = face.points.unbind(-1)
+    jaw = 0.5 + torch.stack([x.sign() * _JAW_M[0], -torch.full_like(y, _JAW_M[1])], dim=-1) / PORTRAIT_SIDE_M
+    on_cheeks = edit.kind in ("beard", "stubble")
+    aside = on_cheeks * _TOWARD_JAW * smoothstep(z, *_SIDE_M) * smoothstep(y, _JAW_M[1], _JAW_M[1] / 2)
+    shape = face.spread(maps, face.places.lerp(jaw, aside[..., None])).beard
+    if edit.kind != "moustache":  # the labels miss the thin hair round a beard
+        reach = _FAR_PX if on_cheeks else _FAR_PX / 1.5
+        shape = shape.lerp(smoothstep(blur(shape, reach), 0.05 * (not on_cheeks), 0.35), _THIN_HAIR)
+    shape = blur(shape, 2)
+    full = _STUBBLE_DENSITY * edit.strength if edit.kind == "stubble" else _DENSITY * edit.strength**0.5
+    return (
+        (full * (shape / _DENSE).clamp(0, 1)).clamp_max(1)
+        * smoothstep(blur(face.beard_zone, _NEAR_PX), 0.1, 0.8)
+        * face.beard_zone
+    )
+
+
+def bearded(face: Complexion, maps: FaceMaps, colour: Tensor, edit: Edit, noise_seed: int) -> Person:
+    """`colour` is sRGB."""
+    drawn, density, stubble = face.spread(maps), _density(face, maps, edit), edit.kind == "stubble"
+    skin = masked_blur(face.tone.mean(0, keepdim=True), face.plain + 1e-6, _NEAR_PX)
+    light = (skin - weighted_mean(skin, cheeks(face.points, face.face_depth_mm))).clamp(*_LIGHT_RANGE)
+    colour = _IN_SHADE * colour.lerp(weighted_mean(face.tone, face.plain).exp(), _TRANSLUCENT)
+    sketch, flow = log_colour(colour)[:, None, None] + _OWN_LIGHT * light + _LINES * drawn.lines, drawn.flow + _HANGING
+    tone = face.finished(sketch, _ROUGHNESS.expand_as(flow), noise_seed, flow)
+    length_mm = _STUBBLE_MM if stubble else _LENGTH_MM * edit.strength
+    grown = with_bristles(face.person.skin, tone + blur(sketch - tone, _NEAR_PX), density, flow, length_mm, noise_seed)
+    thickness = (
+        _THICKNESS_M * min(edit.strength, VERY) ** 2 * (not stubble) * face.at_vertices(blur(density, _NEAR_PX)) ** 2
+    )
+    return replace(face.person, skin=moved(grown, thickness * grown.mesh.normals))
