@@ -42,7 +42,7 @@ def test_a_gif_keeps_small_red_lips_a_plain_background_and_its_length(tmp_path):
         for each in ImageSequence.Iterator(Image.open(tmp_path / "a.gif"))
     ]
     assert sum(duration for duration, _ in shown) == 500
-    assert np.abs(shown[3][1][100:104, 70:82] - lips).mean() < 6
+    assert np.abs(shown[3][1][100:104, 70:82] - lips).mean() < 2
     assert (shown[3][1][:40] == 204).all()
 
 
