@@ -36,6 +36,7 @@ export function facePanel(store, viewer) {
       slider.dragged = true;
       viewer?.preview(shapesOf(slider).map((shape) => names.indexOf(shape)), Number(slider.value));
     };
+    slider.onpointerup = slider.onblur = () => (slider.dragged = false);
     slider.onchange = () => {
       slider.dragged = false;
       express(Object.fromEntries(shapesOf(slider).map((shape) => [shape, Number(slider.value)])));

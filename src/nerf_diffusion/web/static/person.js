@@ -3,7 +3,7 @@
 import { forgetUploads, Refusal } from "./api.js";
 import { fromTemplate, keyedChildren, onFiles, page, showList } from "./dom.js";
 import { Picker } from "./picker.js";
-import { FIRST_DESIGN, NO_EDIT } from "./store.js";
+import { FIRST_DESIGN, NO_EDIT, usesUploads } from "./store.js";
 
 const SAVED = /\.(zip|safetensors)$/i;
 
@@ -98,7 +98,7 @@ export function personPanel(store) {
     }
     page["with-photos"].hidden = !used.length;
     page["add-photo"].hidden = used.length >= store.model.maxPhotos;
-    page.forget.hidden = !spare && store.history.every((design) => "seed" in design.person);
+    page.forget.hidden = !spare && !store.history.some(usesUploads);
     page["saved-name"].textContent = person.saved ? `Showing ${person.file}` : "";
     if (!page.seed.typed || page.seed !== document.activeElement) page.seed.value = person.seed ?? "";
     showList(page.notes, store.told?.notes ?? []);

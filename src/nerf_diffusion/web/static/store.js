@@ -20,6 +20,10 @@ const SCENE_SIDE_PX = 720;
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const stem = (name) => name.replace(/\.[^.]*$/, "");
 
+const isPlain = (background) => background.startsWith("#") || background === "transparent";
+
+export const usesUploads = ({ person, recording, background }) => !("seed" in person) || recording || !isPlain(background);
+
 /** A design in the server's words, which wish.py describes, with a frame whose short side has so many pixels. */
 export function wishOf({ person, recording, shape, ...rest }, side) {
   const ratio = shape.split(":").map(Number);
@@ -86,11 +90,10 @@ export class Store {
   /** Leave out of the design every upload, and forget the history. */
   withoutUploads() {
     const { person, background } = this.design;
-    const plain = background.startsWith("#") || background === "transparent";
     const design = {
       ...this.design,
       person: "seed" in person ? person : FIRST_DESIGN.person,
-      background: plain ? background : FIRST_DESIGN.background,
+      background: isPlain(background) ? background : FIRST_DESIGN.background,
       recording: null,
     };
     this.#pending = null;
