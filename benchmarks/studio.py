@@ -19,7 +19,8 @@ def measure(seed: int) -> dict[str, tuple[float, int]]:
     from nerf_diffusion import Studio
     from nerf_diffusion.web.tab import Tab, Wish
 
-    studio, tab, held, figures = Studio(device="cpu"), Tab(), {}, {}
+    studio, tab, figures = Studio(device="cpu"), Tab(), {}
+    held: dict[str, list[str]] = {}
     for prompt in ("", _WARM_UP, *_PROMPTS):
         start = time.process_time()
         result, sent = tab.make(studio, Wish.parse(json.dumps({"seed": seed, "prompt": prompt} | held).encode()))

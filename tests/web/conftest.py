@@ -47,7 +47,7 @@ def browser():
     if CHROMIUM is None:
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        flags = ["--disable-quic", "--enable-unsafe-swiftshader"]
+        flags = ["--disable-quic", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 

@@ -91,7 +91,7 @@ def test_bad_requests_get_plain_words(serve, studio):
         ({"seed": 1, "background": __file__}, "no longer holds that background"),
         ({"seed": 1, "motion": __file__}, "no longer holds that recording"),
         ({"seed": 1, "file": "video", "camera": "fixed"}, "Nothing would move"),
-        ({"seed": 1, "file": "frames", "size": 4096}, "too many for a zip"),
+        ({"seed": 1, "file": "frames", "size": 4096}, "too many for one file"),
         ({"seed": -1}, "The seed must be"),
         ({"seed": 1, "prompt": "unknown"}, "does not know"),
     ):

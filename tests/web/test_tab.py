@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from nerf_diffusion import Output, Settings, UserError
+from nerf_diffusion.animation.expression import NAMES
 from nerf_diffusion.prompts.catalogue import CATALOGUE
 from nerf_diffusion.web import saved, uploads
 from nerf_diffusion.web.tab import Tab
@@ -129,6 +130,21 @@ def test_the_options_of_a_download_reach_its_files(studio, red_faces):
     photo = tab.add_photo(studio, io.BytesIO(file.getvalue()))[0]["id"]
     name, edited = make(tab, studio, photos=[{"id": photo}], name="../Zoë", file="in-photo")
     assert name == {"name": "zoë-in-photo.png"} and Image.open(io.BytesIO(edited)).size == (5000, 300)
+
+
+def test_a_recording_is_played_and_a_long_one_is_refused(built_in):
+    def recording(end):
+        rows = [["Timecode", *NAMES], ["00:00:00:00.000", *[0] * 52], [end, *(int(n == "jawOpen") for n in NAMES)]]
+        return io.BytesIO("\n".join(",".join(map(str, row)) for row in rows).encode())
+
+    tab = Tab()
+    scene, sent = make(tab, built_in, seed=1, motion=tab.add_motion(built_in, recording("00:00:01:00.000"))[0]["id"])
+    file = io.BytesIO(sent)
+    arrays = {name: file.read(size) for name, size in scene["arrays"]}
+    weights = np.frombuffer(arrays[scene["others"]["weights"]], np.float32).reshape(-1, 52)
+    assert np.allclose(weights[1:, NAMES.index("jawOpen")], np.linspace(0, 1, 25), atol=1e-4)
+    with pytest.raises(UserError, match="lasts 61 seconds"):
+        tab.add_motion(built_in, recording("00:01:01:00.000"))
 
 
 def test_the_least_recently_used_upload_goes_first(monkeypatch):

@@ -1,5 +1,6 @@
 """The files that the page offers. Each is the one that `generate` writes."""
 
+import math
 import re
 import zipfile
 from pathlib import Path
@@ -15,7 +16,8 @@ from nerf_diffusion.web.uploads import private_folder
 from nerf_diffusion.web.wish import FILES, Wish
 
 CLIPS = ("video", "gif", "webp", "webm")
-MAX_ZIP_PIXELS = 2**28  # in all frames, which keeps a zip small enough to be opened again
+# In all frames. A zip must be small enough to be opened again, and a clip's frames pass through the temporary folder.
+MAX_PIXELS = {"frames": 2**28} | dict.fromkeys(CLIPS, 2**31)
 
 _LONGEST_PERSON, _LONGEST_STEM = 24, 60  # in letters, of up to four bytes each
 
@@ -23,8 +25,8 @@ _LONGEST_PERSON, _LONGEST_STEM = 24, 60  # in letters, of up to four bytes each
 def download(head: Head, wish: Wish, output: Output) -> Reply:
     if wish.file in CLIPS and output.frame_count == 1:
         raise UserError("Nothing would move in this clip: choose a camera move or a face motion.")
-    if wish.file == "frames" and output.frame_count * output.width * output.height > MAX_ZIP_PIXELS:
-        raise UserError(f"{output.frame_count} frames of this size are too many for a zip: choose a smaller size.")
+    if output.frame_count * output.width * output.height > MAX_PIXELS.get(wish.file, math.inf):
+        raise UserError(f"{output.frame_count} frames of this size are too many for one file: choose a smaller size.")
     result = {"name": file_name(head, wish)}
     if wish.file == "mesh":
         return result, head.glb(output.expression, output.motion, triangles=output.triangles)

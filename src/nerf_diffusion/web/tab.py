@@ -27,7 +27,7 @@ from nerf_diffusion.web.uploads import Upload, Uploads
 from nerf_diffusion.web.wish import COLOUR, SCENE, Wish
 from nerf_diffusion.web.wording import rows, tweaked
 
-LONGEST_RECORDING_S = 30
+LONGEST_RECORDING_S = 60
 
 _PREVIEW_SIZE = 1024
 _KEPT_HEADS = 2  # before and after
@@ -120,15 +120,16 @@ class Tab:
         if wish.motion not in (None, IDLE):
             asked["motion"] = files.enter_context(self.uploads.use(str(wish.motion), "recording").on_disk())
         if wish.file == SCENE:
-            return Output(**asked | {"yaw": 0, "motion": (asked["motion"] or IDLE) if has_rig(head) else None})
-        camera: dict[str, Any] = {
+            asked["motion"] = (asked["motion"] or IDLE) if has_rig(head) else None
+            return Output(**asked, yaw=0)
+        cameras: dict[str, dict[str, Any]] = {
             "swing": {"swing": min(DEFAULT_SWING_DEG, head.model.prior.camera_range.yaw_deg)} if wish.motion else {},
             "orbit": {"orbit": True},
             "fixed": {"yaw": wish.yaw, "pitch": wish.pitch},
-        }[wish.camera]
+        }
         asked |= {kind: wish.file == kind for kind in ("mesh", "gif", "webp", "webm")}
         asked |= {"triangles": wish.triangles if asked["mesh"] else None, "depth": wish.depth and wish.file == "frames"}
-        return Output(**asked, **camera, eye_contact=wish.eye_contact)
+        return Output(**asked, **cameras[wish.camera], eye_contact=wish.eye_contact)
 
 
 def _from_photos(studio: Studio, wish: Wish, uploads: list[Upload]) -> Subject:

@@ -5,6 +5,7 @@ import { recall, remember } from "./session.js";
 import { wishOf } from "./store.js";
 
 const LINK_LIFE_MS = 60_000;
+const LOOP_SIDE_PX = 512;
 
 const isFor = (part, file) => part.dataset.for.split(" ").includes(file);
 
@@ -38,7 +39,7 @@ export function downloadPanel(store, viewer) {
   function wish(choices, { yaw = 0, pitch = 0 }) {
     const applies = (name) => isFor(form.elements[name].closest("[data-for]"), choices.file);
     const { file, camera, side, triangles, depth, eye_contact } = choices;
-    const asked = wishOf(store.design, Number(side));
+    const asked = wishOf(store.design, applies("side") ? Number(side) : LOOP_SIDE_PX);
     const moves = store.told.can.move;
     return {
       ...asked,

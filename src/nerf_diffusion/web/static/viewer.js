@@ -7,6 +7,7 @@ const DEGREES_ACROSS = 140;
 const MOST_ZOOM = 4;
 const WHEEL_PX_PER_DOUBLING = 400;
 const LEAST_SIDE_PX = 1024; // the frames' own sampling density, so that fine texture does not shimmer
+const LEAST_SAMPLES = 2; // across each CSS pixel, which smooths the edges
 const LEAST_FRAME_MS = 25;
 const KEYS = {
   ArrowLeft: [5, 0, 1],
@@ -35,7 +36,7 @@ export class Viewer {
   /** `onTurn` is given the viewer. */
   constructor(canvas, camera, range, onTurn) {
     Object.assign(this, { canvas, camera, range, onTurn });
-    const gl = canvas.getContext("webgl2");
+    const gl = canvas.getContext("webgl2", { antialias: false });
     if (!gl) throw new Error("This browser has WebGL 2 turned off, so the head cannot be shown here.");
     this.#painter = new Painter(gl);
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault()); // asks for it back
@@ -50,6 +51,7 @@ export class Viewer {
 
   /** Show the scene `after`, through its lens. `before`, if there is one, is on the left of the split. */
   show(before, after) {
+    if (before === this.#before && after === this.#after && !this.#overrides.size) return;
     [this.#before, this.#after] = [before, after];
     this.#overrides.clear();
     this.#painter.keepOnly([...heldBy(before, after).values()]);
@@ -58,8 +60,8 @@ export class Viewer {
 
   /** From 0, which shows only `after`, to 1. */
   set split(share) {
+    if (share !== this.#split) this.#redraw();
     this.#split = share;
-    this.#redraw();
   }
 
   set playing(playing) {
@@ -133,7 +135,8 @@ export class Viewer {
   #draw(seconds) {
     const { canvas, zoom } = this;
     const [focal, across, down, aspect] = this.#after.lens;
-    const width = Math.round(Math.max(LEAST_SIDE_PX * Math.min(aspect, 1), canvas.clientWidth * devicePixelRatio));
+    const samples = Math.max(devicePixelRatio, LEAST_SAMPLES);
+    const width = Math.round(Math.max(LEAST_SIDE_PX * Math.min(aspect, 1), canvas.clientWidth * samples));
     const height = Math.round(width / aspect);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
 
