@@ -96,9 +96,11 @@ class Animation(Bench):
         """Target: a neutral photo that is made to smile is nearer to the person's smiling photo than it was."""
         distances = defaultdict(list)
         for path in self.chosen(self.portraits("london_sides", "*_smiling_front.jpg")):
-            head, real = self.head(path.with_name(path.name.replace("smiling", "neutral"))), self.sight(path)
-            for expression in ("", "smile", "grin"):
-                distances[expression].append(distance(real, head and self.sight(head.picture(expression=expression))))
+            head, smiling = self.head(path.with_name(path.name.replace("smiling", "neutral"))), self.head(path)
+            theirs = dict(zip(NAMES, smiling.rig.weights(Pose()).tolist(), strict=True))
+            expressions = {name: name for name in ("", "smile", "mouthSmile=0.5")} | {"the photo's weights": theirs}
+            for name, expression in expressions.items():
+                distances[name].append(distance(self.sight(path), self.sight(head.picture(expression=expression))))
         before = distances.pop("")
         nearer = {name: {"nearer": int(np.less(values, before).sum())} for name, values in distances.items()}
         return {"neutral": spread(before)} | {name: spread(values) | nearer[name] for name, values in distances.items()}

@@ -38,6 +38,7 @@ _FARTHEST_M, _LEAST_TEXELS = 0.1, 128
 _NECK_SHARE = 0.4  # of the head's turn
 _BLINKS = shape_numbers("eyeBlink")
 _UNDER_BLINKS = [shape_numbers(name) for name in ("eyeWide", "eyeLookUp", "eyeLookDown", "eyeSquint")]
+_BLINK_TAKES = np.array([[1], [1], [2], [1]])  # a tracker's blink already holds the drop of lids that look down
 _JAW_OPEN, _MOUTH_CLOSE = shape_numbers("jawOpen", "mouthClose")
 _LIPS_CLOSE = 0.04  # mouthClose undoes jawOpen, and can go only so much further
 _NUMBERS = {name: number for number, name in enumerate(NAMES)}
@@ -113,7 +114,7 @@ class Rig:
             for shape, weight in look_weights(gaze, side).items():
                 weights[shape] = weight
         weights[_BLINKS] += pose.blink * (1 - weights[_BLINKS])
-        weights[_UNDER_BLINKS] = (weights[_UNDER_BLINKS] - weights[_BLINKS]).clip(0)
+        weights[_UNDER_BLINKS] = (weights[_UNDER_BLINKS] - _BLINK_TAKES * weights[_BLINKS]).clip(0)
         weights[_MOUTH_CLOSE] = min(weights[_MOUTH_CLOSE], weights[_JAW_OPEN] + _LIPS_CLOSE)
         return torch.from_numpy(weights).float()
 
