@@ -19,7 +19,7 @@ from nerf_diffusion.storage import read_tensors, write_tensors
 BUILT_IN = Path(__file__).parents[2] / "weights" / "portrait"
 _FILE, _KIND = "denoiser.safetensors", "portrait denoiser"
 _STEPS, _GUIDANCE = 8, 1.8
-_TEMPERATURE = 0.75  # quieter noise gives more usual people
+_TEMPERATURE = 0.85  # quieter noise gives more usual people
 _MIRRORED = 0.25
 _GUIDED = CHOICES.keys() - {"source"} | {"age"}
 _LIKE_A_SELFIE = {"source": "faker", "yaw": 0, "sharpness": 1.1}

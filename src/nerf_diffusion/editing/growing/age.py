@@ -22,7 +22,7 @@ _GREYING_YEARS = (42, 78)
 _GREY, _BEFORE_GREY = torch.tensor([0.6, 0.59, 0.58]), torch.tensor([0.2, 0.15, 0.12])
 _LEAST_CHANGE = 0.05
 _BANDS_PX, _BROAD_PX = (1.5, 5), 12
-_LINES, _RIDGES, _CREASE_COLOUR = 0.65, 0.5, torch.tensor([0.65, 0.9, 1.0])[:, None, None]
+_DEEPEST, _RIDGES, _CREASE_COLOUR = 0.12, 0.5, torch.tensor([0.65, 0.9, 1.0])[:, None, None]
 _SMOOTHING, _PORES, _FEATURE_CONTRAST = 8.0, 0.2, (1.3, 0.7)  # a nostril is darker than any crease
 _SAG_SCALES_M = {0.012: 1.0}
 
@@ -33,7 +33,9 @@ def aged(face: Complexion, now: FaceMaps, then: FaceMaps, noise_seed: int) -> Pe
     now, then, weight = face.spread(now), face.spread(then), blur(face.plain, 1) * face.plain
     fine, soft = (masked_blur(face.tone, face.plain + 1e-6, sigma) for sigma in _BANDS_PX)
     if older:
-        lines = _LINES * (then.lines - now.lines) * weight
+        # Both ages were drawn in some light of their own, which is broader and harder than any line.
+        lines = then.lines - now.lines
+        lines = _DEEPEST * ((lines - blur(lines, _BANDS_PX[1])) / _DEEPEST).tanh() * weight * face.off_the_nose
         before = face.finished(face.tone.lerp(fine, weight), now.roughness, noise_seed)
         change = (face.finished(face.tone.lerp(fine, weight) + lines, then.roughness, noise_seed) - before).mean(0)
         change = change - blur(change[None], _BROAD_PX)

@@ -14,6 +14,7 @@ from nerf_diffusion.editing.makeup.beard import beard_zone
 from nerf_diffusion.editing.makeup.sheet import scaled
 from nerf_diffusion.editing.transfer import SKIN, material_shares
 from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.head.regions import face_depth_mm, texture_size
 from nerf_diffusion.head.template import load_template
@@ -26,6 +27,7 @@ from nerf_diffusion.rendering.interpolation import texel_points
 
 _BEHIND_M = (-0.01, 0.02)  # what lies behind the ears only lines up with the face
 _SIDEBURNS_M, _SIDEBURN_RISE_M = (0.055, 0.07), torch.tensor([0, 0.018, -0.008])
+_RIDGE, _NOSE_M = [anatomy.NOSE_BRIDGE, 6, 195, anatomy.NOSE_TIP], (0.008, 0.022)
 _DEEP_MM = 12.5
 
 
@@ -54,6 +56,10 @@ class Complexion:
         """Raised beside the ears, so that sideburns meet the hair."""
         lowered = self.points - smoothstep(self.points[..., :1].abs(), *_SIDEBURNS_M) * _SIDEBURN_RISE_M
         return beard_zone(self.person.landmarks, lowered) * self._on_skin
+
+    @cached_property
+    def off_the_nose(self) -> Tensor:
+        return smoothstep(torch.cdist(self.points, self.person.landmarks[None, _RIDGE]).amin(-1), *_NOSE_M)
 
     def spread(self, maps: FaceMaps, places: Tensor | None = None) -> FaceMaps:
         return FaceMaps.unpack(FACE_WINDOW.sample(maps.pack(), self.places if places is None else places))

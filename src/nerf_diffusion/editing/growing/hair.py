@@ -31,7 +31,7 @@ from nerf_diffusion.reconstruction.view import Masks, View
 from nerf_diffusion.rendering.interpolation import interpolate_view
 from nerf_diffusion.seeds import generator
 
-_THINNEST_MM, _EYES_CLEAR_MM = 2.5, 5
+_THINNEST_MM, _OVERLAP_MM, _EYES_CLEAR_MM = 2.5, 5, 5
 _ABOVE_EARS_MM, _EARLOBES_MM = 32, -5
 _SHADOW, _SHADOW_PX = 0.45, 7
 _CURL = {"straight": 0.0, "wavy": 0.25, "curly": 0.85, "afro": 1.0}
@@ -72,7 +72,7 @@ def _fitted(depth: Tensor, body: Tensor, face: Tensor, eyes: Tensor, height_mm: 
     upward = depth.where(height_mm > _ABOVE_EARS_MM, depth.min()).flip(1).cummax(1).values.flip(1)
     over_skull = outward.minimum(-face).maximum(upward).minimum(body + _THINNEST_MM)
     between = depth.cummax(-1).values.minimum(depth.flip(-1).cummax(-1).values.flip(-1))
-    added = torch.where(height_mm > _ABOVE_EARS_MM, over_skull, between.minimum(2 - body))
+    added = torch.where(height_mm > _ABOVE_EARS_MM, over_skull, between.minimum(_OVERLAP_MM - body))
     return blur(depth.maximum(added), 1).minimum(-eyes - _EYES_CLEAR_MM)
 
 
