@@ -1,5 +1,6 @@
 """What a photo would show where its hair or its glasses are taken away."""
 
+import cv2
 import numpy as np
 import torch
 from scipy.ndimage import distance_transform_edt
@@ -9,7 +10,6 @@ from nerf_diffusion.compositing.spill import part_mask
 from nerf_diffusion.compositing.window import Window
 from nerf_diffusion.head.rig import posed
 from nerf_diffusion.imaging.inpainting import inpaint
-from nerf_diffusion.imaging.maps import fill
 from nerf_diffusion.perception.placement import Placement
 
 _RIM_M = 0.005
@@ -44,8 +44,9 @@ def uncovered(
 
 def _filled(window: Window, share: np.ndarray, hole: np.ndarray) -> np.ndarray:
     """Patches are too coarse for the sliver that a moving jaw uncovers, so at the rim the colours just run on."""
-    picture, outside = window.picture, torch.from_numpy(~hole).float()[None]
-    smooth = fill(torch.from_numpy(picture).permute(2, 0, 1), outside).permute(1, 2, 0).numpy()
+    picture, outside = window.picture, (~hole).astype(np.float32)[..., None]
+    reach = (2 * round(2 * _RIM_M * window.pixels_per_m) + 5,) * 2
+    smooth = cv2.blur(picture * outside, reach) / cv2.blur(outside, reach).clip(1e-4)[..., None]
     quilted = inpaint(picture, hole)
     quilted = quilted + window.grown(~hole, 2 * _RIM_M)[..., None] * (smooth - quilted)
     return picture + share[..., None] * (quilted - picture)
