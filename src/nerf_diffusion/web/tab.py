@@ -15,7 +15,7 @@ from nerf_diffusion.api.output import DEFAULT_SWING_DEG, IDLE, Output
 from nerf_diffusion.api.photo import Photo
 from nerf_diffusion.api.studio import Studio
 from nerf_diffusion.api.subject import Subject
-from nerf_diffusion.editing.sampling import denoises
+from nerf_diffusion.editing.notes import ignored
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.options import numbers
@@ -82,7 +82,7 @@ class Tab:
             drawn, arrays = scene(head, output, set(wish.held))
         told = {"prompt": prompt, "rows": rows(head), "notes": list(head.subject.notes)}
         can = {
-            "retake": denoises(studio.model, settings),
+            "retake": not ignored(studio.model, Settings(head.outcome.prompt, noise_seed=1)),
             "move": head.can_move,
             "photo": head.subject.photo is not None,
             "backdrop": head.subject.has_background,
