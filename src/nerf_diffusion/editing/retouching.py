@@ -40,7 +40,7 @@ _DEVELOPED_TEXEL_MM = 0.55  # a finer texture is developed at this size, and the
 _SHARPNESS = 4
 _ZOOM = 2  # so that a latent's pixels do not show as facets
 _LEAST_SHIFT_MM = 0.3
-_UNDER_JAW_MM, _JAW_ENDS = 4, (0.6, 2.0)  # radians about the mouth, from the chin
+_UNDER_JAW_MM, _JAW_ENDS = 5, (0.6, 2.0)  # radians about the mouth, from the chin
 
 
 def retouched(surface: Surface, cameras: Sequence[Camera], maps: Tensor, landmarks: Tensor | None) -> Surface:
@@ -108,7 +108,9 @@ class _SurfaceFields:
         fields = torch.stack([share * transfer(points, lift, tone) for share, transfer in shares if share.any()]).sum(0)
         edit = Retouch.unpack(F.pad(blur(fields, 0.6), (0, 0, 0, 0, 0, VISOR_CHANNELS)))
         if self._landmarks is not None:
-            edit.coat_depth = edit.coat_depth.minimum(_before_jaw_mm(self._landmarks, points))
+            # Eroded, so that enlarging it carries no coat over the edge of a chart.
+            limit = -F.max_pool2d(-_before_jaw_mm(self._landmarks, points), 3, stride=1, padding=1)
+            edit.coat_depth = edit.coat_depth.minimum(limit)
         return edit
 
 
