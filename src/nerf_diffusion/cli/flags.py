@@ -32,7 +32,9 @@ def numbers(metavar: str) -> Parameter:
             given = tokens[0]
             raise UserError(f"{given.keyword} takes numbers with commas between them, not {given.value!r}.") from None
 
-    return Parameter(converter=split, n_tokens=1, allow_leading_hyphen=True, metavar=metavar, show_default=False)
+    return Parameter(
+        converter=split, n_tokens=1, allow_leading_hyphen=True, negative=(), metavar=metavar, show_default=False
+    )
 
 
 def path(metavar: str) -> Parameter:

@@ -27,7 +27,8 @@ def save_gif(path: Path, pictures: Sequence[np.ndarray], fps: float, from_photo:
     palette.putpalette(_palette(pictures).tobytes())
     first, *rest = (Image.fromarray(picture).quantize(palette=palette) for picture in pictures)
     durations = [max(_GIF_SHORTEST_MS, each) for each in _durations(len(pictures), fps, _GIF_TICK_MS)]
-    first.save(path, "GIF", append_images=rest, duration=durations, loop=0, comment=marks.comment(from_photo))
+    comment = marks.comment(from_photo)
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, comment=comment)
 
 
 def _durations(count: int, fps: float, tick_ms: int) -> list[int]:
