@@ -1,7 +1,6 @@
 """A person with morph targets and joints, posed just as glTF poses them: morphed, and then skinned."""
 
 import math
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -45,15 +44,6 @@ _NUMBERS = {name: number for number, name in enumerate(NAMES)}
 _LOOKS = looks(0), looks(1)
 
 
-def _on_template(person: Person) -> Person:
-    """A head of one piece is fitted to its own picture."""
-    from nerf_diffusion.reconstruction.build import Reconstructor
-    from nerf_diffusion.reconstruction.rendered import observe_person
-
-    refitted = Reconstructor().build(observe_person(replace(person, glasses=None, worn={})))
-    return replace(refitted, glasses=person.glasses, worn=person.worn)
-
-
 def _fitted_expression(person: Person, template: Template) -> Tensor:
     """Raises UserError unless the skin is the template's, in some shape that a head could have."""
     mesh, fitted = person.skin.mesh, person.expression
@@ -75,7 +65,11 @@ class Rig:
 
     def __init__(self, person: Person) -> None:
         template = load_template()
-        person = _on_template(person) if person.identity is None else person
+        if person.identity is None:
+            from nerf_diffusion.priors.compact.refitting import refitted
+            from nerf_diffusion.reconstruction.build import Reconstructor
+
+            person = refitted(person, Reconstructor())
         face = build_face(person.skin, _fitted_expression(person, template), template)
         self._own = face.own.double().numpy()
         self.joints = torch.cat([torch.tensor([[0, NECK_BASE_M, 0]]), template.joints[:2], face.eye_centres])

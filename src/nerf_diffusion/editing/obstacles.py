@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from torch import Tensor
-
 from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.light import well_lit
-from nerf_diffusion.editing.makeup.beard import beard_share
+from nerf_diffusion.editing.makeup.beard import shows_beard
 from nerf_diffusion.editing.makeup.face import PIXEL_MM, face_of
 from nerf_diffusion.editing.makeup.mouth import teeth
 from nerf_diffusion.editing.memory import remembered
@@ -34,7 +32,7 @@ _PLACES = {
 _OF_THE_EYES = ("wink", "eyes closed")
 _UNDER_A_NEW_FACE = ("brows", "teeth")
 _MOST_COVERED = 0.7
-_LEAST_CLOTH_M2, _LEAST_BEARD_M2, _LEAST_TEETH_MM2, _LEAST_EYE_MM = 0.001, 0.0006, 8, 1.2
+_LEAST_CLOTH_M2, _LEAST_TEETH_MM2, _LEAST_EYE_MM = 0.001, 8, 1.2
 
 
 class _Showing:
@@ -61,8 +59,8 @@ class _Showing:
         return float(sample_image(opacity, camera.project(self._person.landmarks[_EYES])[None]).mean())
 
     @cached_property
-    def beard_m2(self) -> Tensor:
-        return self._front.pixel_m2[self._front.of({"skin": beard_share(well_lit(self._person))})[0] > 0.5].sum()
+    def has_beard(self) -> bool:
+        return shows_beard(well_lit(self._person), self._front)
 
 
 _showing = remembered(_Showing)
@@ -87,7 +85,7 @@ def _causes(person: Person, look: Look, slot: str, edit: Edit) -> Iterator[str]:
         yield "A hat or a scarf in the photo hides the head, so {}: use a photo without."
     if slot == "clothes" and showing.cloth_m2 < _LEAST_CLOTH_M2:
         yield "No clothes show, so {}."
-    if slot == "facial hair" and edit.kind in (OWN, NONE) and showing.beard_m2 < _LEAST_BEARD_M2:
+    if slot == "facial hair" and edit.kind in (OWN, NONE) and not showing.has_beard:
         yield "No facial hair shows, so {}."
     if slot == "teeth" and teeth(face_of(well_lit(person))).sum() * PIXEL_MM**2 < _LEAST_TEETH_MM2:
         yield "The person's own teeth do not show, so {}."

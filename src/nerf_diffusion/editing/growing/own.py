@@ -9,7 +9,7 @@ from nerf_diffusion.diffusion.portrait.maps import Growth
 from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.growing.describing import Description, describe
 from nerf_diffusion.editing.growing.measuring import measure
-from nerf_diffusion.editing.makeup.beard import beard_share
+from nerf_diffusion.editing.makeup.beard import shows_beard
 from nerf_diffusion.editing.makeup.face import face_of
 from nerf_diffusion.editing.memory import remembered
 from nerf_diffusion.editing.transfer import HAIR
@@ -22,7 +22,6 @@ from nerf_diffusion.perception.observation import Observation
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.reconstruction.rendered import observe_person
 
-_LEAST_BEARD_M2 = 0.0006
 _BROW_HAIRS = 0.2  # the darkest share of a brow, which is hair and not the skin between
 
 
@@ -55,8 +54,7 @@ class Own:
 
     @cached_property
     def has_beard(self) -> bool:
-        front = FrontView(self.person)
-        return bool(front.pixel_m2[front.of({"skin": beard_share(self.person)})[0] > 0.5].sum() > _LEAST_BEARD_M2)
+        return shows_beard(self.person, FrontView(self.person))
 
     @cached_property
     def hair_colour(self) -> Tensor:

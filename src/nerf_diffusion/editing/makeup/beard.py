@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.makeup.hair import dye_for
 from nerf_diffusion.editing.makeup.sheet import Sheet, painted
 from nerf_diffusion.editing.transfer import SKIN
@@ -14,6 +15,7 @@ from nerf_diffusion.imaging.shading import Ramp, chroma_of, tone_of, weighted_me
 from nerf_diffusion.prompts.look import Edit
 
 _PLAN_M, _PLAN_SIZE = 0.24, 240
+_LEAST_BEARD_M2 = 0.0006
 _BRISTLES_MM, _OWN_LIGHT, _SHADED, _OPACITY = 2.0, 0.5, 0.95, 0.95
 
 
@@ -52,6 +54,10 @@ def beard_share(person: Person) -> Tensor:
     dark = smoothstep(darker, 0.2, 0.9) * smoothstep(greyer, -0.3, 0.1) * rough
     share = blur(torch.maximum(grey, dark), 1) * beard_zone(person.landmarks, sheet.points) * sheet.shares[SKIN]
     return enlarged(share, sheet.fine)
+
+
+def shows_beard(person: Person, front: FrontView) -> bool:
+    return bool(front.pixel_m2[front.of({"skin": beard_share(person)})[0] > 0.5].sum() > _LEAST_BEARD_M2)
 
 
 def dyed_beard(skin: Part, share: Tensor, edit: Edit) -> Part:

@@ -1,7 +1,6 @@
 """The built-in prior: a head in parts, whose features are read off its surface."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -20,11 +19,11 @@ from nerf_diffusion.perception.face import FaceBox
 from nerf_diffusion.priors.base import Code, Subject
 from nerf_diffusion.priors.compact.features import FEATURE_CHANNELS, TraitField, features
 from nerf_diffusion.priors.compact.people import PARTS, People
+from nerf_diffusion.priors.compact.refitting import refitted
 from nerf_diffusion.priors.compact.style import outline
 from nerf_diffusion.progress import Progress
 from nerf_diffusion.reconstruction.blending import blended
 from nerf_diffusion.reconstruction.build import Reconstructor
-from nerf_diffusion.reconstruction.rendered import observe_person
 from nerf_diffusion.rendering.raster import pictures
 from nerf_diffusion.storage import hash_files, hash_tensors, read_tensors
 
@@ -102,10 +101,7 @@ class CompactPrior:
 
     def on_template(self, person: Person) -> Person:
         """A version 1 head is fitted to its own picture."""
-        if person.identity is not None:
-            return person
-        refitted = self.reconstructor.build(observe_person(replace(person, glasses=None, worn={})))
-        return replace(refitted, glasses=person.glasses, worn=person.worn)
+        return refitted(person, self.reconstructor) if person.identity is None else person
 
     def check(self, code: Code) -> None:
         Person.check(code)
