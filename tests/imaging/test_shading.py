@@ -7,7 +7,7 @@ import torch
 
 from nerf_diffusion.imaging.maps import luminance
 from nerf_diffusion.imaging.shading import Ramp
-from nerf_diffusion.imaging.strands import combed, flow
+from nerf_diffusion.imaging.strands import averaged_along, strand_steps
 from nerf_diffusion.seeds import generator
 
 
@@ -26,11 +26,11 @@ def test_combing_keeps_strands_and_takes_noise_away(degrees):
     angle = math.radians(degrees)
     strands = (0.8 * (down * math.cos(angle) - across * math.sin(angle))).sin()[None]
     noisy = strands + 0.5 * torch.randn(1, 96, 96, generator=generator("noise"))
-    error = (combed(noisy, flow(noisy, -down[None], 8), 16) - strands)[:, 16:-16, 16:-16]
+    error = (averaged_along(noisy, strand_steps(noisy, -down[None], 8), 16) - strands)[:, 16:-16, 16:-16]
     assert error.std() < 0.25
 
 
 def test_hair_that_shows_no_strands_hangs_down():
     height = -torch.arange(32.0)[None, :, None].expand(1, 32, 32)
-    across, down = flow(torch.zeros(1, 64, 64), height, 8)
+    across, down = strand_steps(torch.zeros(1, 64, 64), height, 8)
     assert down.abs().min() > 0.99 and across.abs().max() < 0.01

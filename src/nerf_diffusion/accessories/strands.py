@@ -41,7 +41,7 @@ def strands(colours: Tensor, size: tuple[int, int]) -> Tensor:
     return sample_image(palette, torch.stack([ranks, torch.zeros_like(ranks)], dim=-1))
 
 
-def combed(part: Part, colours: Tensor, tie: Tensor) -> Part:
+def combed_to_tie(part: Part, colours: Tensor, tie: Tensor) -> Part:
     """With the hair behind the face running toward the tie."""
     size = part.texture.shape[1:]
     points, axis = texel_points(part.mesh, size), F.normalize(tie, dim=0)

@@ -10,7 +10,7 @@ from nerf_diffusion.accessories.lighting import Lighting
 from nerf_diffusion.accessories.patches import FABRIC, HAIR, joined, rod, spline, texel_frames, tube, turns
 from nerf_diffusion.accessories.relief import FRONT, LEFT, UP, Relief
 from nerf_diffusion.accessories.skull import Skull
-from nerf_diffusion.accessories.strands import combed, hair_colours, strands
+from nerf_diffusion.accessories.strands import combed_to_tie, hair_colours, strands
 from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.imaging.maps import enlarged, smoothstep
 from nerf_diffusion.seeds import generator
@@ -117,5 +117,5 @@ def with_updo(person: Person, lighting: Lighting, kind: str, size: float = 1) ->
     materials = torch.cat([HAIR[:, :1].repeat(1, 8 * _LOCKS, 1), FABRIC[:, :1].repeat(1, 8, 1)], dim=1)
     updo = Part(mesh, F.pad((colour * gain).clamp(0, 1), (0, 0, 0, 0, 0, 1), value=1), materials)
     person = replace(person, worn={**person.worn, "updo": updo})
-    hair = lighting.shadowed(combed(person.hair or person.skin, colours, root), [mesh], _SHADOW_BLUR_M)
+    hair = lighting.shadowed(combed_to_tie(person.hair or person.skin, colours, root), [mesh], _SHADOW_BLUR_M)
     return replace(person, hair=hair) if person.hair else replace(person, skin=hair)

@@ -32,7 +32,7 @@ _FAN = 16  # faces at a vertex: only the funnels that close the template's socke
 
 
 @dataclass(frozen=True)
-class Face:
+class RiggedFace:
     skin: Part
     offsets: Tensor  # [52, vertex, 3] of the skin
     body: Tensor  # [vertex, 1]: the body's share of the skin
@@ -82,7 +82,7 @@ def _with_shut_eyes(offsets: Tensor, relaxed: Tensor) -> Tensor:
     return offsets
 
 
-def build_face(skin: Part, fitted: Tensor, template: Template) -> Face:
+def build_face(skin: Part, fitted: Tensor, template: Template) -> RiggedFace:
     """`skin` is the template's mesh, with the `fitted` expression."""
     cover = smoothstep(at_vertices(Materials.unpack(skin.materials).cover, skin.mesh), *_COVERED)
     lining = (template.inner > 0) & (template.neutral[:, 1] < 0)
@@ -126,4 +126,6 @@ def build_face(skin: Part, fitted: Tensor, template: Template) -> Face:
         "shadows": stacked(shadows),
     }
     centres = torch.stack([pair.centre for pair in lids])
-    return Face(part, offsets, body, pieces, centres, own, _with_shut_eyes(landmark_offsets, relaxed), shown.mouth)
+    return RiggedFace(
+        part, offsets, body, pieces, centres, own, _with_shut_eyes(landmark_offsets, relaxed), shown.mouth
+    )

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from torch import Tensor
 
 from nerf_diffusion.animation.expression import NAMES
-from nerf_diffusion.animation.face import Face
+from nerf_diffusion.animation.face import RiggedFace
 from nerf_diffusion.animation.joints import Binding, along_neck, rigid
 from nerf_diffusion.animation.piece import MM, at_vertices
 from nerf_diffusion.geometry.mesh import Mesh
@@ -72,7 +72,7 @@ def _parted(mesh: Mesh, beard: Tensor, lips: Tensor) -> tuple[Mesh, Tensor, Tens
     return Mesh(mesh.vertices[old], faces.int(), mesh.uv[old]), old, on_lip.where(over[old, None], mesh.vertices[old])
 
 
-def bind_hair(part: Part, face: Face) -> tuple[Part, Binding]:
+def bind_hair(part: Part, face: RiggedFace) -> tuple[Part, Binding]:
     """The hair of the relaxed face. A beard moves as the nearest skin does, however far below the chin it hangs.
 
     So does hair that touches the face, or the skin would pass through it.

@@ -66,13 +66,13 @@ def reach_in_range(prior: Prior, surfaces: Sequence[Surface]) -> Reach:
 
 
 @dataclass(frozen=True)
-class Framing:
+class ShotFraming:
     width: float  # in widths of the prior's own frame, as are the next
     drop: float  # from the top of the frame to the middle of the head, less half of the prior's frame
     lengthening_m: float  # that the bust needs to reach the bottom of the frame
 
     @classmethod
-    def fit(cls, own: Camera, surface: Surface, reach: Reach, aspect: float, zoom: float) -> "Framing":
+    def fit(cls, own: Camera, surface: Surface, reach: Reach, aspect: float, zoom: float) -> "ShotFraming":
         """For a frame whose width is `aspect` times its height. A square one is the prior's `own`, if all fits."""
         scale, distance = float(own.focal), float(own.position.norm())
         sideways, upward = reach.sideways * scale, reach.upward * scale

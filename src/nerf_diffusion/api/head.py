@@ -13,7 +13,7 @@ from nerf_diffusion.api.output import ExpressionSource, Output, frame_size
 from nerf_diffusion.api.result import frame_files, write_landmarks, write_photo_view, write_run, write_views
 from nerf_diffusion.api.shots import AnyShots
 from nerf_diffusion.api.subject import Subject
-from nerf_diffusion.api.views import Views
+from nerf_diffusion.api.views import HeadViews
 from nerf_diffusion.editing.sampling import denoises
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.geometry.camera import Camera
@@ -27,7 +27,7 @@ from nerf_diffusion.progress import Progress, silent
 _log = logging.getLogger(__name__)
 
 
-class Head(Views):
+class Head(HeadViews):
     """Made by `Studio.edit`. A baked head has been sampled already; in `paper` mode each view is sampled when asked."""
 
     def __init__(

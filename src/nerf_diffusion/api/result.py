@@ -15,7 +15,7 @@ from nerf_diffusion.api.output import Output, frame_size
 from nerf_diffusion.api.provenance import software
 from nerf_diffusion.api.shots import AnyShots, Shot
 from nerf_diffusion.api.threads import in_order
-from nerf_diffusion.api.views import Views
+from nerf_diffusion.api.views import HeadViews
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.records import Frame
 from nerf_diffusion.media import loops, pictures
@@ -42,7 +42,9 @@ def frame_files(index: int, depth: bool) -> dict[str, str]:
     return {key: f"{name}/{index:04d}.png" for key, name in folders.items()}
 
 
-def write_views(folder: Path, head: Views, shots: AnyShots, output: Output, video: bool, progress: Progress) -> None:
+def write_views(
+    folder: Path, head: HeadViews, shots: AnyShots, output: Output, video: bool, progress: Progress
+) -> None:
     """Frames are drawn and saved on other threads while this one encodes the videos."""
     count, size, fps, real = len(shots), frame_size(output.size), output.frame_rate, head.subject.real
     cameras = [shot.camera for shot in shots]
@@ -112,7 +114,7 @@ def _sheet_views(cameras: Sequence[Camera], in_time: bool) -> list[int]:
     return sorted(chosen, key=yaws.__getitem__)
 
 
-def write_landmarks(folder: Path, head: Views, shots: AnyShots, size: tuple[int, int]) -> None:
+def write_landmarks(folder: Path, head: HeadViews, shots: AnyShots, size: tuple[int, int]) -> None:
     """One set, or for a face that moves, one for each frame. Nothing if the prior knows none."""
     first = next(iter(shots)).pose
     if (landmarks := head.landmarks(first)) is None:
@@ -123,7 +125,7 @@ def write_landmarks(folder: Path, head: Views, shots: AnyShots, size: tuple[int,
     save_landmarks(folder / "landmarks.json", each, [shot.camera for shot in shots], size)
 
 
-def write_photo_view(folder: Path, head: Views, output: Output) -> dict[str, object]:
+def write_photo_view(folder: Path, head: HeadViews, output: Output) -> dict[str, object]:
     """The head where the photo shows it, in the photo's shape. Returns its entry for `transforms.json`."""
     camera, shape = head.subject.photo_camera, head.subject.photo_size
     if camera is None or shape is None or head.surface is None:

@@ -10,7 +10,7 @@ from PIL import Image
 from nerf_diffusion.animation.pose import Pose
 from nerf_diffusion.api.backgrounds import DEFAULT_BACKGROUND, PHOTO, BackgroundSource, background_colour
 from nerf_diffusion.api.edited import Edited, rigged
-from nerf_diffusion.api.framing import Framing, Reach, crown, lengthened, reach_in_range
+from nerf_diffusion.api.framing import Reach, ShotFraming, crown, lengthened, reach_in_range
 from nerf_diffusion.api.output import ExpressionSource, Output, Size, frame_size
 from nerf_diffusion.api.shots import AnyShots, Shot, Shots
 from nerf_diffusion.api.threads import in_order
@@ -28,7 +28,7 @@ from nerf_diffusion.rendering.raster import draw
 _FRAMING_FPS = 2  # at which a take is searched for how far it moves the head
 
 
-class Views(Edited):
+class HeadViews(Edited):
     @cached_property
     def _unedited(self) -> Surface:
         return self.model.prior.surface(self.subject.code)
@@ -39,12 +39,12 @@ class Views(Edited):
         edited = [self.surface] if self.surface and self.surface_edited else []
         return reach_in_range(self.model.prior, [self._unedited, *edited])
 
-    def _framing(self, output: Output, first: Camera) -> Framing:
+    def _framing(self, output: Output, first: Camera) -> ShotFraming:
         reach = self._reach
         if (motion := output.loaded_motion) and not motion.loops:
             for pose in motion.poses(_FRAMING_FPS):
                 reach |= Reach.of(crown(self.posed(pose), with_fringe=False), [first])
-        return Framing.fit(
+        return ShotFraming.fit(
             self.model.prior.camera(0, 0), self._unedited, reach, output.width / output.height, output.zoom
         )
 

@@ -12,7 +12,7 @@ _FAINTEST = 0.012
 """A change of tone for each pixel. Where the picture has less, strands are taken to hang down."""
 
 
-def flow(detail: Tensor, height: Tensor, sigma: float) -> Tensor:
+def strand_steps(detail: Tensor, height: Tensor, sigma: float) -> Tensor:
     """Steps (across, down) [2, rows, columns] along the strands of `detail`, of length 1 where they all run one way.
 
     `height` [1, any, any] rises against gravity. The structure tensor is taken over `sigma` pixels.
@@ -30,8 +30,8 @@ def flow(detail: Tensor, height: Tensor, sigma: float) -> Tensor:
     return torch.stack([angle.cos(), angle.sin()]) * torch.hypot(cosine, sine).sqrt()
 
 
-def combed(maps: Tensor, steps: Tensor, length: float) -> Tensor:
-    """Average maps [channel, rows, columns] along a `flow`, over about `length` pixels (line integral convolution)."""
+def averaged_along(maps: Tensor, steps: Tensor, length: float) -> Tensor:
+    """Line integral convolution of maps [channel, rows, columns] along `strand_steps`, over about `length` pixels."""
     rows, columns = maps.shape[1:]
     grid = np.stack(np.meshgrid(np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32)))
     pixels, reach = maps.permute(1, 2, 0).contiguous().numpy(), length / 4

@@ -30,7 +30,7 @@ _MOST_TWEAKS = 100
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ChosenFace:
     """One head in an uploaded photo."""
 
     id: str
@@ -57,7 +57,7 @@ class Wish:
     name: str = ""  # of the person, for naming a download
 
     seed: int | None = None
-    photos: list[Sighting] = field(default_factory=list)
+    photos: list[ChosenFace] = field(default_factory=list)
     saved: str | None = None
 
     prompt: str = ""
@@ -83,7 +83,7 @@ class Wish:
         """`Settings` and `Output` check the fields that they share with it."""
         try:
             given: dict[str, Any] = {**json.loads(body)}
-            given["photos"] = [Sighting(**each) for each in given.get("photos", ())]
+            given["photos"] = [ChosenFace(**each) for each in given.get("photos", ())]
             given["tweaks"] = [Tweak(**each) for each in given.get("tweaks", ())]
             wish = cls(**given)
             valid = wish._is_valid()

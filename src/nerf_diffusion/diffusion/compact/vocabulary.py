@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Edit:
+class Token:
     group: str  # edits of different groups combine
     synonyms: tuple[str, ...] = ()
 
 
-def _hair(*colours: str) -> Edit:
-    return Edit("hair", tuple(f"{colour} hair" for colour in colours))
+def _hair(*colours: str) -> Token:
+    return Token("hair", tuple(f"{colour} hair" for colour in colours))
 
 
 EDITS = {
@@ -19,39 +19,39 @@ EDITS = {
     "red hair": _hair("crimson", "scarlet"),
     "green hair": _hair("emerald"),
     "purple hair": _hair("violet", "lavender", "lilac"),
-    "ginger hair": Edit("hair", ("orange hair", "copper hair", "auburn hair", "ginger", "redhead")),
-    "blonde hair": Edit("hair", ("blond hair", "golden hair", "yellow hair", "fair hair", "blonde", "blond")),
-    "brown hair": Edit("hair", ("chestnut hair", "brunette hair", "brunette")),
+    "ginger hair": Token("hair", ("orange hair", "copper hair", "auburn hair", "ginger", "redhead")),
+    "blonde hair": Token("hair", ("blond hair", "golden hair", "yellow hair", "fair hair", "blonde", "blond")),
+    "brown hair": Token("hair", ("chestnut hair", "brunette hair", "brunette")),
     "black hair": _hair("dark", "raven"),
     "grey hair": _hair("gray", "silver", "white"),
-    "tanned": Edit(
+    "tanned": Token(
         "skin",
         ("tan", "suntan", "suntanned", "sun tan", "sun tanned", "sun kissed", "bronzed", "tanned skin", "tan skin"),
     ),
-    "pale": Edit("skin", ("paler", "pale skin", "paler skin")),
-    "blue skin": Edit("skin"),
-    "green skin": Edit("skin"),
-    "glasses": Edit(
+    "pale": Token("skin", ("paler", "pale skin", "paler skin")),
+    "blue skin": Token("skin"),
+    "green skin": Token("skin"),
+    "glasses": Token(
         "eyewear", ("eyeglasses", "eye glasses", "spectacles", "specs", "reading glasses", "black glasses")
     ),
-    "round glasses": Edit("eyewear", ("round spectacles", "round eyeglasses", "wire glasses", "gold glasses")),
-    "sunglasses": Edit("eyewear", ("sun glasses", "shades", "dark glasses", "black sunglasses", "dark sunglasses")),
-    "beard": Edit("facial hair", ("bearded", "full beard", "facial hair")),
-    "stubble": Edit("facial hair", ("unshaven", "stubbly")),
-    "moustache": Edit("facial hair", ("mustache",)),
-    "goatee": Edit("facial hair", ("goatee beard",)),
-    "lipstick": Edit("lips", ("red lipstick", "red lips", "lip stick")),
-    "pink lipstick": Edit("lips", ("pink lips",)),
-    "black lipstick": Edit("lips", ("black lips", "dark lipstick")),
-    "skull": Edit("face", ("skeleton",)),
-    "metal mask": Edit("face", ("metallic mask", "iron mask", "steel mask", "silver mask", "chrome mask", "mask")),
-    "gold mask": Edit("face", ("golden mask",)),
-    "monkey": Edit("face", ("ape", "chimp", "chimpanzee")),
-    "older": Edit("age", ("old", "aged", "elderly", "wrinkles", "wrinkled", "senior")),
-    "smile": Edit("expression", ("smiling", "smiles", "happy")),
-    "freckles": Edit("freckles", ("freckled",)),
-    "blush": Edit("cheeks", ("blushing", "blusher", "rosy cheeks")),
-    "eyeshadow": Edit("eyes", ("eye shadow", "smoky eyes", "smokey eyes", "eye makeup")),
+    "round glasses": Token("eyewear", ("round spectacles", "round eyeglasses", "wire glasses", "gold glasses")),
+    "sunglasses": Token("eyewear", ("sun glasses", "shades", "dark glasses", "black sunglasses", "dark sunglasses")),
+    "beard": Token("facial hair", ("bearded", "full beard", "facial hair")),
+    "stubble": Token("facial hair", ("unshaven", "stubbly")),
+    "moustache": Token("facial hair", ("mustache",)),
+    "goatee": Token("facial hair", ("goatee beard",)),
+    "lipstick": Token("lips", ("red lipstick", "red lips", "lip stick")),
+    "pink lipstick": Token("lips", ("pink lips",)),
+    "black lipstick": Token("lips", ("black lips", "dark lipstick")),
+    "skull": Token("face", ("skeleton",)),
+    "metal mask": Token("face", ("metallic mask", "iron mask", "steel mask", "silver mask", "chrome mask", "mask")),
+    "gold mask": Token("face", ("golden mask",)),
+    "monkey": Token("face", ("ape", "chimp", "chimpanzee")),
+    "older": Token("age", ("old", "aged", "elderly", "wrinkles", "wrinkled", "senior")),
+    "smile": Token("expression", ("smiling", "smiles", "happy")),
+    "freckles": Token("freckles", ("freckled",)),
+    "blush": Token("cheeks", ("blushing", "blusher", "rosy cheeks")),
+    "eyeshadow": Token("eyes", ("eye shadow", "smoky eyes", "smokey eyes", "eye makeup")),
 }
 GROUPS = tuple(dict.fromkeys(edit.group for edit in EDITS.values()))
 NAMES = {phrase: name for name, edit in EDITS.items() for phrase in (name, *edit.synonyms)}

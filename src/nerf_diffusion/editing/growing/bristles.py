@@ -8,7 +8,7 @@ from nerf_diffusion.head.parts import Part
 from nerf_diffusion.head.regions import texel_mm, texture_size
 from nerf_diffusion.imaging.maps import enlarged, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
-from nerf_diffusion.imaging.strands import combed
+from nerf_diffusion.imaging.strands import averaged_along
 from nerf_diffusion.seeds import generator
 
 _WIDTH_MM = 0.45
@@ -22,7 +22,7 @@ def with_bristles(skin: Part, tone: Tensor, density: Tensor, flow: Tensor, lengt
     tone, density, flow = enlarged(torch.cat([tone, density, flow]), size).split([3, 1, 2])
     angle, noise = torch.atan2(flow[1], flow[0]) / 2, torch.randn(1, *size, generator=generator("bristles", noise_seed))
     length = length_mm * size[1] / skin.texture.shape[2] / texel_mm(skin)
-    hairs = combed(noise, torch.stack([angle.cos(), angle.sin()]), length)
+    hairs = averaged_along(noise, torch.stack([angle.cos(), angle.sin()]), length)
     hairs = hairs / hairs.std()
     hidden = smoothstep(_SPREAD * (2 * density - 1) + hairs, -_SOFTNESS, _SOFTNESS)
     opacity = (density + hidden) / 2 * smoothstep(density, *_FIRST_HAIRS)

@@ -10,7 +10,7 @@ from nerf_diffusion.editing.makeup.sheet import Sheet
 from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, smoothstep
 from nerf_diffusion.imaging.shading import tone_of
-from nerf_diffusion.imaging.strands import combed, flow
+from nerf_diffusion.imaging.strands import averaged_along, strand_steps
 from nerf_diffusion.seeds import generator
 
 STRANDS_MM, LOCKS_MM = 1.0, 3.0
@@ -66,9 +66,9 @@ def _detail(sheet: Sheet, tone: Tensor, smooth: Tensor, weight: Tensor) -> Tenso
     spread = enlarged((energy + _NOISE_FLOOR**2).sqrt(), sheet.fine)
     finest, locks = (2 * (bands / (2 * spread)).tanh()).split(1)
 
-    steps = flow(tone, sheet.points[None, ..., 1], _FLOW_MM / sheet.fine_mm)
+    steps = strand_steps(tone, sheet.points[None, ..., 1], _FLOW_MM / sheet.fine_mm)
     noise = torch.randn(1, *sheet.fine, generator=generator("strands"))
-    grain, along = combed(torch.cat([noise, locks]), steps, _COMB_MM / sheet.fine_mm).split(1)
+    grain, along = averaged_along(torch.cat([noise, locks]), steps, _COMB_MM / sheet.fine_mm).split(1)
     grain = grain - blur(grain, 2 * STRANDS_MM / sheet.fine_mm)
     grain = grain / grain.std().clamp_min(1e-6) * (_LEAST_GRAIN + _NOISE_FLOOR / spread[:1])
     return torch.cat([finest + grain, locks.lerp(along, _COMBED_LOCKS)])

@@ -23,7 +23,7 @@ _COLOURS = {
 
 
 @dataclass(frozen=True)
-class Hairstyle:
+class MeanHairstyle:
     """The mean of several portraits' hair, as maps over the portrait."""
 
     shape: Tensor  # millimetres inside the hair, then its flow

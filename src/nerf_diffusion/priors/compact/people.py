@@ -14,7 +14,7 @@ from nerf_diffusion.imaging.retouch import BLACK_LEVEL
 from nerf_diffusion.imaging.unet import UNet
 from nerf_diffusion.perception.observation import SIDE_M, Observation
 from nerf_diffusion.priors.compact.faces import Faces
-from nerf_diffusion.priors.compact.hairstyle import Hairstyle, hair_colour
+from nerf_diffusion.priors.compact.hairstyle import MeanHairstyle, hair_colour
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.surroundings import sketched, surroundings
 from nerf_diffusion.priors.compact.taming import at_ease, natural_skin_tone, with_calm_eyes
@@ -91,7 +91,7 @@ class People:
         hair_tone = hair_colour(float(skin_tone.mean()), float(brow.mean()), float(mixture["greying"][kind]), draw)
 
         style = int(torch.multinomial(mixture["styles_worn"][kind], 1, generator=draw))
-        hairstyle = Hairstyle(
+        hairstyle = MeanHairstyle(
             mixture["hairstyles"][style].float(), mixture["hair_shading"][style].float(), float(mixture["curl"][style])
         )
         around = surroundings(skin, complexion[3:], average, float(mixture["broad"][kind]), hairstyle, hair_tone, draw)

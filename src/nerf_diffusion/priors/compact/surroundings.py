@@ -12,7 +12,7 @@ from nerf_diffusion.imaging.maps import blur, masked_blur, polygon, resize, samp
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.bust import bust
 from nerf_diffusion.priors.compact.clothes import clothes
-from nerf_diffusion.priors.compact.hairstyle import Hairstyle, tousled
+from nerf_diffusion.priors.compact.hairstyle import MeanHairstyle, tousled
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
 from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, depth_mm, grid_mm, lumps
 
@@ -37,7 +37,7 @@ def surroundings(
     lines: Tensor,
     average: Tensor,
     broad: float,
-    style: Hairstyle,
+    style: MeanHairstyle,
     hair_tone: Tensor,
     draw: torch.Generator,
 ) -> Surroundings:
