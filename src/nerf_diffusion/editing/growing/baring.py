@@ -82,7 +82,13 @@ def _bare_head(person: Person) -> Part:
     """The skin that shows is continued, but for the features and a beard."""
     sheet = Sheet(person.skin)
     hidden, light = _hidden(sheet, person) * (1 - sheet.shares[CLOTH]), usual_light(person.skin, sheet.coarse)
-    clear = torch.cdist(sheet.points, person.landmarks[None, _FEATURES]).amin(-1) > _CLEAR_OF_FEATURES_M
+    from_features = torch.cdist(sheet.points, person.landmarks[None, _FEATURES]).amin(-1)
+    clear = from_features > _CLEAR_OF_FEATURES_M
+    # A brow beside a fringe is kept, shadow and all.
+    hidden = hidden.lerp(
+        smoothstep(sheet.shares[HAIR], 0.5, 0.9),
+        smoothstep(from_features, _CLEAR_OF_FEATURES_M, _CLEAR_OF_FEATURES_M / 2),
+    )
     inner = spread_over(person.skin.mesh, load_template().inner[:, None], sheet.coarse)[0]
     trusted = ((1 - hidden) * sheet.shares[SKIN]) ** 4 * sheet.shown * clear * (1 - inner)
     trusted = trusted * (1 - smoothstep(sheet.coarsened(beard_share(person)), 0, 0.3)) + 1e-6

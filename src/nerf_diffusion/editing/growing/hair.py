@@ -29,16 +29,17 @@ from nerf_diffusion.reconstruction.fit import Fit
 from nerf_diffusion.reconstruction.rendered import observe_person
 from nerf_diffusion.reconstruction.view import Masks, View
 from nerf_diffusion.rendering.interpolation import interpolate_view
+from nerf_diffusion.rendering.projection import Visibility
 from nerf_diffusion.seeds import generator
 
 _THINNEST_MM, _OVERLAP_MM, _EYES_CLEAR_MM = 2.5, 5, 5
 _ABOVE_EARS_MM, _EARLOBES_MM = 32, -5
 _SHADOW, _SHADOW_PX = 0.45, 7
 _CURL = {"straight": 0.0, "wavy": 0.25, "curly": 0.85, "afro": 1.0}
-_ROUGHNESS = {"straight": (-2.65, -2.65), "wavy": (-2.65, -2.55), "curly": (-2.55, -2.35), "afro": (-2.3, -2.7)}
+_ROUGHNESS = {"straight": (-2.65, -2.65), "wavy": (-2.65, -2.55), "curly": (-2.55, -2.5), "afro": (-2.3, -2.7)}
 _HELD, _SHADING = 0.7, 0.75
 _REACH_MM = 180  # from the middle of the head, upward
-_LOCKS_MM, _CURLS_ACROSS, _CURL_SHADE = 1.6, 44, 0.22
+_LOCKS_MM, _CURLS_ACROSS, _CURL_SHADE = 1.6, 44, 0.13
 _BUZZ_DENSITY, _BUZZ_MM = 0.7, 0.0
 _OWN_HAIR_MM = (22, 40)  # beyond the face's outline, where a new fringe gives way to the hair that was there
 
@@ -88,7 +89,7 @@ def _guides(bare: Observation, style: Hairstyle, average: Tensor) -> tuple[Guide
     random, curl = generator("locks", style.noise_seed), style.curl
     own = replace(own, flow=own.flow.lerp(tousled_flow(own.flow, curl, random), 0.5 + curl / 2))
     locks, curls = combed(lumps(72, random)[None], own.flow[None], (4, 9))[0], curl * lumps(_CURLS_ACROSS, random)
-    depth = _fitted(own.depth + _LOCKS_MM * (locks + curls), body, face, eyes, place[1:])
+    depth = _fitted(own.depth + _LOCKS_MM * (locks + curls).clamp(-2, 2), body, face, eyes, place[1:])
     depth = depth.minimum(_REACH_MM - torch.hypot(place[:1], place[1:].relu()))
     if style.haircut == "tied back":  # what hangs lower in the portraits is the tail, which is a mesh here
         depth = depth.minimum(place[1:] - _EARLOBES_MM)
@@ -158,6 +159,17 @@ def _shaded(part: Part, seen: Observation) -> Part:
     return scaled(part, enlarged(gain, part.texture.shape[1:]), torch.zeros(1, 1, 1))
 
 
+def _draped(clothes: Part, seen: Observation) -> Part:
+    """Hair that lies flat on the chest is too thin for the shell, so it is painted there, as a photo's is."""
+    sheet, own = Sheet(clothes), Materials.unpack(clothes.materials)
+    places, in_view = seen.camera.project(sheet.points), Visibility([clothes.mesh], seen.camera).at(sheet.points)[0]
+    share = smoothstep(sample_image(seen.parts.hair, places), 0.3, 0.7) * in_view
+    colour = sample_image(seen.colour, enlarged(places.permute(2, 0, 1), sheet.fine).permute(1, 2, 0))
+    hair = resize(share, (own.hair.shape[1], own.hair.shape[2]))
+    draped = painted(clothes, colour, enlarged(share, sheet.fine))
+    return replace(draped, materials=Materials(hair, own.cloth * (1 - hair), own.cover).pack())
+
+
 def _clipped(skin: Part, built: Sheet, style: Hairstyle) -> Part:
     """Hair too short to have a shape of its own, over the scalp that was built for it."""
     density = _BUZZ_DENSITY * smoothstep(blur(built.shares[HAIR, None], 3), 0.0, 0.8)
@@ -180,5 +192,5 @@ def grown(prior: CompactPrior, bare: Person, style: Hairstyle, kept: Observation
     skin, hair = replace(_shaded(painted(bare.skin, sheet.colour, scalp), seen), materials=materials), built.hair
     if hair and kept is None:
         hair = with_strands_behind(hair, style.colour, style.roughness, style.curl, style.noise_seed)
-    clothes = bare.clothes and _shaded(bare.clothes, seen)
+    clothes = bare.clothes and _draped(_shaded(bare.clothes, seen), seen)
     return replace(bare, skin=skin, hair=hair, fringe=built.fringe, clothes=clothes)
