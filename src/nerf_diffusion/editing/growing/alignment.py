@@ -14,7 +14,7 @@ _SCALES, _SLACK, _GRID = {0.04: 1.0, 0.12: 1.0}, 0.02, 64  # lengths are portrai
 
 
 @dataclass(frozen=True)
-class Window:
+class MapWindow:
     """A square of the aligned portrait, as a map holds it."""
 
     side_m: float
@@ -37,7 +37,7 @@ class Morph:
 
     def __init__(self, source: Tensor, target: Tensor) -> None:
         sites, ends = (each[anatomy.KEYPOINTS, :2] for each in (source, target))
-        grid = Window(PORTRAIT_SIDE_M, 0, _GRID).places()
+        grid = MapWindow(PORTRAIT_SIDE_M, 0, _GRID).places()
         self._moves = resize(interpolate(sites, ends - sites, grid, _SCALES, _SLACK).permute(2, 0, 1), 4 * _GRID)
 
     def __call__(self, places: Tensor) -> Tensor:

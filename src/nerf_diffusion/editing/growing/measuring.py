@@ -12,7 +12,7 @@ from nerf_diffusion.diffusion.portrait.maps import (
     Growth,
     HairMaps,
 )
-from nerf_diffusion.editing.growing.alignment import Morph, Window
+from nerf_diffusion.editing.growing.alignment import MapWindow, Morph
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, fill, masked_blur, polygon, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
@@ -21,7 +21,7 @@ from nerf_diffusion.priors.compact.measures import flow, roughness
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE
 from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, PORTRAIT_SIDE_M, depth_mm
 
-HAIR_WINDOW, FACE_WINDOW = Window(PORTRAIT_SIDE_M, 0, HAIR_SIZE), Window(0.24, 0.03, FACE_SIZE)
+HAIR_WINDOW, FACE_WINDOW = MapWindow(PORTRAIT_SIDE_M, 0, HAIR_SIZE), MapWindow(0.24, 0.03, FACE_SIZE)
 FEATURES = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE, anatomy.RIGHT_BROW, anatomy.LEFT_BROW, anatomy.LIPS)
 _HAIR_DEPTHS_MM = (-12, 20)
 _LINES_BLUR, _LOCKS_BLUR = 7, 2  # pixels of the layout
@@ -71,8 +71,8 @@ def measure(seen: Observation, average: Tensor) -> tuple[Growth, Tensor, Tensor]
     landmarks = (seen.camera.project(seen.landmarks)[:, :2] - 0.5) * SIDE_M / PORTRAIT_SIDE_M + 0.5
     to_own = Morph(FRONT.project(average), landmarks)
 
-    def aligned(maps: Tensor, window: Window, padding: str = "border") -> Tensor:
-        fine = Window(window.side_m, window.down_m, 2 * window.size)
+    def aligned(maps: Tensor, window: MapWindow, padding: str = "border") -> Tensor:
+        fine = MapWindow(window.side_m, window.down_m, 2 * window.size)
         return resize(sample_image(maps, to_own(fine.places()), padding), window.size)
 
     growth = Growth(

@@ -11,7 +11,8 @@ from nerf_diffusion.editing.growing.age import aged, evenly_dyed, greyed, hair_a
 from nerf_diffusion.editing.growing.baring import shorn
 from nerf_diffusion.editing.growing.beard import bearded, joined, shaved
 from nerf_diffusion.editing.growing.complexion import Complexion
-from nerf_diffusion.editing.growing.hair import Hairstyle, grown
+from nerf_diffusion.editing.growing.front_hair import Hairstyle
+from nerf_diffusion.editing.growing.hair import grown
 from nerf_diffusion.editing.growing.own import Own, own_of
 from nerf_diffusion.editing.growing.requests import hair_caption, wanted_age
 from nerf_diffusion.editing.makeup.hair import dye_for
