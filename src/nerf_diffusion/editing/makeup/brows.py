@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nerf_diffusion.editing.makeup.face import PIXEL_MM, SIZE, FaceMaps, Painting, curve, filled, stroked
+from nerf_diffusion.editing.makeup.face import PIXEL_MM, SIZE, FrontFace, Painting, curve, filled, stroked
 from nerf_diffusion.editing.makeup.strength import at_strength
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, masked_blur, sample_image, signed_distance, smoothstep
@@ -29,7 +29,7 @@ _NEW_HAIRS, _PENCIL = (0.2, 0.7), 0.6  # opacities: of drawn hairs in a full bro
 _OPACITY, _GLINT = 0.92, 0.35
 
 
-def _edges(face: FaceMaps, brow: Sequence[int]) -> tuple[Tensor, Tensor]:
+def _edges(face: FrontFace, brow: Sequence[int]) -> tuple[Tensor, Tensor]:
     """The upper and the lower, from the tail to the head."""
     half = len(brow) // 2
     return curve(face.marks[list(brow[:half])]), curve(face.marks[list(brow[: half - 1 : -1])])
@@ -46,7 +46,7 @@ def _hairs(upper: Tensor, lower: Tensor) -> Tensor:
     return roots[:, None] + torch.tensor([-0.4, 0.6])[:, None] * heading[:, None] * _HAIR_MM / PIXEL_MM
 
 
-def _stretched(maps: Tensor, face: FaceMaps, middles: Tensor, stretch: float) -> Tensor:
+def _stretched(maps: Tensor, face: FrontFace, middles: Tensor, stretch: float) -> Tensor:
     """Up and down, about the line through `middles` [point, 2]."""
     across, down = middles[middles[:, 0].argsort()].T.numpy()
     line = torch.from_numpy(np.interp(np.arange(SIZE), across, down)).float()

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.editing.makeup.face import PIXEL_MM, FaceMaps, Painting, curve, filled
+from nerf_diffusion.editing.makeup.face import PIXEL_MM, FrontFace, Painting, curve, filled
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, luminance, masked_blur, smoothstep
 from nerf_diffusion.imaging.shading import Ramp, tone_of
@@ -26,7 +26,7 @@ _WHITES = (0.45, 0.9)  # the range of their brightness that is believed
 _OWN_IRIS = 0.1  # the share of it that shows through
 
 
-def _liner(face: FaceMaps, eye: Sequence[int], edit: Edit) -> Tensor:
+def _liner(face: FrontFace, eye: Sequence[int], edit: Edit) -> Tensor:
     """Its outline. A lid runs from the outer corner to the inner, and the line thins that way."""
     lid = face.lids(eye)[0]
     outward = F.normalize(lid[0] - lid[-1], dim=0)
@@ -48,7 +48,7 @@ def eyeliner(painting: Painting, edit: Edit) -> None:
     painting.paint(torch.tensor(edit.colour or _KOHL)[:, None, None], 0.94 * cover)
 
 
-def find_iris(face: FaceMaps, eye: Sequence[int]) -> tuple[Tensor, float]:
+def find_iris(face: FrontFace, eye: Sequence[int]) -> tuple[Tensor, float]:
     """The centre and the radius in mm of the circle that is darkest against what lies beside it (Daugman)."""
     corners = face.marks[list(eye)]
     middle, half_width = (corners.amin(0) + corners.amax(0)) / 2, (corners.amax(0) - corners.amin(0))[0] / 2
@@ -68,7 +68,7 @@ def find_iris(face: FaceMaps, eye: Sequence[int]) -> tuple[Tensor, float]:
     return centres[best // len(radii)], _IRIS_MM[best % len(radii)]
 
 
-def _iris_tones(face: FaceMaps, eye: Sequence[int], offsets_mm: Tensor, radius_mm: float) -> Tensor:
+def _iris_tones(face: FrontFace, eye: Sequence[int], offsets_mm: Tensor, radius_mm: float) -> Tensor:
     """What a dark iris hides and a light one shows: fibres, a dark rim and the lid's shadow."""
     spoke = (torch.atan2(*offsets_mm) / (2 * torch.pi) * _FIBRES).long() % _FIBRES
     fibres = _FIBRE_TONE * torch.randn(_FIBRES, generator=generator("iris"))[spoke]

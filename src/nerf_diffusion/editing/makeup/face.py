@@ -53,7 +53,7 @@ def stroked(lines: Tensor) -> Tensor:
     return torch.from_numpy(mask)[None] / 255
 
 
-class FaceMaps:
+class FrontFace:
     """Maps are [channel, size, size], and places are pixels (across, down)."""
 
     def __init__(self, person: Person) -> None:
@@ -103,13 +103,13 @@ class FaceMaps:
         return F.grid_sample(maps[None], places, align_corners=False)[0] * on_face
 
 
-face_of = remembered(FaceMaps)
+face_of = remembered(FrontFace)
 
 
 class Painting:
     """Layers on a face, kept as a gain and an offset, so that a finer texture keeps its own detail."""
 
-    def __init__(self, face: FaceMaps) -> None:
+    def __init__(self, face: FrontFace) -> None:
         self.face, self._gain, self._offset = face, torch.ones(3, SIZE, SIZE), torch.zeros(3, SIZE, SIZE)
 
     @property

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.editing.makeup.face import FaceMaps, Painting
+from nerf_diffusion.editing.makeup.face import FrontFace, Painting
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, smoothstep
 from nerf_diffusion.imaging.shading import chroma_of, tone_of, weighted_mean
@@ -13,7 +13,7 @@ _LEAST_GAP_MM = 1.0  # half the height of a mouth that is open
 _ENAMEL = torch.tensor([0.04, -0.01, -0.055])  # the chroma of the whitest that looks real
 
 
-def teeth(face: FaceMaps) -> Tensor:
+def teeth(face: FrontFace) -> Tensor:
     """Between the lips, what is light, and less red than they are."""
     if face.in_mouth_mm.max() < _LEAST_GAP_MM:
         return torch.zeros_like(face.skin)

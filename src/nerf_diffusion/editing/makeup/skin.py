@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from nerf_diffusion.editing.makeup.face import FaceMaps
+from nerf_diffusion.editing.makeup.face import FrontFace
 from nerf_diffusion.editing.makeup.mouth import teeth
 from nerf_diffusion.editing.makeup.sheet import Sheet, own_parts, with_parts
 from nerf_diffusion.editing.makeup.strength import at_strength
@@ -22,7 +22,7 @@ _PALLOR = 0.7  # all that the sampler gives looks overexposed
 _EVENED, _MATT = 0.8, 0.35
 
 
-def washed_skin(person: Person, face: FaceMaps, edit: Edit, wash: Extrapolation) -> Person:
+def washed_skin(person: Person, face: FrontFace, edit: Edit, wash: Extrapolation) -> Person:
     """`wash` is what the sampler adds to log colour. For a stain, its mean is moved to give the named colour."""
     own = weighted_mean(face.colour, face.skin)
 
