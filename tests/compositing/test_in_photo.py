@@ -103,6 +103,12 @@ def test_cut_hair_uncovers_the_scene(photo, placement, shows, monkeypatch, longe
     assert not touched[binary_erosion(shows["solid"] > 0.99, iterations=8)].any() and not touched[:, :40].any()
 
 
+def test_hair_that_lay_flat_on_the_clothes_takes_its_detail_with_it(photo, placement, shows):
+    draped = replace(HEAD, clothes=replace(HEAD.clothes, materials=HEAD.hair.materials))
+    result, _ = changed(photo, placement, HEAD, draped)
+    assert result[binary_erosion(inside(shows["clothes"]), iterations=3)].std(0).max() < 1
+
+
 def test_a_moved_part_takes_the_photos_detail_along(photo, placement, shows):
     moved = HEAD.solid.moved(HEAD.solid.mesh.vertices + torch.tensor([3 / 1.7 / SIZE * 0.94, 0, 0]))
     result, _ = changed(photo, replace(placement, body_turn=0 * TURN), replace(HEAD, solid=moved))

@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from nerf_diffusion.compositing.matching import Match, drawn, match, veil
+from nerf_diffusion.compositing.matching import Match, drawn, hair_share, match, veil
 from nerf_diffusion.compositing.spill import magnitude, newness, spilt
 from nerf_diffusion.compositing.uncovering import uncovered
 from nerf_diffusion.compositing.window import Window
@@ -26,6 +26,7 @@ _OUTLINE_M = 0.03  # how far the person may reach past the head's solid parts
 _BODY_M = (0.2, 0.8)  # how far they may go on beside the bust and below it
 _NECKLINE_M = -0.17
 _LIFTED = 0.1  # the least loss of cover that counts as taking glasses or hair away
+_CUT = 0.4  # the same for hair that lies flat on the skin or the clothes
 _ROUNDING = 1.5 / 255  # a change that drawing alone may make
 _DARK, _MOST_GAIN = 0.08, 1.5
 _STRIP_PX, _ENLARGING = 256, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -76,7 +77,8 @@ def _exchanged(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The change from one head to the other, the share of the residual that it keeps, and where it lays more on."""
     was, now, veiled = drawn(before, window), drawn(after, window), veil(after, window) - veil(before, window)
-    lost = window.grown((~found.same & (found.parts > 0)) | (veiled < -_LIFTED), _MISFIT_M)
+    cut = found.fetched(hair_share(before, window)) - hair_share(after, window) > _CUT
+    lost = window.grown((~found.same & (found.parts > 0)) | (veiled < -_LIFTED) | cut, _MISFIT_M)
     background = photo = window.picture
     if lost.any():
         lost, background = uncovered(window, placement, found, was[..., 3], lost)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from nerf_diffusion.compositing.window import Window
 from nerf_diffusion.geometry.surface import Surface, TexturedMesh
+from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.rendering.interpolation import on_screen, spread
 from nerf_diffusion.rendering.raster import draw
 
@@ -35,6 +36,16 @@ def veil(surface: Surface, window: Window) -> np.ndarray:
     for name in parts.keys() - surface.opaque.keys():
         parts[name].texture[:3] = 1
     return drawn(surface.with_parts(parts), window)[..., 0]
+
+
+def hair_share(surface: Surface, window: Window) -> np.ndarray:
+    """How much of each pixel is hair, be it a mesh of its own or flat on the skin and the clothes."""
+    parts = {
+        name: TexturedMesh(part.mesh, F.pad(share.expand(3, -1, -1), (0, 0, 0, 0, 0, 1), value=1))
+        for name, part in surface.opaque.items()
+        for share in [Materials.unpack(part.materials).hair if isinstance(part, Part) else torch.zeros(1, 2, 2)]
+    }
+    return drawn(Surface(parts["solid"]).with_parts(parts), window)[..., 0]
 
 
 @dataclass(frozen=True)
