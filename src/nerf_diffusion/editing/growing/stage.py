@@ -10,6 +10,7 @@ from nerf_diffusion.diffusion.portrait.maps import FaceMaps, HairMaps
 from nerf_diffusion.editing.growing.age import aged, evenly_dyed, greyed, hair_at_age, sagged
 from nerf_diffusion.editing.growing.baring import shorn
 from nerf_diffusion.editing.growing.beard import bearded, joined, shaved
+from nerf_diffusion.editing.growing.collar import tucked
 from nerf_diffusion.editing.growing.complexion import Complexion
 from nerf_diffusion.editing.growing.front_hair import Hairstyle
 from nerf_diffusion.editing.growing.hair import grown
@@ -95,6 +96,7 @@ class _Growing:
         colour, curl = own if as_it_is else _BROWN, texture.strength if texture else 1
         style = Hairstyle(maps, said["haircut"], said["hair texture"], curl, colour, self.noise_seed)
         person = grown(self.prior, shorn(person), style, self.own.front if only_fringe else None)
+        person = tucked(person) if said["haircut"] in _HANGING else person
         return person if as_it_is or redyed else evenly_dyed(person, own)
 
 
