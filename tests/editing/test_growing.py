@@ -9,6 +9,7 @@ from nerf_diffusion.diffusion.portrait.maps import HairMaps, mirrored
 from nerf_diffusion.editing.growing.describing import Description
 from nerf_diffusion.editing.growing.requests import hair_caption, wanted_age
 from nerf_diffusion.editing.growing.stage import portrait_model
+from nerf_diffusion.editing.notes import outcome
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Materials
@@ -18,7 +19,7 @@ from nerf_diffusion.rendering.interpolation import sample_view
 from nerf_diffusion.rendering.raster import pictures
 
 SIZE = 384
-CLEAN_SHAVEN, BEARDED, OLD = 4, 3, 5
+CLEAN_SHAVEN, BEARDED, OLD, BALD = 4, 3, 5, 1
 UPPER_LIP, CHIN, JAW, CHEEK, BROW, NOSE = 164, 199, 136, 205, 151, 4
 
 
@@ -142,3 +143,11 @@ def test_what_is_not_asked_for_stays():
     own = Description(30, "shoulder-length", "wavy")
     assert hair_caption(own, read("longer hair")) == {"haircut": "long", "hair texture": "wavy", "fringe": "none"}
     assert hair_caption(own, read("curly hair"))["haircut"] == "shoulder-length"
+
+
+def test_a_bald_head_is_given_hair_for_an_updo_but_not_for_less_hair(compact, seeded):
+    def skipped(prompt):
+        return set(outcome(compact.model, seeded(BALD).code, prompt).skipped)
+
+    assert not skipped("pink ponytail") and skipped("shorter hair") == {"shorter hair"}
+    assert skipped("no bangs, pink hair") == {"no fringe", "pink hair"}

@@ -56,7 +56,7 @@ def outcome(model: Model, code: Code, prompt: str) -> Outcome:
     look, notes = read(prompt), {}
     if look.edits and model.knows_hair:
         person = person_of(model, code)
-        notes = obstacles.left_out(person, look) | worn.left_out(person, look)
+        notes = obstacles.left_out(person, look) | worn.left_out(person, look, worn.PUT_ON)
     said = phrases(look)
     return Outcome(
         tuple(said.values()), {said[slot]: notes[slot] for slot in said if slot in notes}, without(look, notes)

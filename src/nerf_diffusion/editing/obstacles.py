@@ -31,6 +31,7 @@ _PLACES = {
 """What each slot needs to see. The others work on whatever shows."""
 _OF_THE_EYES = ("wink", "eyes closed")
 _UNDER_A_NEW_FACE = ("brows", "teeth")
+_LESS_HAIR = (NONE, "shorter")
 _MOST_COVERED = 0.7
 _LEAST_CLOTH_M2, _LEAST_TEETH_MM2, _LEAST_EYE_MM = 0.001, 8, 1.2
 
@@ -69,7 +70,9 @@ _showing = remembered(_Showing)
 def _causes(person: Person, look: Look, slot: str, edit: Edit) -> Iterator[str]:
     """Each is a sentence, with a gap for what was left out."""
     showing, own_beard = _showing(person), (slot, edit.kind) == ("facial hair", OWN)
-    restyled = any(map(look.get, RESHAPING)) and not has_headwear(person)
+    bald = showing.hair_m2 < LEAST_HAIR_M2
+    styles = [name for name, own in look.edits.items() if name in RESHAPING and not (bald and own.kind in _LESS_HAIR)]
+    restyled = bool(styles) and not has_headwear(person)
     place, landmarks = ("eyes", _EYES) if edit.kind in _OF_THE_EYES else _PLACES.get(slot, ("", []))
     if landmarks and not (slot == "brows" and restyled) and showing.covers(landmarks):
         yield f"Something covers the {place}, so {{}}."
@@ -79,10 +82,12 @@ def _causes(person: Person, look: Look, slot: str, edit: Edit) -> Iterator[str]:
         yield f"The {face.kind} covers the {place}, so {{}}."
     if slot in ("eyes", "liner") and not look.get("glasses") and showing.lens_opacity > _MOST_COVERED:
         yield "Dark glasses cover the eyes, so {}."
-    if slot == "hair colour" and showing.hair_m2 < LEAST_HAIR_M2 and not restyled:
+    if slot == "hair colour" and bald and not restyled:
         yield "Too little hair shows, so {}: the head is bald or covered."
-    if slot in RESHAPING and not restyled:
+    if slot in RESHAPING and has_headwear(person):
         yield "A hat or a scarf in the photo hides the head, so {}: use a photo without."
+    if slot in RESHAPING and not restyled:
+        yield "The head is bald, so {}."
     if slot == "clothes" and showing.cloth_m2 < _LEAST_CLOTH_M2:
         yield "No clothes show, so {}."
     if slot == "facial hair" and edit.kind in (OWN, NONE) and not showing.has_beard:

@@ -60,6 +60,8 @@ def _updo(person: Person, edit: Edit, look: Look) -> str | None:
 
 _CHECKS = {"glasses": _glasses, "hat": _hat, "earrings": _earrings, "updo": _updo}
 SLOTS = tuple(_CHECKS)
+PUT_ON = tuple(slot for slot in SLOTS if slot not in RESHAPING)
+"""Those that can be judged before any hair is grown."""
 
 
 def left_out(person: Person, look: Look, slots: tuple[str, ...] = SLOTS) -> dict[str, str]:
