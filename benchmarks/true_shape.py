@@ -27,7 +27,7 @@ _SIDES_AND_BACK = [Camera.orbit(yaw, 0, 1, _FOCAL) for yaw in (-90, 90, 180)]
 _ALL_ROUND = [Camera.orbit(yaw, pitch, 1, _FOCAL) for yaw in range(0, 360, 45) for pitch in (-30, 30)]
 _FACE_M = np.array([[-0.06, -0.1, -0.04], [0.06, 0.05, 0.1]]) + _EYES_M  # a box
 _NECK_BASE_M = -0.14 + _EYES_M[1]
-_SEE_THROUGH = ("fringe", "visor")
+_SEE_THROUGH = ("fringe", "visor", "shadows")
 _BACKGROUND = (150, 165, 180)
 
 

@@ -68,7 +68,7 @@ class Reconstructor:
         views = [replace(view, observation=without_frames(view.observation)) for view in fitted.views]
         skins = [self.template.mesh(self.template.vertices(fitted.shape, view.expression)) for view in views]
         volumes = self.volume_model.volumes(views)
-        part_texels = {"skin": skin_texels(self.template, self._usual, skins[0], views[0].observation, volumes)}
+        part_texels = {"skin": skin_texels(self.template, self._usual, skins[0], views[0], volumes)}
         for name, shell in shells(volumes, views[0], skins[0], self._shares).items():
             part_texels[name] = shell_texels(*shell, volumes)
 

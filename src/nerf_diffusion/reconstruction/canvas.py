@@ -12,7 +12,7 @@ from nerf_diffusion.geometry.atlas import with_atlas
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.voxels import sample_volume
 from nerf_diffusion.head.template import Appearance, Template
-from nerf_diffusion.perception.observation import SIDE_M, Observation
+from nerf_diffusion.reconstruction.view import View
 from nerf_diffusion.reconstruction.volume_network import REACH_M
 from nerf_diffusion.reconstruction.volumes import Volumes
 from nerf_diffusion.rendering.interpolation import interpolate_texture
@@ -63,12 +63,11 @@ def _cast_shade(mesh: Mesh, volumes: Volumes) -> Tensor:
     return _DEEPEST_SHADE * (1 - clear) / 2
 
 
-def skin_texels(
-    template: Template, usual: Appearance, skin: Mesh, observation: Observation, volumes: Volumes
-) -> Texels:
+def skin_texels(template: Template, usual: Appearance, skin: Mesh, view: View, volumes: Volumes) -> Texels:
     """As fine as the picture is."""
     least, most = _SKIN_SIZES
-    size = min(max(round(observation.colour.shape[-1] * _SKIN_SIDE_M / SIDE_M / 32) * 32, least), most)
+    pixels_per_m = view.observation.colour.shape[-1] * view.camera.focal / float(view.camera.position.norm())
+    size = min(max(round(pixels_per_m * _SKIN_SIDE_M / 32) * 32, least), most)
     outward = torch.cat([skin.normals[:, :1] * skin.vertices[:, :1].sign(), skin.normals[:, 1:]], dim=1)
     folds = outward @ _EAR_LIGHT - _EAR_LIGHT[0] / 2
     shade = _cast_shade(skin, volumes).lerp(folds, template.ears) + usual.light

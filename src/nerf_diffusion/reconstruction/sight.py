@@ -18,6 +18,7 @@ from nerf_diffusion.rendering.interpolation import depth_map
 
 _MARGIN_M = 0.003  # by which a fitted edge may miss the photo's
 _FEATURES_M, _BROWS_M = (0.066, 0.084), 0.04  # forward of the cheeks, and up to the brows
+_FADE_TEXELS = 8
 _RADIUS_M = 0.07
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
@@ -67,6 +68,8 @@ class Sight:
         self.depth = depth_map(meshes, view.camera, WORK_SIZE)[None]
         nearest = cv2.erode(self.depth.where(self.depth > 0, self.depth.max())[0].numpy(), _NEIGHBOURS)
         self.person = smoothstep(blur(masks.matte * masks.known, 1), 0.55, 0.95)
+        # Cloth fades into its continuation, where a face is kept to the photo's very edge.
+        self.person *= 1 - masks.parts.clothes * smoothstep(blur(masks.known, _FADE_TEXELS), 1, 0.5)
         self.tone = log_colour(resize(view.observation.colour, WORK_SIZE))
         extras = [masks.materials, blur(masks.materials, 2), masks.parts.ears, masks.parts.mask, masks.outside_m]
         self._maps = torch.cat([torch.from_numpy(nearest)[None], self.person, self.tone, *extras])

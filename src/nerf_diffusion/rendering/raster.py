@@ -13,7 +13,7 @@ from nerf_diffusion.rendering.bands import GLASSY, OPAQUE, WISPY, Scene, render
 
 SAMPLES_ACROSS = 1024
 """Smaller pictures are supersampled to about this width, which smooths outlines and matches the textures' detail.
-Those up to twice as large still have two samples each way."""
+Those under twice as large still have two samples each way. Past that, averaging would only blur the texture."""
 
 
 def _scene(surface: Surface) -> Scene:
@@ -40,7 +40,7 @@ def draw(surface: Surface, camera: Camera, size: int, height: int | None = None)
     height = height or size
     share = SAMPLES_ACROSS / max(size, height)
     # More than 15 by 15 samples would overflow their 16 bits.
-    factor = min(max(round(share), 2), 8) if share >= 0.5 else 1
+    factor = min(max(round(share), 2), 8) if share > 0.5 else 1
     frame = Frame(np.empty((height, size, 4), np.uint8), np.empty((height, size), np.float32))
     words = frame.rgba.view(np.int32).reshape(height, size)
     render(_scene(surface), _matrix(camera, size * factor), factor, words, frame.depth)
