@@ -21,7 +21,7 @@ from recipes.head.shapes import Dice
 from recipes.head.silhouettes import materials, photograph
 from recipes.workshop import Workshop
 
-STEPS, BATCH, RATE = 4800, 4, 2.5e-3
+STEPS, BATCH, RATE = 3400, 4, 2.5e-3
 _USES, _BATCHES_KEPT = 6, 40  # a figure costs more to draw than to learn from, so each is used several times
 _VIEWS, _POINTS, _POINTS_A_STEP = 2, 16_000, 6_000
 _TWO_VIEWS_EVERY = 7
