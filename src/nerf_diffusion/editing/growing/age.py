@@ -9,7 +9,7 @@ from nerf_diffusion.diffusion.portrait.maps import FaceMaps
 from nerf_diffusion.editing.growing.complexion import Complexion, moved
 from nerf_diffusion.editing.growing.describing import regressions
 from nerf_diffusion.editing.growing.own import Own, hair_colour
-from nerf_diffusion.editing.makeup.beard import beard_share, dyed_beard
+from nerf_diffusion.editing.makeup.beard import above_jaw_m, beard_share, dyed_beard
 from nerf_diffusion.editing.makeup.hair import Hair
 from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.geometry.interpolation import interpolate
@@ -24,6 +24,7 @@ _LEAST_CHANGE = 0.05
 _BANDS_PX, _BROAD_PX = (1.5, 5), 12
 _DEEPEST, _RIDGES, _CREASE_COLOUR = 0.12, 0.5, torch.tensor([0.65, 0.9, 1.0])[:, None, None]
 _SMOOTHING, _PORES, _FEATURE_CONTRAST = 8.0, 0.2, (1.3, 0.7)  # a nostril is darker than any crease
+_JAW_M, _NECK = (-0.012, 0.004), 0.25
 _SAG_SCALES_M = {0.012: 1.0}
 
 
@@ -41,6 +42,9 @@ def aged(face: Complexion, now: FaceMaps, then: FaceMaps, noise_seed: int) -> Pe
         change = change - blur(change[None], _BROAD_PX)
         # Creases are warm shadows, and the skin between them does not glow.
         change = (change * _CREASE_COLOUR).minimum(change * _RIDGES)
+        # The front view's maps run into streaks under the jaw.
+        on_face = smoothstep(above_jaw_m(face.person.landmarks, face.points), *_JAW_M)
+        change = torch.lerp(_NECK * change, change, on_face)
     else:
         # The drawn face's lines are not where this one's are, so it only says how much of them goes.
         lost = 1 - (_SMOOTHING * blur(then.roughness - now.roughness, _BROAD_PX).mean(0)).exp().clamp_max(1)

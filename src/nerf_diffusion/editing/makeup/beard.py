@@ -19,20 +19,25 @@ _LEAST_BEARD_M2 = 0.0006
 _BRISTLES_MM, _OWN_LIGHT, _SHADED, _OPACITY = 2.0, 0.5, 0.95, 0.95
 
 
+def above_jaw_m(landmarks: Tensor, points: Tensor) -> Tensor:
+    """Over a plane that rises from the chin toward the ears."""
+    chin = landmarks[anatomy.CHIN]
+    return points[..., 1] - chin[1] - 0.35 * (chin[2] - points[..., 2]).clamp_min(0)
+
+
 def beard_zone(landmarks: Tensor, points: Tensor) -> Tensor:
     """Below a line from under the nose up to each ear, but for the lips, the ears and the neck."""
     x, y, z = points.unbind(-1)
-    nose, chin, ear = landmarks[anatomy.NOSE_BASE], landmarks[anatomy.CHIN], landmarks[anatomy.BEFORE_EARS].mean(0)
+    nose, ear = landmarks[anatomy.NOSE_BASE], landmarks[anatomy.BEFORE_EARS].mean(0)
     line = nose[1] - 0.002 + (ear[1] - nose[1]) * smoothstep((x - nose[0]).abs(), 0.03, 0.075)
     flat = torch.tensor([1, -1]) / _PLAN_M
     lips = signed_distance(polygon(landmarks[anatomy.LIPS, :2] * flat + 0.5, _PLAN_SIZE))[None]
     off_lips = smoothstep(sample_image(lips, points[..., :2] * flat + 0.5), 0, 2)
-    jaw = chin[1] + 0.35 * (chin[2] - z).clamp_min(0)
     return (
         off_lips
         * smoothstep(y - line, 0.003, -0.003)
         * smoothstep(z - ear[2] + 0.3 * (ear[1] - y).clamp(0, 0.06), -0.005, 0.008)
-        * smoothstep(y - jaw, -0.045, -0.025)
+        * smoothstep(above_jaw_m(landmarks, points), -0.045, -0.025)
     )
 
 
