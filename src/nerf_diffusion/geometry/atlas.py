@@ -33,9 +33,9 @@ def with_atlas(vertices: Tensor, faces: Tensor, texel_m: float, multiple: int) -
     right, down, density = (torch.tensor(column).float() for column in zip(*_CHARTS, strict=True))
     outward, normals = torch.linalg.cross(down, right), vertex_normals(vertices, faces)
     facing, ahead = neighbour_mean(normals, faces)[faces].sum(1) @ outward.T, vertices[faces].mean(1) @ outward.T
-    # From the side, the inner wall of a fold beside the face is behind the whole head.
-    behind = (ahead < 0) & (outward[:, 0] != 0)
-    charts = (facing * density.pow(0.5)).masked_fill(behind, -math.inf).argmax(1)
+    # From the side, the inner wall of a fold beside the face is behind the whole head, so it goes with the front.
+    behind, charts = (ahead < 0) & (outward[:, 0] != 0), (facing * density.pow(0.5)).argmax(1)
+    charts = charts.masked_fill(behind.gather(1, charts[:, None])[:, 0], 0)
     order = ahead.gather(1, charts[:, None])[:, 0].argsort(descending=True, stable=True)
     copies, corners = (charts[order, None] * len(vertices) + faces[order]).unique(return_inverse=True)
     chart, points = copies // len(vertices), vertices[copies % len(vertices)]

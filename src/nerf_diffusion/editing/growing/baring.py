@@ -26,6 +26,7 @@ _SHADED_M = (0.022, 0.008)  # from the hair: where its shadow starts, and where 
 _FEATURES, _CLEAR_OF_FEATURES_M = anatomy.RIGHT_EYE + anatomy.LEFT_EYE + anatomy.RIGHT_BROW + anatomy.LEFT_BROW, 0.008
 _PORES, _MOTTLE = 0.018, 0.03  # in log colour
 _UPPER_FACE_M, _REACH_TEXELS = torch.tensor([-0.01, 0.06]), 12
+_NECKLINE_M = (0.05, 0.085)
 _SIDES, _LIGHT_BLUR = 0.15, 0.015
 _SHINE, _SHINE_FROM = 0.2, torch.tensor([0.0, 0.55, 0.83])
 
@@ -117,7 +118,10 @@ def _bare_shoulders(clothes: Part, person: Person, skin: Part) -> Part:
         (1 - hidden) ** 4 * sheet.shown,
         (log_colour(s.coarsened(s.colour)) for s in (sheet, neck)),
     )
-    cloth = smoothstep(nearest((sheet, sheet.shares[CLOTH, None], shows)), 0.4, 0.6)
+    # Hair hides the neckline, beyond which a shoulder is as clothed as the rest of the bust.
+    clothed = smoothstep(weighted_mean(sheet.shares[CLOTH, None], shows * (sheet.points[..., 2] > 0)), 0.2, 0.5)
+    beyond = clothed * smoothstep(sheet.points[..., 0].abs(), *_NECKLINE_M)
+    cloth = smoothstep(nearest((sheet, sheet.shares[CLOTH, None], shows)).maximum(beyond), 0.4, 0.6)
     flesh = nearest(
         (sheet, tone, shows * sheet.shares[SKIN] ** 4), (neck, neck_tone, neck.shown * neck.shares[SKIN] ** 4)
     )

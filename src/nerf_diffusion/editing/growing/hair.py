@@ -7,6 +7,8 @@ import torch
 from nerf_diffusion.editing.growing.baring import usual_light
 from nerf_diffusion.editing.growing.bristles import with_bristles
 from nerf_diffusion.editing.growing.front_hair import Hairstyle, with_hair
+from nerf_diffusion.editing.growing.lining import lined
+from nerf_diffusion.editing.growing.requests import HANGING
 from nerf_diffusion.editing.growing.strands import with_strands_behind
 from nerf_diffusion.editing.makeup.sheet import Sheet, painted, scaled
 from nerf_diffusion.editing.transfer import HAIR
@@ -77,4 +79,6 @@ def grown(prior: CompactPrior, bare: Person, style: Hairstyle, kept: Observation
     if hair and kept is None:
         hair = with_strands_behind(hair, style.colour, style.roughness, style.curl, style.noise_seed)
     clothes = bare.clothes and _draped(_shaded(bare.clothes, seen), seen)
+    if hair and style.haircut in HANGING:
+        hair = lined(hair, seen)
     return replace(bare, skin=skin, hair=hair, fringe=built.fringe, clothes=clothes)

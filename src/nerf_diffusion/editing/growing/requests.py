@@ -4,7 +4,8 @@ from nerf_diffusion.editing.growing.describing import ADULT_YEARS, Description
 from nerf_diffusion.prompts.look import NONE, Edit, Look
 
 _OLDER_YEARS, _YOUNGER_YEARS = 35, 20
-_LENGTHS = ("buzz cut", "short", "bob", "shoulder-length", "long")
+HANGING = ("bob", "shoulder-length", "long")
+_LENGTHS = ("buzz cut", "short", *HANGING)
 _AS_LONG_AS = {"bald": "buzz cut", "pixie": "short", "tied back": "shoulder-length"}
 
 

@@ -15,7 +15,7 @@ from nerf_diffusion.editing.growing.complexion import Complexion
 from nerf_diffusion.editing.growing.front_hair import Hairstyle
 from nerf_diffusion.editing.growing.hair import grown
 from nerf_diffusion.editing.growing.own import Own, own_of
-from nerf_diffusion.editing.growing.requests import hair_caption, wanted_age
+from nerf_diffusion.editing.growing.requests import HANGING, hair_caption, wanted_age
 from nerf_diffusion.editing.makeup.hair import dye_for
 from nerf_diffusion.editing.worn.limits import RESHAPING
 from nerf_diffusion.head.parts import Person
@@ -27,7 +27,6 @@ from nerf_diffusion.prompts.look import NONE, OWN, Edit, Look
 
 _BARE_FACE = {"haircut": "buzz cut", "fringe": NONE}  # so that no hair hides the face's maps
 _CLIPPED = {"buzz cut": {"haircut": "short", "hair texture": "afro"}}
-_HANGING = ("bob", "shoulder-length", "long")  # a shorter cut stands up when it curls
 _FRINGED = {"haircut": "bob", "hair texture": "straight"}  # the cut of most portraits that have a fringe
 _BROWN, _LIGHTEST, _RICHEST = torch.tensor([0.38, 0.28, 0.2]), 0.5, 0.45
 _WELL_GROOMED = {"facial hair": NONE, "age": 30, "source": "sfhq-t2i"}  # the old have thin hair
@@ -75,10 +74,11 @@ class _Growing:
         caption = said | _WELL_GROOMED | _CLIPPED.get(said["haircut"], {})
         if only_fringe and said["fringe"] != NONE:
             caption |= _FRINGED
-        if caption["hair texture"] == "afro" or said["haircut"] == "pixie":
+        if caption["hair texture"] == "afro" or said["haircut"] == "pixie" or _is_voluminous(said):
             caption["source"] = "faker"  # the other source's are outsized
         textures = {said["hair texture"], self.own.description.texture}
-        same_outline = said["haircut"] in _HANGING and asked == {"hair texture"} and "afro" not in textures
+        # A shorter cut stands up when it curls.
+        same_outline = said["haircut"] in HANGING and asked == {"hair texture"} and "afro" not in textures
         kept = self.own.growth.hair if same_outline else None
         strength = max(self.look.edits[slot].strength for slot in asked)
         return portrait_model().draw([caption], self.noise_seed, self.progress, kept, strength)[0].hair
@@ -96,8 +96,12 @@ class _Growing:
         colour, curl = own if as_it_is else _BROWN, texture.strength if texture else 1
         style = Hairstyle(maps, said["haircut"], said["hair texture"], curl, colour, self.noise_seed)
         person = grown(self.prior, shorn(person), style, self.own.front if only_fringe else None)
-        person = tucked(person) if said["haircut"] in _HANGING else person
+        person = tucked(person) if said["haircut"] in HANGING else person
         return person if as_it_is or redyed else evenly_dyed(person, own)
+
+
+def _is_voluminous(said: dict[str, str]) -> bool:
+    return said["haircut"] in HANGING and said["hair texture"] != "straight"
 
 
 def _is_natural(colour: Tensor) -> bool:
