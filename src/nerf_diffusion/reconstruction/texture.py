@@ -123,10 +123,11 @@ def _palette(drafts: Sequence[Draft], fused: Sequence[_Fused], light: Light, sig
         )
         rows.append(maps.flatten(1)[:, weight.flatten() > 0])
     points, tones, slant, weight, materials = torch.cat(rows, dim=1).split([3, 3, 1, 1, len(MATERIALS)])
-    # The middle of a region, seen squarely, counts most.
-    weights = weight * materials**8 / (1 + 4 * slant)
+    weights = weight * materials**8  # the middle of a region counts most
     usual = tones @ F.normalize(weights, p=1, dim=1).T @ F.normalize(weights, p=1, dim=0)
-    return Palette(points.T, usual + _tamed(tones - usual, slant, materials), weights, sight.brow_tone())
+    # Shade at a slant goes on round the side, but a rim of light does not.
+    lit = slant * (tones.sum(0) > usual.sum(0))
+    return Palette(points.T, usual + _tamed(tones - usual, lit, materials), weights, sight.brow_tone())
 
 
 def _materials(draft: Draft, seen: _Fused, palette: Palette, sight: Sight) -> Tensor:
