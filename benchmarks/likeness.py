@@ -17,7 +17,7 @@ import torch
 from bench import Bench, distance, spread
 from photo_forms import write_forms
 from PIL import Image
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from tqdm import tqdm
 
 from nerf_diffusion import Photo
@@ -107,6 +107,7 @@ class Likeness(Bench):
         return {
             "found": f"{len(embeddings)} of {len(faces)}",
             "between_people": mean_distance(embeddings),
+            "pairs_taken_for_one_person": float((pdist(embeddings) < 0.6).mean()),
             "between_held_out_portraits": mean_distance(real["embeddings"][held_out]),
             "nearest_training_portrait": spread(cdist(embeddings, trained).min(1).tolist()),
             "nearest_for_held_out_portraits": spread(cdist(real["embeddings"][held_out], trained).min(1).tolist()),
