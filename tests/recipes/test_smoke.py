@@ -1,12 +1,14 @@
 """A step of each kind of recipe, on data made here. The real ones take hours, and other people's data."""
 
 import random
+from functools import partial
 
 import pytest
 import torch
 
 from nerf_diffusion.diffusion.compact.backbone import CompactBackbone
 from nerf_diffusion.diffusion.control import IdentityControl
+from nerf_diffusion.diffusion.portrait.backbone import PortraitModel
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.voxels import voxel_centres
 from nerf_diffusion.head import anatomy
@@ -14,6 +16,7 @@ from nerf_diffusion.imaging.maps import sample_grid, sample_image
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.priors.compact.warping import FRONT
 from nerf_diffusion.reconstruction.volume_network import VolumeNetwork
+from nerf_diffusion.storage import read_tensors
 from recipes import observations
 from recipes.__main__ import STAGES
 from recipes.edits import train as edits
@@ -24,6 +27,8 @@ from recipes.head.figures import Dice, Figures
 from recipes.miniature import pictures, styles
 from recipes.miniature import views as miniature_views
 from recipes.miniature.plan import DOWNSCALE, Plan
+from recipes.portraits import stages as portraits
+from recipes.portraits import train as portrait_training
 from recipes.workshop import Portrait, Workshop
 
 
@@ -112,3 +117,24 @@ def test_the_miniature_mirrors_landmarks_onto_their_opposites(compact):
     order = styles.mirror_order(compact.model.prior.average_face)
     assert set(order[anatomy.LEFT_EYE].tolist()) == set(anatomy.RIGHT_EYE)
     assert order[order].tolist() == list(range(anatomy.POINTS))
+
+
+def test_the_portrait_model_is_published_as_the_package_reads_it(shop, monkeypatch):
+    draw, rows = torch.Generator().manual_seed(0), []
+    caption = {"haircut": "bob", "hair texture": "wavy", "fringe": "none", "facial hair": "goatee", "source": "faker"}
+    for age in range(20, 80, 6):
+        hair, face = (torch.rand(7, size, size, generator=draw) for size in (64, 80))
+        # Only the chin moves with age.
+        landmarks = torch.zeros(anatomy.POINTS, 3).index_fill(0, torch.tensor(anatomy.CHIN), age / 1000)
+        rows.append((hair.half(), face.half(), landmarks, caption | {"age": age, "yaw": 0, "sharpness": 1}))
+    shop.build.mkdir()
+    torch.save(rows, shop.build / "growth.pt")
+    monkeypatch.setattr(portrait_training, "_CODEC_EXAMPLES", 10)
+    monkeypatch.setattr(portrait_training, "_BATCH", 2)
+    monkeypatch.setattr(portraits, "trained", partial(portrait_training.trained, steps=1))
+    portraits.publish_describer(shop)
+    portraits.publish_denoiser(shop)
+    ageing = read_tensors(shop.weights / "portrait/describer.safetensors", "describer", 1)[0]["ageing"]
+    assert ageing[anatomy.CHIN].tolist() == pytest.approx([0.001] * 3, rel=0.01) and not ageing[anatomy.NOSE_TIP].any()
+    (drawn,) = PortraitModel(shop.weights / "portrait").draw([caption], 0)
+    assert drawn.hair.depth.shape == (1, 64, 64) and drawn.face.lines.isfinite().all()

@@ -23,6 +23,7 @@ from nerf_diffusion.reconstruction.view import Masks, View
 from nerf_diffusion.rendering.interpolation import interpolate_view
 from nerf_diffusion.rendering.projection import Visibility
 
+_ON_THE_SHOULDERS = ("shoulder-length", "long")
 _SHADOW, _SHADOW_PX = 0.45, 7
 _BUZZ_DENSITY, _BUZZ_MM = 0.7, 0.0
 
@@ -78,7 +79,9 @@ def grown(prior: CompactPrior, bare: Person, style: Hairstyle, kept: Observation
     skin, hair = replace(_shaded(painted(bare.skin, sheet.colour, scalp), seen), materials=materials), built.hair
     if hair and kept is None:
         hair = with_strands_behind(hair, style.colour, style.roughness, style.curl, style.noise_seed)
-    clothes = bare.clothes and _draped(_shaded(bare.clothes, seen), seen)
+    clothes = bare.clothes and _shaded(bare.clothes, seen)
+    if clothes and (style.haircut in _ON_THE_SHOULDERS or kept is not None):
+        clothes = _draped(clothes, seen)
     if hair and style.haircut in HANGING:
         hair = lined(hair, seen)
     return replace(bare, skin=skin, hair=hair, fringe=built.fringe, clothes=clothes)
