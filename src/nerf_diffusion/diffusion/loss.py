@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def denoising_loss(
     unet: "UNet2DConditionModel",
-    control: Control,
+    control: Control | None,
     scheduler: "SchedulerMixin",
     *,
     latents: Tensor,

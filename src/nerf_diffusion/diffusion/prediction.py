@@ -17,7 +17,7 @@ PREDICTION_TYPES = ("epsilon", "v_prediction", "sample")
 
 def predict(
     unet: "UNet2DConditionModel",
-    control: Control,
+    control: Control | None,
     noisy: Tensor,
     timesteps: Tensor,
     hint: Tensor,
@@ -25,11 +25,14 @@ def predict(
     controlled: Tensor | None = None,
     most_scale: float = 1.0,
 ) -> Tensor:
-    """The UNet's output, in float32. Where `controlled` is 0, it is that of the UNet alone.
+    """The UNet's output, in float32. With no control, or where `controlled` is 0, it is that of the UNet alone.
 
     `controlled` has one value for each sample, or a map [sample, 1, size, size] over its latent.
     """
-    branch, network = Branch.batch([branch], len(noisy)), control.network
+    branch = Branch.batch([branch], len(noisy))
+    if control is None:
+        return unet(noisy.to(unet.dtype), timesteps, branch.unet_context.to(unet.dtype)).sample.float()
+    network = control.network
     down, middle = network(
         noisy.to(network.dtype),
         timesteps,

@@ -28,7 +28,7 @@ def first_noise(backbone: Denoising, noise_seed: int) -> Tensor:
 @torch.no_grad()
 def sample(
     backbone: Denoising,
-    control: Control,
+    control: Control | None,
     hint: Tensor,
     guidance: Guidance,
     *,
@@ -77,8 +77,9 @@ def sample(
     branch, hint = Branch.batch(guidance.branches, views), torch.cat([hint] * passes)
     controlled = None if controlled is None else torch.cat([controlled] * passes).to(unet.device)
     reuse = reuse or default_reuse(len(timesteps))
-    encoder = control.network.controlnet_cond_embedding  # its input is the same at every step
-    with remembering([encoder]), remembering(deep_layers(unet, control.network)) as forget:
+    network = control.network if control else None
+    encoders = [network.controlnet_cond_embedding] if network else []  # their input is the same at every step
+    with remembering(encoders), remembering(deep_layers(unet, network)) as forget:
         for index, timestep in enumerate(timesteps):
             progress("Denoising", index, len(timesteps))
             if index % reuse == 0:

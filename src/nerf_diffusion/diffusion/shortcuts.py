@@ -20,7 +20,7 @@ def default_reuse(steps: int) -> int:
     return min(max(steps // _FEWEST_WHOLE_STEPS, 1), _LONGEST_REUSE)
 
 
-def deep_layers(unet: "UNet2DConditionModel", control: "ControlNetModel") -> list[nn.Module]:
+def deep_layers(unet: "UNet2DConditionModel", control: "ControlNetModel | None") -> list[nn.Module]:
     """All but the outermost skip connection. Their outputs change slowly from step to step, as DeepCache found."""
     last = unet.up_blocks[-1]
     layers = [
@@ -29,11 +29,10 @@ def deep_layers(unet: "UNet2DConditionModel", control: "ControlNetModel") -> lis
         *unet.up_blocks[:-1],
         *last.resnets[:-1],
         *getattr(last, "attentions", [])[:-1],
-        *control.down_blocks,
-        control.mid_block,
-        *control.controlnet_down_blocks[1:],
-        control.controlnet_mid_block,
     ]
+    if control is not None:
+        layers += [*control.down_blocks, control.mid_block]
+        layers += [*control.controlnet_down_blocks[1:], control.controlnet_mid_block]
     return [layer for layer in layers if layer is not None]
 
 
