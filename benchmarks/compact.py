@@ -26,8 +26,8 @@ COMMAND = [sys.executable, "-m", "nerf_diffusion"]
 
 
 def environment(source: Path | None) -> dict[str, str]:
-    """For a command from this checkout, or else from the installed package."""
-    return {**os.environ, **({"PYTHONPATH": str(source / "src")} if source else {})}
+    """For a command from this checkout, or else from the installed package. Either has bytecode, as after pip."""
+    return {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **({"PYTHONPATH": str(source / "src")} if source else {})}
 
 
 def run(*arguments: object, status: int = 0, source: Path | None = None) -> dict[str, float]:

@@ -7,10 +7,10 @@
 Each name is imported on first use, so that importing the package does not load torch.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nerf_diffusion.errors import UserError
+from nerf_diffusion.imports import imported
 
 if TYPE_CHECKING:
     from nerf_diffusion.api.head import Head
@@ -52,10 +52,10 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
-        return import_module("importlib.metadata").version("nerf-diffusion")
+        return imported("importlib.metadata").version("nerf-diffusion")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(imported(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -9,6 +9,7 @@ import torch
 
 from nerf_diffusion.diffusion.base import Backbone, Control
 from nerf_diffusion.diffusion.hardware import Precision, pick_device, pick_dtype, place
+from nerf_diffusion.diffusion.library import import_diffusers
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.model_file import MODEL_FILE, ModelParts
 from nerf_diffusion.options import option, source
@@ -155,6 +156,7 @@ def open_backbone(
 ) -> Backbone:
     """Open "compact", a copy of its folder, "sd15", or a Stable Diffusion 1.x folder or hub id."""
     if is_compact_backbone(origin):
+        import_diffusers()
         from nerf_diffusion.diffusion.compact.backbone import BUILT_IN, CompactBackbone
 
         return CompactBackbone(BUILT_IN if origin == COMPACT else Path(origin), device=device)

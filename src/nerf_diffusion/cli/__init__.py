@@ -1,13 +1,12 @@
 """The command line: parse, call, print. Nothing here loads torch before the flags have been checked."""
 
-import gc
 import signal
 import sys
 from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, UnusedCliTokensError
 
-from nerf_diffusion.cli import batch, check, dataset, edits, evaluate, generate, serve, train
+from nerf_diffusion.cli import batch, check, dataset, edits, evaluate, generate, process, serve, train
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.options import naming_flags, printable
 from nerf_diffusion.storage import first_line
@@ -65,8 +64,4 @@ def _fail(message: str, status: int) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-    # torch and diffusers make a million lasting objects as they load, which the collector would visit again and again.
-    gc.set_threshold(200_000)
-    status = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    process.own(lambda: run(sys.argv[1:]))

@@ -50,10 +50,11 @@ def batch(
     check_batch(folder, out)
 
     from nerf_diffusion.cli.terminal import reporting
-    from nerf_diffusion.editing.sampling import denoises
 
     with reporting() as progress:
-        studio = model.open(progress)
+        studio = model.open(progress, [settings])
+        from nerf_diffusion.editing.sampling import denoises
+
         print_reading(studio, settings.prompt)
         studio.warn_of_idle_arguments(denoises(studio.model, settings))
         report = write_batch(studio, folder, out, settings, output, overwrite, face=face, crop=crop)

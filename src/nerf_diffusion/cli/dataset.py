@@ -58,7 +58,7 @@ def dataset(
     from nerf_diffusion.cli.terminal import reporting
 
     with reporting() as progress:
-        studio = model.open(progress)
+        studio = model.open(progress, [replace(sampling, prompt=prompt) for prompt in people.prompts])
         for prompt in dict.fromkeys(people.prompts):
             print_reading(studio, prompt)
         written = write_dataset(studio, out, people, sampling)

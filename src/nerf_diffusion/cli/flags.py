@@ -1,13 +1,16 @@
 """Flags that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Group, Parameter, Token
 
+import nerf_diffusion
 from nerf_diffusion import options
+from nerf_diffusion.cli import process
+from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.errors import UserError
 from nerf_diffusion.progress import Progress
 from nerf_diffusion.prompts.phrasing import summary
@@ -79,10 +82,16 @@ class ModelFlags:
         if self.model == "compact" and self.backbone is None:
             read(prompt)
 
-    def open(self, progress: Progress) -> "Studio":
-        from nerf_diffusion.api.studio import Studio
+    def open(self, progress: Progress, edits: Iterable[Settings] | None = None) -> "Studio":
+        """For these edits, or by default for any."""
+        process.reuse_freed_memory()
+        studio = nerf_diffusion.Studio(**asdict(self), progress=progress)
+        from nerf_diffusion.editing.sampling import needs_diffusers
 
-        return Studio(**asdict(self), progress=progress)
+        if studio.model.lists_edits and (edits is None or any(needs_diffusers(studio.model, each) for each in edits)):
+            process.import_diffusers_alone()
+        process.keep_loaded()
+        return studio
 
 
 def print_reading(studio: "Studio", prompt: str) -> None:

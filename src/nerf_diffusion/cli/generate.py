@@ -120,12 +120,13 @@ def generate(
     check_destination(out, overwrite, [*person.inputs, *output.inputs])
     photos = person.open_photos()
 
-    from nerf_diffusion.api.viewpoints import check_has_photo, check_shows
     from nerf_diffusion.cli.terminal import reporting
-    from nerf_diffusion.editing.sampling import denoises, settled
 
     with reporting() as progress:
-        studio = model.open(progress)
+        studio = model.open(progress, [settings])
+        from nerf_diffusion.api.viewpoints import check_has_photo, check_shows
+        from nerf_diffusion.editing.sampling import denoises, settled
+
         check_shows(studio.model, settings, output)
         settled(studio.model, settings)
         subject = person.make(studio, photos)

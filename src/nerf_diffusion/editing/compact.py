@@ -7,6 +7,7 @@ import torch
 
 from nerf_diffusion.diffusion.base import PROMPT_WEIGHT
 from nerf_diffusion.diffusion.compact.tokens import tokens
+from nerf_diffusion.diffusion.library import import_diffusers
 from nerf_diffusion.editing import worn
 from nerf_diffusion.editing.anchors import FieldSampler
 from nerf_diffusion.editing.light import lit, photo_light, well_lit
@@ -44,6 +45,7 @@ def edited_person(model: Model, subject: Subject, settings: Settings, progress: 
 def _regrown(model: Model, person: Person, look: Look, settings: Settings, progress: Progress) -> Person:
     if not grows(look):
         return person
+    import_diffusers()
     from nerf_diffusion.editing.growing.stage import regrown
 
     return regrown(compact_prior(model), person, _weighted(look, settings), settings.noise_seed, progress)

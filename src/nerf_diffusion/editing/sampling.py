@@ -12,7 +12,7 @@ from nerf_diffusion.diffusion.base import Identity, Steering, Views
 from nerf_diffusion.diffusion.compact.tokens import tokens
 from nerf_diffusion.diffusion.guidance import Guidance
 from nerf_diffusion.diffusion.sampler import finite, sample
-from nerf_diffusion.editing.makers import check_makers, edits_person, needs_backbone
+from nerf_diffusion.editing.makers import check_makers, edits_person, grows, needs_backbone
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.editing.shades import shaded
 from nerf_diffusion.errors import UserError
@@ -34,6 +34,11 @@ _FACE_CROP_M = 0.263  # IP-Adapter was trained on faces cropped close
 def denoises(model: Model, settings: Settings) -> bool:
     """Whether the backbone has to be loaded and run."""
     return needs_backbone(read(settings.prompt)) if edits_person(model, settings) else settings.denoises
+
+
+def needs_diffusers(model: Model, settings: Settings) -> bool:
+    """Whether the backbone or the portrait model has to be run."""
+    return denoises(model, settings) or (edits_person(model, settings) and grows(read(settings.prompt)))
 
 
 def _refuse_strength(settings: Settings) -> None:
