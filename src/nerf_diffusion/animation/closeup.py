@@ -58,8 +58,13 @@ class Closeup:
 
     def inside_m(self, outline: Tensor, points: Tensor) -> Tensor:
         """How far the points lie within an outline [corner, 2 or more]: [rows, columns]."""
-        distances = signed_distance(polygon(self._places(outline), _SIZE))
-        return -sample_image(distances[None], self._places(points))[0] * _PIXEL_M
+        corners, places = self._places(outline), self._places(points)
+        # Distances are measured only in the box that holds both.
+        low, high = (torch.cat([corners, places.flatten(0, 1)]) * _SIZE).aminmax(dim=0)
+        (left, top), (right, bottom) = torch.stack([low - 2, high + 3]).clamp(0, _SIZE).int().tolist()
+        distances = torch.zeros(1, _SIZE, _SIZE)
+        distances[0, top:bottom, left:right] = signed_distance(polygon(corners, _SIZE)[top:bottom, left:right])
+        return -sample_image(distances, places)[0] * _PIXEL_M
 
 
 def patch_of_points(centre: Tensor, across_m: Tensor, up_m: Tensor) -> Tensor:

@@ -42,6 +42,8 @@ def _beard(part: Part) -> Tensor:
     beard = smoothstep(points[:, 1], *_BEARD_UP_M) * smoothstep(points[:, 2], *_BEARD_FORWARD_M)
     if (low := beard > 0).any():
         bare = at_vertices(Materials.unpack(part.materials).skin, part.mesh)[low]
+        if bare.max() <= _BEARD_SHARE[0]:
+            return torch.zeros_like(beard)
         numbers, weights = _nearest(points[low], points[low], _NEIGHBOURS)
         beard[low] *= smoothstep((bare[numbers] * weights).sum(1), *_BEARD_SHARE)
     return beard

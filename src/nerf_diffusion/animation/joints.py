@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from scipy.spatial.transform import Rotation
@@ -16,8 +17,9 @@ HEAD, EYES = 2, (3, 4)
 _STILL_M = 2e-5
 
 
-def turn(angles: Angles) -> Rotation:
-    return Rotation.from_euler("YXZ", (angles.yaw, -angles.pitch, angles.roll), degrees=True)
+def turn(angles: Angles | np.ndarray) -> Rotation:
+    """Of one set of angles, or of rows of them."""
+    return Rotation.from_euler("YXZ", np.multiply(angles, (1, -1, 1)), degrees=True)
 
 
 def rotation(angles: Angles) -> Tensor:
@@ -25,14 +27,15 @@ def rotation(angles: Angles) -> Tensor:
 
 
 def joint_matrices(joints: Tensor, quaternions: Tensor) -> Tensor:
-    """What each joint does to the points that follow it: [joint, 3, 4]."""
-    local = torch.eye(4).repeat(len(joints), 1, 1)
-    local[:, :3, :3] = torch.from_numpy(Rotation.from_quat(quaternions.numpy()).as_matrix())
-    local[:, :3, 3] = joints - (local[:, :3, :3] @ joints[..., None])[..., 0]
+    """What each joint does to the points that follow it: [..., joint, 3, 4], for quaternions [..., joint, xyzw]."""
+    turns = torch.from_numpy(Rotation.from_quat(quaternions.view(-1, 4).numpy()).as_matrix())
+    local = torch.eye(4).repeat(*quaternions.shape[:-1], 1, 1)
+    local[..., :3, :3] = turns.unflatten(0, quaternions.shape[:-1])
+    local[..., :3, 3] = joints - (local[..., :3, :3] @ joints[..., None])[..., 0]
     for joint, parent in enumerate(PARENTS):
         if parent is not None:
-            local[joint] = local[parent] @ local[joint]
-    return local[:, :3]
+            local[..., joint, :, :] = local[..., parent, :, :] @ local[..., joint, :, :]
+    return local[..., :3, :]
 
 
 def along_neck(body: Tensor) -> Tensor:
@@ -55,7 +58,8 @@ class Binding:
     @classmethod
     def of(cls, offsets: Tensor, skin: Tensor, among: Tensor | None = None) -> "Binding":
         """From the offsets of all the vertices, or of those in `among`. Any too small to see become zeros."""
-        moves = offsets.square().sum(-1) > _STILL_M**2
+        x, y, z = offsets.unbind(-1)
+        moves = (x * x).addcmul_(y, y).addcmul_(z, z) > _STILL_M**2
         moved = moves.any(0).nonzero()[:, 0]
         offsets = (offsets[:, moved] * moves[:, moved, None]).contiguous()
         return cls(moved if among is None else among[moved], offsets, skin)

@@ -1,6 +1,7 @@
 """A person with morph targets and joints, posed just as glTF poses them: morphed, and then skinned."""
 
 import math
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -115,7 +116,7 @@ class Rig:
     def gaze(self, pose: Pose) -> tuple[Angles, Angles]:
         """Of the right and left eyes, within the head."""
         if pose.target is not None:
-            head = joint_matrices(self.joints, _quaternions(pose.head, [Angles()] * 2))[HEAD]
+            head = joint_matrices(self.joints, _quaternions(np.array([pose.head]), np.zeros((1, 2, 3))))[0, HEAD]
             within_head = (torch.tensor(pose.target) - head[:, 3]) @ head[:, :3]
             x, y, z = (within_head - self.joints[list(EYES)].mean(0)).tolist()
             # A photo's eyes converge on its camera already, so they turn alike.
@@ -127,8 +128,13 @@ class Rig:
 
     def rotations(self, pose: Pose) -> Tensor:
         """Each joint's, within its parent, as quaternions [joint, xyzw]. The eyes' add what their shapes leave."""
-        left_over = np.subtract(self.gaze(pose), _looked(self.weights(pose).numpy()))
-        return _quaternions(pose.head, [Angles(*eye) for eye in left_over])
+        return self.track([pose])[1][0]
+
+    def track(self, poses: Sequence[Pose]) -> tuple[Tensor, Tensor]:
+        """The `weights` and the `rotations` of each pose."""
+        weights = [self.weights(pose) for pose in poses]
+        left_over = [self.gaze(pose) - _looked(own.numpy()) for pose, own in zip(poses, weights, strict=True)]
+        return torch.stack(weights), _quaternions(np.array([pose.head for pose in poses]), np.array(left_over))
 
     def _asked(self, pose: Pose) -> np.ndarray:
         weights, values = self._own * (1 - pose.expression.relaxed), pose.expression.values
@@ -145,7 +151,8 @@ def _looked(weights: np.ndarray) -> np.ndarray:
     return np.stack([weights[list(eye)] @ np.array(list(eye.values())) for eye in _LOOKS])
 
 
-def _quaternions(head: Angles, eyes: list[Angles]) -> Tensor:
-    swing = turn(head).as_rotvec()
-    spine = Rotation.from_rotvec(np.outer((0, _NECK_SHARE, 1 - _NECK_SHARE), swing)).as_quat()
-    return torch.from_numpy(np.vstack([spine, *(turn(eye).as_quat() for eye in eyes)])).float()
+def _quaternions(heads: np.ndarray, eyes: np.ndarray) -> Tensor:
+    """The angles of heads [pose, 3] and their eyes [pose, eye, 3] as quaternions [pose, joint, xyzw]."""
+    swings = turn(heads).as_rotvec()[:, None] * np.array([[0], [_NECK_SHARE], [1 - _NECK_SHARE]])
+    turns = Rotation.from_rotvec(swings.reshape(-1, 3)), turn(eyes.reshape(-1, 3))
+    return torch.from_numpy(np.hstack([each.as_quat().reshape(len(heads), -1, 4) for each in turns])).float()

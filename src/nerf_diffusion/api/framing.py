@@ -6,12 +6,15 @@ Lengths here are tangents from the camera's axis, which for the built-in prior a
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nerf_diffusion.editing.memory import remembered
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.head.rig import body_share
@@ -35,11 +38,11 @@ class Reach:
 
     @classmethod
     def of(cls, points: Tensor, cameras: Iterable[Camera]) -> "Reach":
-        reach = cls()
-        for camera in cameras if len(points) else ():
-            x, y, z = ((points - camera.position) @ camera.to_head[:3, :3]).T
-            reach |= cls(float((x / z).abs().max()) / _FILLED, float((y / -z).max()) / _FILLED)
-        return reach
+        if not len(points):
+            return cls()
+        to_cameras = torch.stack([camera.to_head for camera in cameras]).inverse()[:, :3]
+        x, y, z = (to_cameras.transpose(0, 1) @ F.pad(points, (0, 1), value=1).T).unbind()
+        return cls(float(x.div_(z).abs_().max()) / _FILLED, max(0, -float(y.div_(z).min())) / _FILLED)
 
     def __or__(self, other: "Reach") -> "Reach":
         return Reach(max(self.sideways, other.sideways), max(self.upward, other.upward))
@@ -57,12 +60,16 @@ def crown(surface: Surface, with_fringe: bool = True) -> Tensor:
 
 def reach_in_range(prior: Prior, surfaces: Sequence[Surface]) -> Reach:
     """Over every view that the prior allows, so that no view depends on which others were asked for."""
+    return reduce(or_, (Reach.of(crown(surface), _cameras_in_range(prior)) for surface in surfaces))
+
+
+@remembered
+def _cameras_in_range(prior: Prior) -> list[Camera]:
     yaws, pitches = (
         np.linspace(-limit, limit, int(2 * limit / _STEP_DEG) + 2)
         for limit in (prior.camera_range.yaw_deg, prior.camera_range.pitch_deg)
     )
-    points = torch.cat([crown(surface) for surface in surfaces])
-    return Reach.of(points, (prior.camera(yaw, pitch) for yaw in yaws for pitch in pitches))
+    return [prior.camera(yaw, pitch) for yaw in yaws for pitch in pitches]
 
 
 @dataclass(frozen=True)

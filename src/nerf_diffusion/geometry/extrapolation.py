@@ -7,6 +7,8 @@ from torch import Tensor
 
 _VOXELS = 32
 _HALF_SIDE_M = 0.24
+_STRIDES = _VOXELS ** torch.arange(3.0)
+_CORNERS = (torch.cartesian_prod(*[torch.arange(2.0)] * 3) @ _STRIDES).int()
 
 
 class Extrapolation:
@@ -30,9 +32,13 @@ class Extrapolation:
             usual = weighted.sum(0) / (sums[..., -1] > 0).sum().clamp_min(1)
             continued = continued * torch.from_numpy(distance).float().neg().exp()[..., None] + usual / 2
         smooth = torch.from_numpy(uniform_filter(continued.numpy(), (3, 3, 3, 1), mode="nearest"))
-        self._grid = (smooth[..., :-1] / smooth[..., -1:].clamp_min(1e-12)).permute(3, 0, 1, 2)
+        self._table = (smooth[..., :-1] / smooth[..., -1:].clamp_min(1e-12)).flatten(0, 2)
 
     def __call__(self, points: Tensor) -> Tensor:
-        """[point, 3] to [channel, point]."""
-        where = points[None, None, None] / _HALF_SIDE_M
-        return F.grid_sample(self._grid[None], where, padding_mode="border", align_corners=False)[0, :, 0, 0]
+        """[point, 3] to [channel, point]. Trilinear, as `grid_sample` is, which takes far longer over each channel."""
+        places = ((points.T.contiguous() / _HALF_SIDE_M + 1) / 2 * _VOXELS - 0.5).clamp(0, _VOXELS - 1)
+        low = places.floor().clamp_max(_VOXELS - 2)
+        x, y, z = torch.stack([1 - (places - low), places - low], dim=1)
+        weights = (x[:, None, None] * y[:, None] * z).flatten(0, 2).T
+        corners = (_STRIDES @ low).int()[:, None] + _CORNERS
+        return F.embedding_bag(corners, self._table, per_sample_weights=weights.contiguous(), mode="sum").T.contiguous()

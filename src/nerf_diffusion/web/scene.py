@@ -7,11 +7,9 @@ textures and meshes that it changed.
 import hashlib
 import io
 from collections.abc import Collection
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from PIL import Image
 from torch import Tensor
 
@@ -82,8 +80,5 @@ def _poses(rig: "Rig", rest: Pose | None, head: Head, output: Output, arrays: _A
     """Morph weights [pose, 52] and joint matrices [pose, 5, 3, 4]: at rest, and then for each frame of the motion."""
     motion = output.loaded_motion
     moving = motion.poses(output.frame_rate, head.expression(output.expression)) if motion else ()
-    poses = list(chain([rest or Pose()], moving))
-    return {
-        "weights": arrays.add(torch.stack([rig.weights(pose) for pose in poses])),
-        "joints": arrays.add(torch.stack([joint_matrices(rig.joints, rig.rotations(pose)) for pose in poses])),
-    }
+    weights, rotations = rig.track([rest or Pose(), *moving])
+    return {"weights": arrays.add(weights), "joints": arrays.add(joint_matrices(rig.joints, rotations))}
