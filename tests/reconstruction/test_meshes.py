@@ -27,6 +27,15 @@ def test_an_atlas_gives_each_place_on_an_ellipsoid_texels_of_its_own(radii):
     assert (found - mesh.vertices).norm(dim=1).quantile(0.99) < 0.008
 
 
+def test_a_surface_behind_another_has_texels_of_its_own():
+    points = torch.cat([POINTS * 0.04 + torch.tensor(centre) for centre in ((0, 0, 0), (0, 0, 0.12))])
+    ball = trimesh.Trimesh(points, torch.cat([FACES, FACES + len(POINTS)])).subdivide()
+    mesh, (height, width) = with_atlas(torch.tensor(ball.vertices).float(), torch.tensor(ball.faces), 0.001, 3)
+    places = spread_over(mesh, mesh.vertices, (height, width))[0]
+    found = sample_image(places, mesh.uv[None] * torch.tensor([1, height / width]))[:, 0].T
+    assert (found - mesh.vertices).norm(dim=1)[mesh.normals[:, 2] > 0.8].max() < 0.008
+
+
 def test_smoothing_removes_noise_and_keeps_the_size():
     rough = POINTS * (1 + 0.03 * torch.randn(len(POINTS), 1, generator=torch.Generator().manual_seed(0)))
     radii = smoothed(rough, FACES).norm(dim=1)

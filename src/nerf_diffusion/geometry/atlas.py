@@ -1,8 +1,9 @@
-"""Give any mesh a texture layout: six charts, each a view along an axis."""
+"""Give any mesh a texture layout: charts that are views along the axes."""
 
 import math
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.mesh import Mesh, neighbour_mean, vertex_normals
@@ -16,7 +17,17 @@ _CHARTS = (
     ((1, 0, 0), (0, 0, 1), 0.65),
     ((1, 0, 0), (0, 0, -1), 0.3),
 )
-_GUTTER_M = 0.005
+_LAYERED, _LOWER_DENSITY = 3, 0.45  # the first few have a second chart, for what is hidden in them
+_GUTTER_M, _CELL_M, _HIDDEN_M = 0.005, 0.005, 0.025
+
+
+def _hidden(charts: Tensor, flat: Tensor, ahead: Tensor) -> Tensor:
+    """Which faces lie well behind another of their chart, from their centres in it [face, 2] and before it."""
+    across, down = ((flat - flat.amin(0)) / _CELL_M).long().T
+    width, height = int(across.max()) + 1, int(down.max()) + 1
+    cells = (charts * height + down) * width + across
+    foremost = torch.full((len(_CHARTS) * height * width,), -math.inf).scatter_reduce_(0, cells, ahead, "amax")
+    return F.max_pool2d(foremost.view(-1, height, width), 3, 1, 1).flatten()[cells] > ahead + _HIDDEN_M
 
 
 def _packed(sizes: Tensor) -> tuple[Tensor, Tensor]:
@@ -30,18 +41,19 @@ def _packed(sizes: Tensor) -> tuple[Tensor, Tensor]:
 
 def with_atlas(vertices: Tensor, faces: Tensor, texel_m: float, multiple: int) -> tuple[Mesh, tuple[int, int]]:
     """The mesh, and its texture's height and width. A face that is hidden in its chart comes after those before it."""
-    right, down, density = (torch.tensor(column).float() for column in zip(*_CHARTS, strict=True))
+    layers = _CHARTS + tuple((right, down, _LOWER_DENSITY) for right, down, _ in _CHARTS[:_LAYERED])
+    right, down, density = (torch.tensor(column).float() for column in zip(*layers, strict=True))
     outward, normals = torch.linalg.cross(down, right), vertex_normals(vertices, faces)
-    facing, ahead = neighbour_mean(normals, faces)[faces].sum(1) @ outward.T, vertices[faces].mean(1) @ outward.T
-    # From the side, the inner wall of a fold beside the face is behind the whole head, so it goes with the front.
-    behind, charts = (ahead < 0) & (outward[:, 0] != 0), (facing * density.pow(0.5)).argmax(1)
-    charts = charts.masked_fill(behind.gather(1, charts[:, None])[:, 0], 0)
-    order = ahead.gather(1, charts[:, None])[:, 0].argsort(descending=True, stable=True)
+    facing = neighbour_mean(normals, faces)[faces].sum(1) @ outward.T * density.sqrt()
+    charts, centres = facing[:, : len(_CHARTS)].argmax(1), vertices[faces].mean(1)
+    across, below, ahead = ((centres * axis[charts]).sum(1) for axis in (right, down, outward))
+    charts += len(_CHARTS) * (_hidden(charts, torch.stack([across, below], dim=1), ahead) & (charts < _LAYERED))
+    order = ahead.argsort(descending=True, stable=True)
     copies, corners = (charts[order, None] * len(vertices) + faces[order]).unique(return_inverse=True)
     chart, points = copies // len(vertices), vertices[copies % len(vertices)]
     flat = torch.stack([(points * axis[chart]).sum(1) for axis in (right, down)], dim=1) * density[chart, None]
     low, high = (
-        torch.zeros(len(_CHARTS), 2).scatter_reduce(0, chart[:, None].expand_as(flat), flat, end, include_self=False)
+        torch.zeros(len(layers), 2).scatter_reduce(0, chart[:, None].expand_as(flat), flat, end, include_self=False)
         for end in ("amin", "amax")
     )
     places, whole = _packed(high - low + 2 * _GUTTER_M)

@@ -11,6 +11,12 @@ from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.storage import read_tensors
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "head"
+_CELLS, _EAR_CELLS = 32, ((9, 16), (3, 7))
+
+
+def ear_texels(size: int) -> tuple[slice, ...]:
+    """The rows and columns of the skin's texture that hold the right ear. The left is its mirror image."""
+    return tuple(slice(first * size // _CELLS, last * size // _CELLS) for first, last in _EAR_CELLS)
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,8 @@ class Appearance:
 
     light: Tensor  # log brightness
     hair: Tensor  # the share of those with an ear showing who have hair there
+    beard: Tensor  # the same, among those with a beard
+    ear: Tensor  # [1, rows, columns]: the log brightness of its folds, over the `ear_texels`
 
     @classmethod
     def load(cls, folder: Path = WEIGHTS) -> "Appearance":

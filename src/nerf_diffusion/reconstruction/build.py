@@ -15,6 +15,7 @@ from nerf_diffusion.head.template import WEIGHTS, Appearance, Template, load_tem
 from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.perception.observation import Observation
 from nerf_diffusion.reconstruction.canvas import Texels, shell_texels, skin_texels
+from nerf_diffusion.reconstruction.draft import Draft
 from nerf_diffusion.reconstruction.fit import Fit, fit
 from nerf_diffusion.reconstruction.fringe import grow_fringe
 from nerf_diffusion.reconstruction.glasses import lift_glasses, without_frames
@@ -22,7 +23,7 @@ from nerf_diffusion.reconstruction.outlines import at
 from nerf_diffusion.reconstruction.quilting import Quilter
 from nerf_diffusion.reconstruction.shells import shells
 from nerf_diffusion.reconstruction.sight import Glimpse, Sight
-from nerf_diffusion.reconstruction.texture import Draft, paint
+from nerf_diffusion.reconstruction.texture import paint
 from nerf_diffusion.reconstruction.view import View
 from nerf_diffusion.reconstruction.volume_network import MATERIALS
 from nerf_diffusion.reconstruction.volumes import VolumeModel

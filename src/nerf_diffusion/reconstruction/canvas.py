@@ -1,17 +1,18 @@
 """A part's texture before it has colour: where each texel is, and how much light reaches it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.geometry.atlas import with_atlas
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.geometry.voxels import sample_volume
-from nerf_diffusion.head.template import Appearance, Template
+from nerf_diffusion.head.rig import NECK_TOP_M, neck_height
+from nerf_diffusion.head.template import Appearance, Template, ear_texels
+from nerf_diffusion.imaging.maps import resize, smoothstep
 from nerf_diffusion.reconstruction.view import View
 from nerf_diffusion.reconstruction.volume_network import REACH_M
 from nerf_diffusion.reconstruction.volumes import Volumes
@@ -23,7 +24,7 @@ _SKIN_SIZES = (864, 2048)
 _SKIN_SIDE_M = 0.4  # the width that the skin's texture would have at the density that it has on the face
 _SHELL_TEXEL_M = 0.00062
 _DEEPEST_SHADE, _OVERHEAD = -0.6, 0.35  # log brightness in a fold, and how much less light comes from below
-_EAR_LIGHT = torch.tensor([0.35, 0.4, 0.2])  # log brightness for a normal that points outward, up and forward
+_NECK_M, _LOOSE_M = (NECK_TOP_M + 0.015, NECK_TOP_M), (0.009, 0.005)
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
 
@@ -42,18 +43,26 @@ class Texels:
     mesh: Mesh
     size: tuple[int, int]  # of its texture
     points: Tensor
+    normals: Tensor
+    thickness_m: Tensor  # how far it stands off the skull
     shade: Tensor  # the log of the share of the light that reaches it
     ears: Tensor
     inner: Tensor  # the eyeballs and the mouth's lining
     scalp: Tensor  # how often people have hair there
+    beard: Tensor  # how often those with a beard have it there
+    neck: Tensor
+    loose: Tensor  # 1 where hair may lie on it
     used: Tensor
+    folds: Tensor | None = None  # at the texture's own size: the log brightness of an average pair of ears
 
     @classmethod
-    def of(cls, mesh: Mesh, size: tuple[int, int], traits: Tensor, coarse: int = COARSE) -> "Texels":
-        """`traits` [vertex, 4] are the shade, the ears, the inner pieces and the scalp."""
-        maps, used = spread_over(mesh, torch.cat([mesh.vertices, traits], dim=1), [side // coarse for side in size])
-        points, shade, ears, inner, scalp = maps.contiguous().split([3, 1, 1, 1, 1])
-        return cls(mesh, size, points, shade, ears, inner, scalp, used)
+    def of(cls, mesh: Mesh, size: tuple[int, int], coarse: int, **traits: Tensor) -> "Texels":
+        """From traits at the vertices. Those that a part lacks are 0."""
+        values = torch.cat([mesh.vertices, mesh.normals, torch.stack(list(traits.values()), dim=1)], dim=1)
+        maps, used = spread_over(mesh, values, [side // coarse for side in size])
+        points, normals, *own = maps.contiguous().split([3, 3] + [1] * len(traits))
+        lacking = dict.fromkeys(("thickness_m", "ears", "inner", "scalp", "beard", "neck"), torch.zeros_like(used))
+        return cls(mesh, size, points, normals, used=used, **lacking | dict(zip(traits, own, strict=True)))
 
 
 def _cast_shade(mesh: Mesh, volumes: Volumes) -> Tensor:
@@ -68,14 +77,27 @@ def skin_texels(template: Template, usual: Appearance, skin: Mesh, view: View, v
     least, most = _SKIN_SIZES
     pixels_per_m = view.observation.colour.shape[-1] * view.camera.focal / float(view.camera.position.norm())
     size = min(max(round(pixels_per_m * _SKIN_SIDE_M / 32) * 32, least), most)
-    outward = torch.cat([skin.normals[:, :1] * skin.vertices[:, :1].sign(), skin.normals[:, 1:]], dim=1)
-    folds = outward @ _EAR_LIGHT - _EAR_LIGHT[0] / 2
-    shade = _cast_shade(skin, volumes).lerp(folds, template.ears) + usual.light
-    traits = torch.stack([shade, template.ears, template.inner, usual.hair], dim=1)
-    return Texels.of(skin, (size, size), traits, COARSE * size // least)
+    shade = _cast_shade(skin, volumes) * (1 - template.ears) + usual.light
+    texels = Texels.of(
+        skin,
+        (size, size),
+        COARSE * size // least,
+        shade=shade,
+        ears=template.ears,
+        inner=template.inner,
+        scalp=usual.hair,
+        beard=usual.beard,
+        neck=smoothstep(neck_height(template.neutral), *_NECK_M) * (1 - template.inner),
+        loose=torch.ones_like(shade),
+    )
+    folds = torch.zeros(1, size, size)
+    ear = folds[:, *ear_texels(size)]
+    ear.copy_(resize(usual.ear.minimum(usual.ear / 2), ear.shape[1:]))
+    return replace(texels, folds=folds + folds.flip(-1))
 
 
 def shell_texels(vertices: Tensor, faces: Tensor, volumes: Volumes) -> Texels:
     mesh, size = with_atlas(vertices, faces, _SHELL_TEXEL_M, COARSE)
     shade = _cast_shade(mesh, volumes) + _OVERHEAD * mesh.normals[:, 1].clamp_max(0)
-    return Texels.of(mesh, size, F.pad(shade[:, None], (0, 3)))
+    thickness_m, from_hair_m = sample_volume(torch.cat([volumes.skull_m, volumes.hair_m]), mesh.vertices)
+    return Texels.of(mesh, size, COARSE, shade=shade, thickness_m=thickness_m, loose=smoothstep(from_hair_m, *_LOOSE_M))

@@ -19,6 +19,7 @@ from nerf_diffusion.rendering.interpolation import depth_map
 _MARGIN_M = 0.003  # by which a fitted edge may miss the photo's
 _FEATURES_M, _BROWS_M = (0.066, 0.084), 0.04  # forward of the cheeks, and up to the brows
 _FADE_TEXELS = 8
+_NECK_DOUBT, _EAR_DOUBT = 0.3, 0.4
 _RADIUS_M = 0.07
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
@@ -96,14 +97,16 @@ class Sight:
         tolerance = _MARGIN_M * (1 + 1 / eased.clamp_min(0.2) + 2 * features)
         shown = person * smoothstep(depth - nearest, 1.5 * tolerance, tolerance) * (eased > 0)
         rounded = (-2 * outside_m / _RADIUS_M).clamp_min(0).sqrt()  # whatever the mesh says, people are round
+        sideways = x.sign() * self.view.camera.to_head[0, 2]
+        eased = eased - _NECK_DOUBT * texels.neck * texels.normals[:1].square()
         fine = spread_over(posed, projected[:, :2], texels.size)[0].permute(1, 2, 0)
         return Glimpse(
             _crisp_samples(self.view.observation.colour, fine),
             tone,
             places,
             facing,
-            eased,
-            eased.lerp(x.sign() * self.view.camera.to_head[0, 2], texels.ears).minimum(rounded),
+            eased.minimum(rounded + 0.1).lerp(sideways, texels.ears * _EAR_DOUBT),
+            eased.lerp(sideways, texels.ears).minimum(rounded),
             shown,
             materials,
             about,
