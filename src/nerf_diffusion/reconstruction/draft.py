@@ -61,7 +61,7 @@ class Draft:
         throat = texels.neck * (1 - sideways) * first.shown * texels.used
         bare = (throat * first.materials[:2]).sum() > throat.sum() / 2
         covered = 1 - bare * texels.neck * sideways
-        hair = hair * texels.loose * covered.maximum(smoothstep(texels.scalp, 0, 0.5))
+        hair = hair * texels.loose * covered.maximum(smoothstep(-texels.normals[2:], 0, 0.5))
         return torch.cat([skin, beard, hair, headwear * covered, clothes * covered])
 
     @cached_property

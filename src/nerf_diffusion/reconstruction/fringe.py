@@ -48,14 +48,16 @@ def _along(maps: Tensor) -> Tensor:
 def _wisps(reach_texels: Tensor | float, size: tuple[int, int]) -> Tensor:
     """Opacity [fin, texel, width]: tufts of strands that lie along the shell, and thin out away from it."""
     random, (length, width) = generator("fins"), size
-    strands, tufts = (
-        F.interpolate(torch.randn(1, _FINS, length // step, count, generator=random), size, mode="bilinear")[0]
-        for step, count in ((_STRAND_TEXELS, width), (_TUFT_TEXELS, 1))
+    strands, strays, tufts = (
+        F.interpolate(torch.randn(1, _FINS, length // step, count, generator=random), size, mode="bicubic")[0]
+        for step, count in ((_STRAND_TEXELS, width), (_TUFT_TEXELS, width // 6), (_TUFT_TEXELS, 1))
     )
     # The fins meet at the crown, where together they would make a spike.
     crowded = smoothstep(torch.arange(length)[:, None], length / 10, 0)
     out = (torch.arange(width) - _ROOT_TEXELS) / (reach_texels * (tufts / 4).exp()) + crowded
-    return (smoothstep(out, 2, -1) * (strands / 2).exp()).clamp_max(1)
+    # The lines along which smooth noise is 0 curve as single hairs do.
+    lines = (1 - strays.abs() / torch.hypot(*torch.gradient(strays, dim=(1, 2))).clamp_min(1e-6)).clamp_min(0)
+    return smoothstep(out + strands / 3, 1, -0.5).maximum(lines * smoothstep(out, 3, -1) * 0.8)
 
 
 def grow_fringe(hair: Part, sight: Sight) -> Part | None:

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.imaging.maps import blur, resize, smoothstep
+from nerf_diffusion.imaging.maps import blur, masked_blur, resize, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.perception.observation import SIDE_M
 from nerf_diffusion.reconstruction.outlines import at
@@ -20,8 +20,9 @@ PIXEL_M = SIDE_M / _SOURCE_SIZE
 _KEPT, _STEPS, _PROBES = 24, 8, 7  # patches; steps along each half of one; places across one at which it is judged
 _SHRINKS, _FILLED = (1, 0.7, 0.5, 0.3), 0.78  # patches shrink until a third of them hold this much of their material
 _MARGIN, _FINE_M = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)), 0.0025
-_PATTERNED = (0.13, 0.22)  # the contrasts that tell a plain surface from a pattern
+_PATTERNED = (0.1, 0.17)  # the contrasts that tell a plain surface from a pattern
 _FARTHEST = 7  # in deviations, past which weights would be denormal and slow
+_LOCK_PIXELS, _WAVY = (1.4, 5), (0.92, 0.8)
 _LONGER = 4  # a patch of quite straight hair is longer than it is wide by this many widths
 _OUTSIDE_COST, _ODD_COST, _CROSSING_COST = 14, 6, 10
 
@@ -74,7 +75,9 @@ def hue_of(detail: Tensor) -> Tensor:
 
 def _is_pattern(tone: Tensor, shown: Tensor, broadest_m: float) -> float:
     """From 0 to 1. Folds are broad and of one hue, where a pattern is fine or of several."""
-    fine, broad = _about_mean(tone[1:2], shown, _FINE_M), _about_mean(tone, shown, broadest_m)
+    colour = tone.exp() * shown
+    colour *= shown.sum() / (colour.sum((1, 2, 3)).max() + 1e-6)  # a logarithm would make much of a faint channel
+    fine, broad = _about_mean(colour, shown, _FINE_M), _about_mean(colour, shown, broadest_m)
     contrast = sizes(fine, shown) + 3 * sizes(broad - hue_of(broad) * broad.mean(0), shown)
     return float(smoothstep(contrast.median(), *_PATTERNED))
 
@@ -100,7 +103,7 @@ class Cutter:
         flow, weight = blur(
             F.avg_pool2d(torch.cat([structure[:2] / (self._roughness + 1e-4), hair]) * hair, 2), 2
         ).split(2)
-        self._flow = flow / (weight + 1e-3)
+        self._flow, self._hair = flow / (weight + 1e-3), F.avg_pool2d(hair, 2)
 
     def _region(self, material: int) -> Tensor:
         inside = (self.sight.view.masks.materials[material] * self.sight.person[0] > 0.5).float()
@@ -111,6 +114,14 @@ class Cutter:
         cosine, sine = at(self._flow, places)
         angle = torch.atan2(sine, cosine) / 2
         return torch.stack([angle.cos(), angle.sin()], dim=1), torch.hypot(cosine, sine)
+
+    def waves(self) -> tuple[float, float]:
+        """How wavy the hair is, from 0 to 1, and the deviation of the log brightness of whole locks."""
+        maps = torch.cat([self._flow, F.avg_pool2d(self.tone[1:2], 4)])
+        near, far = (masked_blur(maps, self._hair, sigma) for sigma in _LOCK_PIXELS)
+        weight = self._hair[0] / (self._hair.sum() + 1)
+        kept, whole = ((each[:2].norm(dim=0) * weight).sum() for each in (far, self._flow))
+        return float(smoothstep(kept / (whole + 1e-6), *_WAVY)), float(((near - far)[2].abs() * weight).sum())
 
     def _spines(self, places: Tensor, reach_m: float, strands: bool) -> Tensor:
         """The middle line of a patch about each place: [place, 2, step]."""

@@ -14,6 +14,7 @@ from nerf_diffusion.reconstruction.combing import combed, strand_noise
 from nerf_diffusion.reconstruction.patches import PIXEL_M, Cutter, Grain, Patches
 from nerf_diffusion.reconstruction.sewing import sew, spaced
 from nerf_diffusion.reconstruction.sight import Sight
+from nerf_diffusion.reconstruction.waves import Waves
 from nerf_diffusion.seeds import generator
 
 GRAINS = (
@@ -81,6 +82,7 @@ def _shortness(sites: Spots) -> Tensor:
 class Quilter:
     def __init__(self, sight: Sight, crown_m: float) -> None:
         self.sight, self._crown, self._cutter = sight, torch.tensor([0, crown_m, 0]), Cutter(sight)
+        self.waves = Waves(self._crown, *self._cutter.waves())
 
     def _flow(self, seen: Spots, sites: Spots, usual: Tensor) -> Tensor:
         """The way that strands run at the sites: as they were seen to nearby, and else the `usual` way."""

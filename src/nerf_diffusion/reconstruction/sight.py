@@ -19,7 +19,7 @@ from nerf_diffusion.rendering.interpolation import depth_map
 _MARGIN_M = 0.003  # by which a fitted edge may miss the photo's
 _FEATURES_M, _BROWS_M = (0.066, 0.084), 0.04  # forward of the cheeks, and up to the brows
 _FADE_TEXELS = 8
-_NECK_DOUBT, _EAR_DOUBT = 0.3, 0.4
+_NECK_DOUBT, _EAR_DOUBT = 0.25, 0.25
 _RADIUS_M = 0.07
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 

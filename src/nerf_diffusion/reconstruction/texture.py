@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.head.parts import Materials, Part
-from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, smoothstep
+from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, sample_grid, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
 from nerf_diffusion.reconstruction.canvas import Texels
 from nerf_diffusion.reconstruction.draft import LEAST_TEXELS, Draft, Fused
@@ -16,6 +16,7 @@ from nerf_diffusion.reconstruction.palette import Palette
 from nerf_diffusion.reconstruction.quilting import Quilt, Quilter, Spots
 from nerf_diffusion.reconstruction.sight import Sight
 from nerf_diffusion.reconstruction.volume_network import MATERIALS
+from nerf_diffusion.reconstruction.waves import Waves
 from nerf_diffusion.rendering.interpolation import interpolate_texture
 
 # How far each material's log brightness, and its hue, may be from the guess at a slant.
@@ -107,9 +108,15 @@ def _cover(texels: Texels, seen: Fused) -> tuple[Tensor, Tensor]:
     return cover, (seen.tone * shown).sum((1, 2), keepdim=True) / shown.sum()
 
 
-def _detail(texels: Texels, grains: Tensor, quilts: Mapping[int, Quilt]) -> Tensor:
+def _ear_tint(texels: Texels, seen: Fused, tone: Tensor) -> Tensor:
+    """Ears are often redder than the skin beside them."""
+    weight, off = seen.trust * texels.ears * seen.materials[:1], seen.tone - tone
+    return texels.ears * ((off - off.mean(0)) * weight).sum((1, 2), keepdim=True) / (weight.sum() + LEAST_TEXELS / 2)
+
+
+def _detail(texels: Texels, vertices: Tensor, grains: Tensor, quilts: Mapping[int, Quilt]) -> Tensor:
     """Log colour at the texture's size, from the quilt that `grains` names."""
-    points, used = interpolate_texture(texels.mesh, texels.mesh.vertices, texels.size)
+    points, used = interpolate_texture(texels.mesh, vertices, texels.size)
     detail, grains = torch.zeros(3, *texels.size), F.interpolate(grains.byte()[None], texels.size)[0, 0]
     for material, quilt in quilts.items():
         quilt.sew(points, used & (grains == material), detail)
@@ -124,27 +131,34 @@ def _painted(
     palette: Palette,
     light: Light,
     quilts: Mapping[int, Quilt],
+    waves: Waves,
 ) -> Part:
     texels = draft.texels
-    skin, beard, hair, headwear, clothes = materials.split(1)
-    gloss = hair * sheen(texels.normals)
+    skin, _, hair, headwear, clothes = materials.split(1)
     cover, covering = _cover(texels, seen)
-    tone = palette.at(texels.points.permute(1, 2, 0), materials) + light.shade(texels, materials) + gloss
+    tone = palette.at(texels.points.permute(1, 2, 0), materials) + light.shade(texels, materials)
     tone = tone.lerp(covering, cover)
+    if texels.folds is not None:
+        tone += _ear_tint(texels, seen, tone) * skin
     off = seen.tone - tone
     tamed = _tamed(off, seen.slant, materials)
     # Beside what is seen, the guess is brought to it.
     near = blur(torch.cat([tamed, torch.ones_like(seen.trust)]) * seen.trust * texels.used, 2)
     tone = tone + near[:3] / (near[3:] + _NEAR)
+    vertices = texels.mesh.vertices
+    if not draft.symmetric and hair.amax() > 0.5:
+        depth_m = hair * texels.thickness_m
+        tone += hair * waves.shade(texels.points.permute(1, 2, 0), depth_m[0]) * light.on_skin
+        vertices = waves.swayed(vertices, sample_grid(depth_m, 2 * texels.mesh.uv[None] - 1)[0, 0])
     # A blend of two grains is fainter than either, so the guess's is made up a little.
     missing = (1 - seen.trust) * (1 + seen.trust / 2)
     # Where hair thins out, some of its strands go on over the skin.
-    wisps = missing * skin * (beard + hair) * (palette.means[0] - palette.means[2]).mean()
-    strength = missing * materials.gather(0, grains).square() * gloss.exp()
+    wisps = missing * skin * torch.tensordot((palette.means[0] - palette.means[1:3]).mean(1), materials[1:3], 1)
+    strength = missing * materials.gather(0, grains).square() * (hair * sheen(texels.normals)).exp()
     maps = [tone.exp() * (1 - seen.trust), (tamed - off).exp() * seen.trust, strength]
     guessed, kept, strength = enlarged(torch.cat(maps), texels.size).split([3, 3, 1])
 
-    detail = _detail(texels, grains.where(F.max_pool2d(missing, 3, 1, 1) > 0, len(MATERIALS)), quilts)
+    detail = _detail(texels, vertices, grains.where(F.max_pool2d(missing, 3, 1, 1) > 0, len(MATERIALS)), quilts)
     strands = (detail[1:2] * _WISPS).tanh_().mul_(enlarged(wisps, texels.size))
     detail.mul_(strength).add_(strands)
     if texels.folds is not None:
@@ -159,9 +173,14 @@ def paint(drafts: Sequence[Draft], quilter: Quilter) -> list[Part]:
     """The skin comes first."""
     fused = [draft.fused() for draft in drafts]
     bare = fused[0].trust * fused[0].materials[:1] * (1 - fused[0].cover)
-    light = Light.of(drafts[0].texels, fused[0].tone, bare)
+    hair = torch.cat([(seen.trust * seen.materials[2]).flatten() for seen in fused])
+    hair_tone = torch.cat([seen.tone.mean(0).flatten() for seen in fused]) @ hair / (hair.sum() + 1)
+    light = Light.of(drafts[0].texels, fused[0].tone, bare, hair_tone)
     palette = _palette(drafts, fused, light, quilter.sight)
     materials = [_materials(draft, seen, palette, quilter.sight) for draft, seen in zip(drafts, fused, strict=True)]
     grains = [_grains(each) for each in materials]
     quilts = _quilts(quilter, drafts, fused, grains)
-    return [_painted(*each, palette, light, quilts) for each in zip(drafts, fused, materials, grains, strict=True)]
+    return [
+        _painted(*each, palette, light, quilts, quilter.waves)
+        for each in zip(drafts, fused, materials, grains, strict=True)
+    ]
