@@ -49,7 +49,7 @@ def test_mistakes_are_named(written, said):
 
 
 def test_every_expression_of_a_prompt_has_shapes_that_grow_with_its_strength():
-    for kind in set(KINDS["expression"]) - {"neutral"}:
+    for kind in {*KINDS["expression"], *KINDS["blink"]} - {"neutral"}:
         slightly, plainly, very = (named_expression(kind, each).values for each in (SLIGHTLY, 1, VERY))
         assert plainly and all(slightly[name] < plainly[name] <= very[name] <= 1 for name in plainly)
     assert not named_expression("wink").relaxed and named_expression("neutral") == Expression({}, 1)
@@ -58,3 +58,8 @@ def test_every_expression_of_a_prompt_has_shapes_that_grow_with_its_strength():
 def test_flags_can_be_checked_without_pytorch():
     code = "import sys, nerf_diffusion.animation.motion; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_prompts_wink_is_laid_over_its_smile(compact, seed_3):
+    head = compact.edit(seed_3, prompt="smile and wink")
+    assert head.expression() == named_expression("smile") | named_expression("wink") and not head.surface_edited

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from nerf_diffusion import UserError
 from nerf_diffusion.prompts.catalogue import CATALOGUE
+from nerf_diffusion.prompts.lexicon import LEXICON
 from nerf_diffusion.prompts.look import KINDS, Look
 from nerf_diffusion.prompts.phrasing import phrases
 from nerf_diffusion.prompts.reading import LONGEST_PROMPT, read
-from nerf_diffusion.prompts.scanning import LEXICON
 from tests.prompts.listed import look_of, rows
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100)
@@ -21,7 +21,9 @@ BEYOND = {
     "less beard, just stubble",
     "darker hair, lighter eyes no wait just darker hair",
 }
-READABLE = [row for name in ("first", "second", "third", "tricky") for row in rows(name) if row[0] not in BEYOND]
+READABLE = [
+    row for name in ("first", "second", "third", "tricky", "chatty") for row in rows(name) if row[0] not in BEYOND
+]
 OLD_NAMES = [(words.split(", "), look_of(notation)) for words, notation in rows("released")]
 choices = st.lists(st.sampled_from(OLD_NAMES), min_size=1, max_size=5, unique_by=lambda row: next(iter(row[1].edits)))
 
@@ -42,7 +44,7 @@ def test_listed_prompts_are_read_right():
 
 
 def test_a_refusal_names_every_part_and_its_nearest_prompt_works():
-    for prompt, parts in rows("refused"):
+    for prompt, parts in rows("refused") + rows("beyond"):
         error = refusal(prompt)
         cause = error.args[0].split(" The nearest")[0]
         assert all(part in cause for part in parts.split("; ")), (prompt, cause)
@@ -53,7 +55,7 @@ def test_a_refusal_names_every_part_and_its_nearest_prompt_works():
     ("prompt", "offered"),
     [
         ("a messy bun", "bun"),
-        ("blue braids, a tattoo and glases", "ponytail, blue hair, glasses"),
+        ("blue braids, a tattoo and gladses", "ponytail, blue hair, glasses"),
         ("long thick wavy hair", "long hair, wavy hair"),
         ("remove my earrings and smile", "smile"),
         ("bald bob", "bald"),
@@ -65,10 +67,10 @@ def test_the_nearest_prompt_keeps_what_can_be_done(prompt, offered):
     assert nearest(error) == offered and "sd15" in error.args[1] and "sd15" not in error.args[0]
 
 
-@pytest.mark.parametrize("prompt", ["me at 17", "a teen with lipstick", "I'm 15, add lipstick", "in my teens"])
-def test_no_way_round_is_offered_for_a_minor(prompt):
-    error = refusal(prompt)
-    assert "under 18" in str(error) and "sd15" not in str(error) and nearest(error) is None
+def test_no_way_round_is_offered_for_a_minor():
+    for (prompt,) in rows("minors"):
+        error = refusal(prompt)
+        assert "under 18" in str(error) and "sd15" not in str(error) and nearest(error) is None, prompt
 
 
 @pytest.mark.parametrize("prompt", ["", " ", "A photo of a person"])

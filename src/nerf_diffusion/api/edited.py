@@ -1,7 +1,8 @@
 """A subject with an edit, in any pose."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
@@ -34,12 +35,12 @@ class Edited:
         self._sampled = replace(settings, prompt=self.outcome.prompt) if self.outcome.skipped else settings
         self.surface: Surface | None = None
         self.person: Person | None = None  # for a baked head of the built-in prior
-        self._expression = Expression()
+        self._poses: list[Expression] = []
         if edits_person(model, settings):
             self.person = edited_person(model, subject, settings, progress)
             self.surface = self.person.surface()
-            if asked := self.outcome.look.get("expression"):
-                self._expression = named_expression(asked.kind, asked.strength)
+            asked = filter(None, map(self.outcome.look.get, ("expression", "blink")))
+            self._poses = [named_expression(each.kind, each.strength) for each in asked]
         elif settings.consistency == "baked":
             self.surface = bake(model, subject, self._sampled, progress)
             if isinstance(model.prior, InParts):
@@ -63,7 +64,7 @@ class Edited:
     @property
     def surface_edited(self) -> bool:
         """An expression is only a pose."""
-        return len(self.outcome.reading) - len(self.outcome.skipped) > (self._expression != Expression())
+        return len(self.outcome.reading) - len(self.outcome.skipped) > len(self._poses)
 
     @cached_property
     def rig(self) -> "Rig | None":
@@ -71,7 +72,7 @@ class Edited:
 
     def expression(self, asked: ExpressionSource = "") -> Expression:
         """The prompt's, under the one asked for."""
-        return self._expression | parse_expression(asked)
+        return reduce(or_, [*self._poses, parse_expression(asked)])
 
     def pose(self, expression: ExpressionSource = "") -> Pose | None:
         """None if the face is to stay as it is."""

@@ -15,7 +15,7 @@ RULED = frozenset({"liner", "brows", "eyes", "teeth", "clothes"})
 """`makeup` paints these by rule, as it does the dye of a person's own beard."""
 GROWN = frozenset({"haircut", "hair texture", "fringe", "updo", "facial hair", "age"})
 """The portrait model draws these. For an updo it pulls the hair back."""
-MADE_ELSEWHERE = frozenset({"glasses", "hat", "earrings", "updo", "expression"})
+MADE_ELSEWHERE = frozenset({"glasses", "hat", "earrings", "updo", "expression", "blink"})
 
 
 def edits_person(model: Model, settings: Settings) -> bool:

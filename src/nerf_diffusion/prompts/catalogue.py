@@ -56,7 +56,7 @@ CATALOGUE = tuple(
         ("Clothes", "clothes", RULES, "red clothes, navy clothes"),
         (
             "Expression",
-            "expression",
+            "expression, blink",
             RIG,
             "smile, grin, laugh, serious, sad, surprised, wink, eyes closed, neutral",
         ),

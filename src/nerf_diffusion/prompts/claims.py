@@ -6,9 +6,9 @@ from itertools import zip_longest
 
 from nerf_diffusion.prompts.colours import AMOUNTS, TONES, colour_of
 from nerf_diffusion.prompts.grammar import ADVERBS
-from nerf_diffusion.prompts.linking import of_hair
-from nerf_diffusion.prompts.look import OWN, SLIGHTLY, VERY, Colour
+from nerf_diffusion.prompts.look import KINDS, OWN, SLIGHTLY, VERY, Colour
 from nerf_diffusion.prompts.mentions import STATES, Mention
+from nerf_diffusion.prompts.qualities import of_hair
 from nerf_diffusion.prompts.terms import Rank, Role, Sense, Term, UnreadableError, listed
 from nerf_diffusion.prompts.things import GARMENTS, MAKE_UP
 
@@ -183,4 +183,7 @@ def claims_of(mention: Mention, problems: list[str]) -> list[Claim]:
     elif name == "glasses" and [term.word for term in mention.modifiers] == ["gold"]:
         thing = replace(thing, kind="round", rank=Rank.IMPLIED)
     own = _claims(thing, str(mention), Rank.IMPLIED) if thing.kind else ()
-    return [*own, *(claim for sense in senses for claim in _claims(sense, str(mention)))]
+    claims = [*own, *(claim for sense in senses for claim in _claims(sense, str(mention)))]
+    if thing.kind in KINDS["blink"]:  # spoken of as an expression, but it combines with any other
+        return [replace(claim, slot="blink") if claim.slot == thing.slot else claim for claim in claims]
+    return claims

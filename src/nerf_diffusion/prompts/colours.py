@@ -1,6 +1,7 @@
 """From colour words to a colour, and back."""
 
 import colorsys
+import math
 import re
 from functools import cache
 
@@ -22,10 +23,13 @@ _TONES = {
     "neon": (1.6, 0.85),
     "muted": (0.6, 0.0),
     "soft": (0.75, 0.2),
+    "warm": (1.1, 0.05),
 }
 TONES = {tone: tone for tone in _TONES} | {
-    **dict.fromkeys(("brighter", "vivid", "vibrant", "fiery", "piercing"), "bright"),
-    **dict.fromkeys(("dusty", "dusky", "faded", "dull"), "muted"),
+    **dict.fromkeys(
+        ("brighter", "vivid", "vibrant", "fiery", "flaming", "piercing", "sparkling", "shocking"), "bright"
+    ),
+    **dict.fromkeys(("dusty", "dusky", "faded", "dull", "earthy"), "muted"),
     **dict.fromkeys(("deeper", "rich"), "deep"),
     **dict.fromkeys(("fluorescent", "electric"), "neon"),
     **{"lighter": "light", "darker": "dark", "paler": "pale"},
@@ -36,6 +40,7 @@ _NEUTRALS = ("brown", "blonde", "grey", "black", "white")
 _BASICS = (*_NEUTRALS, "red", "orange", "yellow", "green", "blue", "purple", "pink")
 _TINGES = {f"{name}ish": name for name in _BASICS} | {"reddish": "red", "bluish": "blue", "purplish": "purple"}
 _NEIGHBOURING_HUES = 0.34  # of the colour wheel
+_OF_HAIR, _FAMILY_RADIUS = ("brown", "blonde"), 0.2  # in sRGB: chocolate is a brown, and honey brown is a mix
 _SPACED_CSS = {
     f"{name.removesuffix(end)} {end}": colour
     for name, colour in CSS.items()
@@ -67,7 +72,8 @@ def _pair(first: str, second: str, palette: Palette) -> Colour | None:
     apart = abs(colorsys.rgb_to_hsv(*palette[tinge])[0] - colorsys.rgb_to_hsv(*palette[second])[0])
     if second not in _NEUTRALS and tinge != "grey" and min(apart, 1 - apart) > _NEIGHBOURING_HUES:
         return None
-    if tinge not in _BASICS and second in _BASICS:
+    is_of_the_family = second not in _OF_HAIR or math.dist(palette[tinge], palette[second]) < _FAMILY_RADIUS
+    if tinge not in _BASICS and second in _BASICS and is_of_the_family:
         return palette[tinge]
     return from_bytes(*(255 * (one + other) / 2 for one, other in zip(palette[tinge], palette[second], strict=True)))
 
@@ -91,7 +97,8 @@ def colour_of(words: str, slot: str) -> Colour | None:
 @cache
 def _names(slot: str) -> dict[Colour | None, str]:
     toned = (f"{tone} {name}" for tone in (*_TONES, "very light", "very dark") for name in _palette(slot))
-    return {colour_of(name, slot): name for name in reversed([*_palette(slot), *toned])}
+    mixed = (f"{name} {family}" for family in _OF_HAIR for name in _palette(slot) if " " not in name)
+    return {colour_of(name, slot): name for name in reversed([*_palette(slot), *toned, *mixed])}
 
 
 def name_of(colour: Colour, slot: str) -> str:

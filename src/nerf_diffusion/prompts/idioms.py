@@ -2,35 +2,86 @@
 
 from nerf_diffusion.prompts.terms import listed
 
-_IDIOMS = {
+
+def _filled(wordings: str, fillings: str) -> str:
+    return ", ".join(wording.format(filling) for wording in listed(wordings) for filling in listed(fillings))
+
+
+_SOME_YEARS = "a few years, a couple years, a couple of years, several years, some years"
+_AGES = {
     "old , grey hair": "old and grey",
-    "slightly older": "a few years older, a couple years older, a couple of years older, several years older",
-    "slightly younger": "less old, a few years younger, a couple years younger, "
-    "a couple of years younger, several years younger",
-    "much older": "years older, decades older, a few decades older, ancient",
+    "slightly older": _filled("{} older, add {}, age me {}, in {}", _SOME_YEARS),
+    "slightly younger": _filled("less old, {} younger, take {} off, knock {} off, take off {}", _SOME_YEARS),
+    "much older": "years older, decades older, a few decades older, a couple of decades older, ancient",
     "much younger": "years younger, decades younger",
-    "make my clothes": "dress me in, dress him in, dress her in, dressed in",
+    "younger": "turn back my clock, turn my clock back, age me down, take years off",
+}
+_HAIR = {
+    "bald": "shave my head bald, shave me bald, shave my whole head, chrome dome, cue ball",
+    "buzz cut": "buzz it all off, buzz it off, buzz off my hair, buzz my hair off, buzz all my hair off",
+    "very short": "shortest, close cropped, closely cropped",
+    "shorter hair": _filled("{} off my hair", "a few inches, a couple of inches, an inch, some length, a bit"),
+    "long": "past my shoulders, below my shoulders, chest length, elbow length",
+    "very long": "longest, hip length, rapunzel, down my back, past my waist",
+    "grow": "grew, growing, sprout, grow out, grown out",
+    "no fringe": _filled("grow out my {}, grow my {} out", "bangs, fringe"),
+    "grey hair": "greys, grey hairs, silver fox",
+    "my haircut": "my cut, my style",
+    "same haircut": "same cut, same style",
+    "my hair colour": "my natural colour, my natural shade",
     "trim my hair and beard": "cut my hair and beard, cut my hair and my beard",
-    "bald": "shave my head bald, shave me bald",
-    "very": "from ear to ear, ear to ear",
+    "remove my beard": "give me a shave, give him a shave, have a shave, had a shave, need a shave",
+    "thick moustache": "walrus moustache, chevron moustache, dad moustache",
+}
+_FACE_AND_CLOTHES = {
     "tanned": "tanner, tanning",
-    "grow": "grew, growing",
-    "straighten": "straightening",
-    "bleach": "bleaching",
-    "lighten": "lightening",
-    "whiten": "whitening",
-    "remove": "eliminate, hide, lost, get rid, getting rid of, taking off",
-    "without": "sans",
+    "blush": "blushed, cheek colour, flush, cheek tint",
+    "subtle blush": _filled("{0} colour in my cheeks, {0} colour to my cheeks", "a little, some, a bit of"),
+    "whiter teeth , smile": "hollywood smile, whiter smile, white smile",
+    "whiten my teeth": "whiten my smile, brighten my smile, bleach my teeth, pearly whites",
+    "smile": "say cheese, cheer up, cheer me up, cheer him up, cheer her up, crack a smile",
+    "big laugh": "laughing my head off, laugh my head off",
+    "into": "my frown into, that frown into",
+    "no glasses": "glasses free",
+    "on my head": "on top of my head",
+    "make my clothes": "dress me in, dress him in, dress her in, dressed in",
+    "my clothes": _filled("what {} wearing, whatever {} wearing", "i am, he is, she is"),
+}
+_COMPARISONS = {
+    "very": "from ear to ear, ear to ear",
+    "big": "biggest, widest, enormous, gigantic, mega, jumbo, great big, big old, big ol, statement",
+    "very thick": "thickest, bushiest",
+    "very light": "lightest, palest",
+    "very dark": "darkest",
+    "bright": "brightest",
     "slightly red": "redder",
     "slightly pink": "pinker",
     "blue": "bluer",
     "green": "greener",
-    "add": "sprinkle, slap on, stick on, throw on, bring back",
-    "go": "go back",
-    "blush": "blushed, cheek colour",
-    "thick moustache": "walrus moustache",
-    "subtle blush": "a little colour in my cheeks, some colour in my cheeks, some colour to my cheeks",
-    "whiter teeth , smile": "hollywood smile, whiter smile",
-    "whiten my teeth": "whiten my smile, brighten my smile",
+    "brown": "browner",
+    "black": "blacker, pitch black, coal black, midnight black, inky black, ink black",
+    "white": "snow white, snowy white",
+    "thinner": "less thick, less bushy, less full",
+    "lighter": "less dark",
+    "shorter": "less long",
+    "slightly straighter": "less curly, less wavy",
+    "whiter": "less yellow, less stained",
+    "slightly tanned": "less pale, less pasty",
 }
-IDIOMS = {idiom: plain for plain, idioms in _IDIOMS.items() for idiom in listed(idioms)}
+_SMALL_WORDS = {
+    "add": "sprinkle, slap, slap on, stick, stick on, throw on, throw in, pop on, plonk, chuck, bring back, toss on",
+    "remove": "eliminate, hide, lost, get rid, getting rid of, taking off, nix, axe, banish, rid of",
+    "without": "sans, with out",
+    "to impress": "to surprise, to shock",
+    "is good": "is fine, are fine, be fine, looks fine, look fine",
+    "on": "back on",
+    **{
+        word: f"{word} back" for word in listed("go, it, them, beard, moustache, goatee, bangs, fringe, curls, glasses")
+    },
+}
+IDIOMS = {
+    idiom: plain
+    for table in (_AGES, _HAIR, _FACE_AND_CLOTHES, _COMPARISONS, _SMALL_WORDS)
+    for plain, idioms in table.items()
+    for idiom in listed(idioms)
+}

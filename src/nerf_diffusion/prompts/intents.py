@@ -4,12 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from nerf_diffusion.prompts.ages import YOUNGEST
 from nerf_diffusion.prompts.claims import Claim, claims_of, senses_of
-from nerf_diffusion.prompts.limits import ADULTS_ONLY
 from nerf_diffusion.prompts.look import KINDS, NONE
 from nerf_diffusion.prompts.mentions import Mention
-from nerf_diffusion.prompts.terms import HAIR_SLOTS, Mode, Rank, Role, UnreadableError
+from nerf_diffusion.prompts.terms import BACKGROUND, HAIR_SLOTS, Mode, Rank, Role, UnreadableError
 
 _MAKE_UP_SLOTS = ("lips", "liner", "eyeshadow", "blush")
 _SLOTS = {"hair": HAIR_SLOTS, "make-up": _MAKE_UP_SLOTS, "lenses": ("glasses",)}
@@ -26,11 +24,12 @@ _PLACE_OF = {
     "blush": ("blush", "freckles"),
     "eyes": ("eyes", "liner", "eyeshadow", "glasses"),
     "eyeshadow": ("eyeshadow", "liner"),
+    "expression": ("expression", "blink"),
     "skin": ("skin", "freckles", "age"),
 }
-_ALTERING = frozenset("change alter adjust modify dye colour recolour cut chop take style".split())
+_ALTERING = frozenset("change fix cover alter adjust modify dye colour recolour cut chop take style".split())
 _ALTERABLE = ("facial hair", "fringe", "updo", "glasses", "hat", "earrings", "lips", "make-up")
-_REQUESTS = frozenset("give make add put want try show dye remove shave".split())
+_SHED = ("facial hair", "fringe", "glasses", "hat")  # to be tired of one is to want it gone
 _UNDONE_BY = dict.fromkeys(("smile", "grin", "laugh"), "neutral") | dict.fromkeys(("curly", "wavy"), "straight")
 _WITHIN = {"beard": ("moustache", "goatee", "stubble"), "goatee": ("moustache",)}
 
@@ -97,22 +96,19 @@ def _gives_way(mention: Mention, following: Mention | None, additions: list[Ment
     if mention.mode is Mode.ADD:
         turns = following and following.led_by(Role.LINK) and not following.led_by(Role.JOINT, Role.VERB)
         turns = turns and following and following.sense.topic == mention.sense.topic and not following.owner
-        return bool(turns and (mention.owner or "from" in mention.led_by(Role.LINK)) and not mention.after)
-    if mention.mode in (Mode.DESCRIBE, Mode.REPLACE):
+        is_left = all(term.word in ("trim", "shorten", "grow") for term in mention.after)  # "trim my beard to stubble"
+        return bool(turns and (mention.owner or "from" in mention.led_by(Role.LINK)) and is_left)
+    if mention.mode in (*BACKGROUND, Mode.REPLACE):
         return bool(additions) and not mention.after
     others = [each.sense for each in additions if each.sense.slot == mention.sense.slot]
-    if mention.mode is not Mode.REMOVE or not others or NONE not in (*KINDS.get(mention.sense.slot, ()),):
+    if mention.mode is Mode.SPARE and mention.led_by(Role.ARTICLE):  # "don't add a beard, just a moustache"
+        return bool(others) and mention.sense not in others
+    if mention.mode is not Mode.REMOVE or not others or mention.sense.slot not in (*_SHED, "brows", "expression"):
         return False
     if any(mention.sense.kind in _WITHIN.get(each.kind or "", ()) for each in others):
         return False
-    return bool(mention.owner) or mention.sense not in others
-
-
-def _check_age(mentions: list[Mention], problems: list[str]) -> None:
-    """As in "I am 25, make me 10 years younger"."""
-    years = {each.sense.kind: each.sense.years for each in mentions if each.sense.years}
-    if "aged" in years and (age := years["aged"] - years.get("younger", 0)) < YOUNGEST:
-        problems.append(f"an age of {age} {ADULTS_ONLY}")
+    is_part = mention.sense.kind == "moustache" and any(each.kind == "stubble" for each in others)
+    return bool(mention.owner) or not (is_part or mention.sense in others)
 
 
 def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
@@ -123,25 +119,33 @@ def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
         remains = any(mention.sense.kind in _WITHIN.get(kind or "", ()) for kind in shaved)
         if mention.mode in (Mode.KEEP, Mode.SPARE) and remains:  # "shave my beard but leave the moustache"
             mention.mode = Mode.ADD
-        if mention.mode in (Mode.KEEP, Mode.DESCRIBE) and mention.after and mention.thing:  # "keep my brows black"
-            if mention.mode is Mode.KEEP and mention.sense.slot in KINDS and not mention.sense.kind:
+        if mention.mode is Mode.KEEP and mention.after and mention.thing:  # "keep my brows black"
+            if mention.sense.slot in KINDS and not mention.sense.kind:
                 intents.kept[mention.sense.slot] = None
+            mention.mode = Mode.ADD
+        if mention.mode is Mode.REPLACE and mention.after and mention.thing:  # "switch my hair to red"
             mention.mode = Mode.ADD
         if mention.mode is Mode.ADD:
             additions[mention.sense.topic].append(mention)
 
-    requests = any(_REQUESTS.intersection(each.led_by(Role.VERB, Role.MODE)) for each in mentions)
-    _check_age(mentions, problems)
+    removed = {each.sense.topic for each in mentions if each.mode is Mode.REMOVE}
+    parts = sum(bool(additions[slot]) for slot in _MAKE_UP_SLOTS)
     for mention, following in zip_longest(mentions, mentions[1:]):
         try:
             if _gives_way(mention, following, additions[mention.sense.topic]):
                 continue
+            if mention.name == "makeup" and mention.mode is Mode.ADD and not mention.modifiers and parts > 1:
+                continue  # "makeup with red lips and eyeliner" lists all of it
             if mention.mode is Mode.ADD:
                 _add(mention, intents, problems)
             elif mention.mode in (Mode.REMOVE, Mode.REPLACE):
-                _remove(mention, intents, bool(additions["make-up"]))
-            elif mention.mode is Mode.DESCRIBE:
-                if not requests:
+                _remove(mention, intents, any(additions[slot] for slot in ("make-up", *_MAKE_UP_SLOTS)))
+            elif mention.mode is Mode.DISLIKE and mention.sense.slot in _SHED and not mention.modifiers:
+                _remove(mention, intents, has_make_up=False)
+            elif mention.mode in BACKGROUND:
+                if mention.mode is not Mode.DESCRIBE and mention.sense.topic not in removed:
+                    if mention.mode is Mode.DISLIKE:
+                        raise UnreadableError(f"{mention} is disliked or too much: say what it should be")
                     raise UnreadableError(f"{mention} seems to describe the photo: say only what should change")
             else:
                 _keep(mention, intents, problems)

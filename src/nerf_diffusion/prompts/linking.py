@@ -1,24 +1,21 @@
 """Link mentions to their neighbours: "long, wavy hair", "dye it blue", "remove my beard and glasses"."""
 
-from collections.abc import Iterator
 from itertools import pairwise, zip_longest
 
+from nerf_diffusion.prompts.lexicon import LEXICON
 from nerf_diffusion.prompts.mentions import STATES, Mention
-from nerf_diffusion.prompts.qualities import OF_HAIR
-from nerf_diffusion.prompts.scanning import LEXICON
-from nerf_diffusion.prompts.terms import Mode, Role, Term, listed
+from nerf_diffusion.prompts.qualities import MATCHES, of_hair
+from nerf_diffusion.prompts.terms import BACKGROUND, Mode, Role, Term, listed
 from nerf_diffusion.prompts.things import GENDERED, PICTURES
 
-_HAIR_VERBS = frozenset("dye dyed dyeing cut go going went".split())
+_HAIR_VERBS = frozenset("dye dyed cut go went".split())
 _BECOMING = frozenset("into as like make turn become be was were to transform".split())
 _DESIGNS = ("age", "face", "blush", "expression")  # old glasses, skull earrings, blush lipstick
 _OBJECTS = ("hair", "facial hair", "brows", "lips", "liner", "eyeshadow", "make-up", "glasses", "hat", "earrings")
 _COLOURABLE = ("hair", "facial hair", "brows", "glasses", "hat", "earrings", "lips", "eyes", "eyeshadow", "clothes")
+_PLACES = ("person", "on the head", "ears", "nose", "chin")
+_LIKING = frozenset({"love", "favourite"})
 _SEPARATOR = LEXICON[","]
-
-
-def of_hair(terms: list[Term]) -> bool:
-    return any(OF_HAIR.intersection(term.word.split()) for term in terms)
 
 
 def _runs_on(mention: Mention) -> bool:
@@ -27,40 +24,75 @@ def _runs_on(mention: Mention) -> bool:
     return bool(joints) and "." not in joints and not mention.led_by(Role.VERB, Role.MODE, Role.PRONOUN)
 
 
+def _is_instead(mention: Mention) -> bool:
+    return any(word.endswith((" of", " than")) for word in mention.led_by(Role.MODE))
+
+
+def _adopt_mode(orphan: Mention, last: Mention | None) -> bool:
+    """Of "take them off", "shave" and "keep the colour", which name neither a thing nor a quality."""
+    words, refers_back = set(orphan.led_by(*Role)), bool(orphan.led_by(Role.PRONOUN))
+    is_only_named = last and (
+        last.mode in (*BACKGROUND, orphan.mode) or (last.mode is Mode.ADD and last.owner and not last.modifiers)
+    )
+    if last and is_only_named and (refers_back or words & {"without", "off", "gone"}):
+        last.mode = orphan.mode
+        last.lead += orphan.lead
+        return True
+    if words & {"shave", "shaved"} and not refers_back:
+        orphan.thing = LEXICON["beard"]
+    elif orphan.mode in (Mode.KEEP, Mode.SPARE) and words & {"colour", "shade"}:
+        orphan.thing = LEXICON["hair colour"]
+    return _is_instead(orphan)
+
+
+def _is_of_the_hair(orphan: Mention, last: Mention | None, following: Mention | None) -> bool:
+    is_graded = all(term.role is Role.DEGREE for term in orphan.after)
+    has_fringe = following and following.sense.slot == "fringe" and "with" in following.led_by(Role.JOINT)
+    return of_hair(orphan.after) or bool(
+        (_HAIR_VERBS.intersection(orphan.led_by(*Role)) and not is_graded) or (has_fringe and not last)
+    )
+
+
 def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> bool:
     """Give the words of a mention with no thing to a neighbour, or else give it the hair."""
-    words = set(orphan.led_by(*Role))
+    words, refers_back = set(orphan.led_by(*Role)), bool(orphan.led_by(Role.PRONOUN))
     only_degrees = all(term.role is Role.DEGREE for term in orphan.after)
-    refers_back = bool(orphan.led_by(Role.PRONOUN))
     if last and last.sense.slot in STATES:  # "smile, and make it bigger", but not "smile, and make it blonde"
         last = (
-            last if all(term.role is Role.DEGREE or last.sense.slot in term.senses for term in orphan.after) else None
+            last
+            if only_degrees
+            or all(last.sense.slot in term.senses for term in orphan.after if term.role is not Role.DEGREE)
+            else None
         )
     if orphan.mode is not Mode.ADD and not orphan.after:
-        if orphan.mode is Mode.REMOVE and refers_back and last and last.mode is Mode.DESCRIBE:
-            last.mode = Mode.REMOVE
-            return True
-        if words & {"shave", "shaved"} and not refers_back:
-            orphan.thing = LEXICON["beard"]
-        elif orphan.mode is not Mode.REMOVE and "colour" in words:
-            orphan.thing = LEXICON["hair colour"]
-        return False
-    if last and orphan.mode is Mode.REPLACE and orphan.led_by(Role.MODE)[0].endswith((" of", " than")):
-        return True  # "brown eyes instead of blue"
+        return _adopt_mode(orphan, last)
+    is_other_colour = last and "not" in words and _colours(last) and _colours(orphan) == orphan.after
+    if last and (_is_instead(orphan) or is_other_colour):  # "brown eyes instead of blue"
+        return True
     if orphan.after and orphan.after[-1].word == "cat eye" and not (last and last.sense.slot == "glasses"):
         orphan.thing = LEXICON["eyeliner"]
         return False
+    is_wanted = orphan.mode in (Mode.ADD, Mode.KEEP)
+    leads_on = following is not None and _leads_into(orphan, following) and not only_degrees
+    if last and last.mode in BACKGROUND:  # "my hair is brown, make it red"
+        if is_wanted and (refers_back or (last.sense.topic == "hair" and not leads_on)):
+            last.thing = LEXICON["hair"] if last.sense.topic == "hair" and last.sense.slot != "fringe" else last.thing
+            last.mode, last.before, last.after = Mode.ADD, [], orphan.after
+            return True
+        last = None
     plain = orphan.mode is Mode.ADD and not orphan.led_by(Role.VERB) and not words & {"me", "him", *_HAIR_VERBS}
-    if last and orphan.mode in (Mode.ADD, Mode.KEEP) and (refers_back or (plain and last.after)):
+    if last and is_wanted and (refers_back or (plain and last.after) or _is_open(last)):
         last.after += [_SEPARATOR, *orphan.after]
-    elif of_hair(orphan.after) or (words & _HAIR_VERBS and not only_degrees):
+    elif _is_of_the_hair(orphan, last, following):
         orphan.thing = LEXICON["hair"]
         return False
-    elif following and _leads_into(orphan, following) and not only_degrees:
+    elif following and leads_on:
         side = following.before or following.after
         side[:0] = [*orphan.after, _SEPARATOR]
         following.lead, following.mode, following.owner = orphan.lead, orphan.mode, orphan.owner
-    elif last and (plain or (only_degrees and orphan.mode in (Mode.ADD, Mode.KEEP))):
+    elif following and not last and words & _LIKING and following.mode is Mode.ADD and not _colours(following):
+        following.after += orphan.after  # "I love purple, dye my hair"
+    elif last and (plain or (only_degrees and is_wanted)):
         last.after += [_SEPARATOR, *orphan.after]
     else:
         return False
@@ -69,6 +101,12 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
 
 def _leads_into(orphan: Mention, following: Mention) -> bool:
     is_next = _runs_on(following) and not following.led_by(Role.ARTICLE, Role.OWNER)
+    if (
+        following.led_by(Role.JOINT) == [","]
+        and _colours(orphan)
+        and any(term.role is Role.COLOUR for term in following.before)
+    ):
+        return False  # "a bob, black, red lipstick"
     if following.thing is None:
         return is_next and following.mode is Mode.ADD and orphan.mode is Mode.ADD
     return is_next and (
@@ -79,11 +117,15 @@ def _leads_into(orphan: Mention, following: Mention) -> bool:
 def _carry_mode(last: Mention, mention: Mention, following: Mention | None, problems: list[str]) -> None:
     """In "remove my beard and glasses" the verb reaches both, and in "no beard and a smile" it does not."""
     joints = set(mention.led_by(Role.JOINT))
-    if last.mode in (Mode.ADD, Mode.REPLACE) or mention.mode is not Mode.ADD or not mention.thing:
+    if (
+        last.mode in (Mode.ADD, Mode.REPLACE, *BACKGROUND)
+        or mention.mode is not Mode.ADD
+        or mention.sense.slot == "person"
+    ):
         return
     if not _runs_on(mention) or not joints <= {",", "and", "or", "nor"} or not last.thing or last.after:
         return
-    is_plain = joints & {"or", "nor"} or (mention.owner and not mention.after) or last.mode is Mode.DESCRIBE
+    is_plain = joints & {"or", "nor"} or (mention.owner and not mention.after)
     if not is_plain and (mention.modifiers or mention.led_by(Role.ARTICLE) or mention.sense.slot in STATES):
         return
     is_list = "and" in joints or (following and _runs_on(following) and "and" in following.led_by(Role.JOINT))
@@ -118,6 +160,28 @@ def _share(mentions: list[Mention]) -> None:
             other.after = [term for term in said if term.role in (Role.COLOUR, Role.TONE)]
 
 
+def _colours(mention: Mention) -> list[Term]:
+    return [term for term in mention.after or mention.before if term.role in (Role.COLOUR, Role.TONE)]
+
+
+def _match(mentions: list[Mention], problems: list[str]) -> None:
+    """Give "matching lipstick" the colour of the last thing that has one. A new beard matches the hair unasked."""
+    for index, mention in enumerate(mentions):
+        words = [term.word for term in mention.modifiers if term.word in MATCHES]
+        if not words:
+            continue
+        for side in (mention.before, mention.after):
+            side[:] = [term for term in side if term.word not in MATCHES and term is not _SEPARATOR]
+        topic = MATCHES[words[0]]
+        if _colours(mention) or (mention.sense.slot == "facial hair" and not mention.owner and topic in (None, "hair")):
+            continue
+        models = [each for each in mentions[:index] if _colours(each) and topic in (None, each.sense.topic)]
+        if models:
+            mention.after += _colours(models[-1])
+        else:
+            problems.append(f"{words[0]!r} needs a colour that the prompt names")
+
+
 def _is_object(mention: Mention) -> bool:
     return mention.sense.topic in _OBJECTS or mention.name in listed(PICTURES)
 
@@ -148,26 +212,14 @@ def _check_becoming(mentions: list[Mention], problems: list[str]) -> None:
             problems.append(f"turning somebody into a {mention.name} is not an edit")
 
 
-def _without_pointers(mentions: list[Mention]) -> Iterator[Mention]:
-    """In "give the old man a cap" and "the blonde woman", old and blonde only point somebody out."""
-    for mention, following in zip_longest(mentions, mentions[1:]):
-        points = mention.owner in ("the", "this", "that") and mention.mode is Mode.ADD
-        if points and mention.name in listed(GENDERED):
-            mention.before = []
-        is_quality = mention.sense.kind and mention.sense.slot != "person" and not mention.after
-        if not (points and is_quality and following and following.name in listed(GENDERED) and not following.lead):
-            yield mention
-
-
 def linked(mentions: list[Mention], problems: list[str]) -> list[Mention]:
     _check_becoming(mentions, problems)
-    mentions = list(_without_pointers(mentions))
     for one, other in pairwise(mentions):
         _check_neighbours(one, other, problems)
     kept: list[Mention] = []
     for mention, following in zip_longest(mentions, mentions[1:]):
         last = kept[-1] if kept and kept[-1].thing else None
-        if last and last.sense.slot == "person" and len(kept) > 1:
+        if last and last.sense.slot in _PLACES and len(kept) > 1:
             last = kept[-2]
         if mention.thing or not _adopt(mention, last, following):
             kept.append(mention)
@@ -178,5 +230,6 @@ def linked(mentions: list[Mention], problems: list[str]) -> list[Mention]:
         is_on = {"on", "onto", "over"}.intersection(other.led_by(Role.LINK)) and not other.led_by(Role.JOINT, Role.VERB)
         if is_on and other.owner and other.sense.slot in ("hat", "glasses", "face") and one.sense.slot not in STATES:
             problems.append(f"{one} cannot be put on {other}")
+    _match(kept, problems)
     _share(kept)
     return kept

@@ -1,7 +1,7 @@
 """A look: at most one edit in each slot."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Colour = tuple[float, float, float]
 """sRGB from 0 to 1: the thing's mean colour in a well-exposed photo."""
@@ -31,7 +31,8 @@ KINDS: dict[str, tuple[str, ...]] = {
     "hat": ("cap", "beanie", "fedora", "sun hat", "cowboy hat", "bucket hat", "top hat", NONE),
     "earrings": ("hoops", "studs", "pearls"),
     "clothes": ("coloured",),
-    "expression": ("neutral", "smile", "grin", "laugh", "serious", "sad", "surprised", "wink", "eyes closed"),
+    "expression": ("neutral", "smile", "grin", "laugh", "serious", "sad", "surprised"),
+    "blink": ("wink", "eyes closed"),
     "face": ("skull", "monkey", "metal mask", "gold mask"),
 }
 
@@ -49,6 +50,7 @@ class Edit:
 class Look:
     edits: Mapping[str, Edit]  # by slot
     kept: frozenset[str] = frozenset()  # slots that must not follow another edit, as hair greys with age
+    small_talk: tuple[str, ...] = field(default=(), compare=False)  # words passed over for their place in the sentence
 
     def get(self, slot: str) -> Edit | None:
         return self.edits.get(slot)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from nerf_diffusion.prompts.terms import Mode, Role, Sense, Term
+from nerf_diffusion.prompts.terms import BACKGROUND, MODIFIERS, Mode, Role, Sense, Term
 
-MODIFIERS = (Role.QUALITY, Role.COLOUR, Role.TONE, Role.DEGREE)
 STATES = ("age", "expression", "person")  # said of the whole person, so they take no colour
 _EXCHANGES = ("shave", "swap", "switch", "trade")
 _OPENERS = (Role.OWNER, Role.ARTICLE, Role.LINK, Role.MODE)
@@ -79,7 +78,7 @@ def _opened(thing: Term | None, lead: list[Term], problems: list[str]) -> Mentio
     determiners = [term for term in lead if term.role in (Role.OWNER, Role.ARTICLE)]
     if determiners and determiners[-1].role is Role.OWNER:
         mention.owner = determiners[-1].word
-    if mention.mode is Mode.DESCRIBE or "same" in words:
+    if mention.mode in BACKGROUND or "same" in words:
         mention.owner = "my"
     return mention
 
@@ -109,6 +108,8 @@ def _in_clause(clause: list[Term], problems: list[str]) -> list[Mention]:
         cut = openers[-1] if openers else len(gap) if found and _awaits(found[-1], term) else 0
         mention = _opened(term, gap, problems)
         mention.before = _modifiers(gap[cut:])
+        if not found and term.sense.slot == "person" and {"on", "for"} & {each.word for each in gap[:cut][-1:]}:
+            found.append(_opened(None, gap[:cut], problems))  # "try blonde on my wife"
         if found:
             _close(found[-1], gap[:cut])
         else:

@@ -38,7 +38,12 @@ GENERAL = CSS | _palette(
     lilac bea0d2, lavender b4a4dc, plum 6a2e5a, aubergine/eggplant 46203e, violet 7a3cb4, periwinkle 9ca2e2,
     azure 3c8cdc, cobalt 1446aa, sapphire 143c96, denim 3c5a82, baby blue/ice blue/icy blue a8cce8,
     electric blue 1464eb, ocean blue 14649b, emerald 148c5a, jade 32a078, mint 9cdcba, sage 96a682,
-    army green 4b5328, khaki a8986c
+    army green 4b5328, khaki a8986c, moss 5a6b34, pine/hunter green/bottle green 1c4630, seafoam 8cd2b4,
+    pistachio a8c484, kelly green 3c9a34, cerulean 2478b4, peacock/petrol 125a6e, amethyst 8c5ab4, grape 5a2a72,
+    mulberry 70284c, cranberry/garnet 8c1c30, merlot/claret 641a2c, cerise d22868, watermelon e65064, strawberry d23c4c,
+    candy pink/candy floss/cotton candy/barbie pink ec8cbe, tangerine/pumpkin/carrot e67420, burnt orange b4501c,
+    terracotta b45a3c, cinnamon 8c4a28, toffee/cognac 94582a, walnut/cocoa 503424, ochre c08c28, canary/sunshine ecd434,
+    graphite/pewter 5a5c60, stone/oatmeal bcb4a0, onyx 141416
     """
 )
 
@@ -87,7 +92,8 @@ HAIR = (
         golden brown/warm brown 6e4826, reddish brown 5c2e1c, chocolate 40261a, caramel 8c5c30, mahogany 4c1e18,
         burgundy/wine 541424, cherry 7c1220, rose gold be8878, salt and pepper/greying 6c6b6c,
         ash/ash grey 86847f, medium brown 523622, medium blonde a48862,
-        jet black/jet 0c0c0e, blue black 0e111c, teal 14626a
+        jet black/jet 0c0c0e, blue black 0e111c, teal 14626a, butter blonde/buttery blonde/creamy blonde d0b884,
+        beige blonde/champagne blonde bca888, caramel blonde a47844, bronde 806040, titian 94401e
         """
     )
 )

@@ -68,4 +68,5 @@ def phrases(look: Look) -> dict[str, str]:
 
 
 def summary(look: Look) -> str:
-    return f"Read as: {', '.join(phrases(look).values()) or 'no edit'}"
+    reading = f"Read as: {', '.join(phrases(look).values()) or 'no edit'}"
+    return f"{reading}\nTaken as small talk: {', '.join(look.small_talk)}" if look.small_talk else reading

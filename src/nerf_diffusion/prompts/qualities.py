@@ -1,7 +1,7 @@
 """The words that describe a thing. What each means depends on the thing: a short beard is not a short haircut."""
 
 from nerf_diffusion.prompts.look import SLIGHTLY, VERY
-from nerf_diffusion.prompts.terms import Rank, Sense, listed
+from nerf_diffusion.prompts.terms import Rank, Sense, Term, listed
 
 _PAINTS = "lips, liner, eyeshadow, blush, freckles, skin"
 
@@ -18,22 +18,28 @@ _NATURAL, _GLAM, _GOTH = (Sense("make-up", kind) for kind in ("natural", "glam",
 _DARK_EYES = [*_tinged("dark", "facial hair, brows, eyes, hat, clothes, lenses"), *_tinged("smoky", "eyeshadow")]
 _WORDS = {
     "long": [Sense("haircut", "long"), *_graded(VERY, "facial hair")],
-    "longer, lengthen": [Sense("haircut", "longer"), *_graded(VERY, "facial hair")],
+    "longer, lengthen, extend": [Sense("haircut", "longer"), *_graded(VERY, "facial hair")],
     "grow, grown": [Sense("haircut", "longer", rank=Rank.IMPLIED), *_graded(None, "facial hair, fringe")],
-    "short, cropped": [Sense("haircut", "short"), *_graded(SLIGHTLY, "facial hair")],
+    "short, cropped, crop": [Sense("haircut", "short"), *_graded(SLIGHTLY, "facial hair")],
     "shorter, shorten, trim, trimmed": [Sense("haircut", "shorter"), *_graded(SLIGHTLY, "facial hair")],
-    "straight, straighter, straighten, straightened, sleek": [Sense("hair texture", "straight")],
+    "straight, straighter, pin straight, poker straight, dead straight, flat ironed, straighten, straightened, sleek": [
+        Sense("hair texture", "straight")
+    ],
     "wavy, wavier": [Sense("hair texture", "wavy")],
-    "curly, curlier, curl, curled": [Sense("hair texture", "curly")],
-    "loose": [Sense("hair texture", strength=SLIGHTLY)],
+    "curly, curlier, curl up, curl, curled": [Sense("hair texture", "curly")],
+    "loose, looser, loosely": [Sense("hair texture", strength=SLIGHTLY)],
     "medium": [Sense("haircut", "shoulder-length"), *_graded(None, "facial hair, skin, earrings")],
     "lumberjack": _graded(VERY, "facial hair"),
-    "coily, kinky, tight": [Sense("hair texture", "curly", strength=VERY)],
+    "coily, kinky, tight, tightly, coiled": [Sense("hair texture", "curly", strength=VERY)],
     "bleach, bleached": [
         Sense("hair colour", "dyed", "platinum blonde", rank=Rank.IMPLIED),
         *_tinged("platinum", "brows"),
     ],
-    "lighter, lighten, lightened": [Sense("hair colour", "lighter"), Sense("skin", "pale")],
+    "lighter, lighten, lightened": [
+        Sense("hair colour", "lighter"),
+        Sense("skin", "pale"),
+        Sense("brows", colour="blonde", strength=SLIGHTLY),
+    ],
     "fairer": [Sense("hair colour", "lighter"), Sense("skin", "pale")],
     "blonder": [Sense("hair colour", "dyed", "blonde", SLIGHTLY)],
     "greyer, grayer": [Sense("hair colour", "dyed", "grey", SLIGHTLY)],
@@ -63,12 +69,12 @@ _WORDS = {
     "bright, brighter, brighten": [Sense("teeth", "whiter"), *_graded(VERY, "expression, lips, blush, eyeshadow")],
     "whiter, whiten, whitened, pearly white, pearly": [Sense("teeth", "whiter")],
     "rosy": _tinged("rose", "lips, blush"),
-    "thick, thicker, thicken, bushy, bushier, fuller, dense, fill in": [
+    "thick, thicker, thicken, beef up, filled in, fill out, defined, fluffy, bushy, bushier, fuller, dense, fill in": [
         Sense("brows", "thicker"),
-        *_graded(VERY, "facial hair, liner, glasses, fringe"),
+        *_graded(VERY, "facial hair, liner, glasses, fringe, earrings, eyeshadow, freckles"),
     ],
     "full": [Sense("brows", "thicker"), *_graded(None, "facial hair, fringe"), _GLAM],
-    "thin, thinner, thin out, sparse, fine, wispy, pencil, pluck, plucked": [
+    "thin, thinner, thin out, slim, narrow, slender, pencil thin, sparse, fine, wispy, pencil, pluck, plucked": [
         Sense("brows", "thinner"),
         *_graded(SLIGHTLY, "facial hair, liner, glasses, fringe"),
     ],
@@ -77,31 +83,38 @@ _WORDS = {
         Sense("brows", "thicker"),
         *_graded(VERY, "facial hair, earrings, expression, hair texture, updo"),
     ],
-    "wide, wider, broad, hearty, hard": _graded(VERY, "expression"),
-    "small, smaller, tiny, little, dainty": _graded(SLIGHTLY, "facial hair, earrings, expression, hair texture, updo"),
-    "warm, friendly, genuine, cheeky, playful, confident, cheesy, sweet, flirty, charming": _graded(None, "expression"),
-    "scruffy": _graded(SLIGHTLY, "facial hair"),
-    "neat, tidy, well groomed, groomed, neatly": _graded(None, "facial hair, hair"),
-    "matches my hair, to match my hair, matching my hair, my same colour as my hair, same colour as my hair": _graded(
-        None, "facial hair"
+    "wide, wider, broad, loud, loudly, hearty, hard": _graded(VERY, "expression"),
+    "small, smaller, tiniest, smallest, mini, petite, teeny, wee, tiny, little, dainty": _graded(
+        SLIGHTLY, "facial hair, earrings, expression, hair texture, updo, liner, freckles"
     ),
-    "showing teeth, showing my teeth, toothy, with teeth": [Sense("expression", "grin")],
-    "closed mouth, closed lip, without teeth, no teeth, without showing teeth": [Sense("expression", "smile")],
-    "winged, wing, wings": [Sense("liner", "winged eyeliner")],
+    """warm, friendly, genuine, sincere, polite, easy, shy, coy, sly, cheeky, mischievous, knowing, playful, goofy,
+    cheesy, confident, sweet, flirty, charming, peaceful, peacefully, warmly, sweetly, happily, playfully""": _graded(
+        None, "expression, hat"
+    ),
+    "scruffy": _graded(SLIGHTLY, "facial hair"),
+    "neat, neatly, tidy, groomed, well groomed, well kept, well trimmed": _graded(None, "facial hair, hair"),
+    "smooth, clean, crisp": _graded(None, "hair, liner"),
+    """toothy, with teeth, showing teeth, showing my teeth, show teeth, show my teeth, shows my teeth, show some teeth,
+    teeth showing, with teeth showing, with my teeth showing""": [Sense("expression", "grin")],
+    """closed mouth, closed mouthed, closed lip, closed lipped, mouth closed, with my mouth closed, no teeth,
+    without teeth, without showing teeth, without showing my teeth""": [Sense("expression", "smile")],
+    "winged, wing, wings, flick, flicked, wing tip": [Sense("liner", "winged eyeliner")],
     "cat eye, cateye, cat eyed": [Sense("glasses", "cat-eye"), Sense("liner", "winged eyeliner")],
-    "round, rounded, circular, circle, harry potter, john lennon": [Sense("glasses", "round")],
-    "square, squared, wayfarer": [Sense("glasses", "square")],
+    "round, rounded, lennon, circular, circle, harry potter, john lennon": [Sense("glasses", "round")],
+    "square, squared, boxy, wayfarer": [Sense("glasses", "square")],
     "rectangular, rectangle": [Sense("glasses", "rectangular")],
     "aviator, pilot": [Sense("glasses", "aviator")],
     "horn rimmed": _graded(VERY, "glasses"),
     "rimless, frameless, no frames, no frame, no rims, without frames": [Sense("glasses", "rimless")],
-    "wire": [Sense("glasses", "round", rank=Rank.IMPLIED)],
-    "rimmed, framed, rim, plastic, shaped, nerdy, nerd, geeky, hipster": _graded(None, "glasses"),
+    "wire, wireframe, wired": [Sense("glasses", "round", rank=Rank.IMPLIED)],
+    "rimmed, framed, acetate, clear lenses, clear lens, rim, plastic, shaped, nerdy, nerd, geeky, hipster": _graded(
+        None, "glasses"
+    ),
     "tinted, tint": [Sense("glasses", tint="black", rank=Rank.IMPLIED), Sense("lenses")],
-    "wool, woollen, woolly, knit, knitted, felt": _graded(None, "hat"),
+    "wool, woollen, woolly, woolen, wooly, ribbed, cotton, canvas, knit, knitted, felt": _graded(None, "hat"),
     "wide brim, wide brimmed, big brim": [Sense("hat", "sun hat")],
     "brim, brimmed": _graded(None, "hat"),
-    "flowing, luscious, silky, bouncy": _graded(None, "hair"),
+    "flowing, luscious, swishy, silky, bouncy": _graded(None, "hair"),
     "vampy": [Sense("lips", colour="wine", rank=Rank.IMPLIED)],
     "pearl": [Sense("earrings", "pearls")],
     "natural, naturally": [
@@ -110,18 +123,36 @@ _WORDS = {
         *_graded(None, "hair, facial hair, brows, expression, skin, blush, freckles, eyes, age, liner, eyeshadow"),
         *_graded(None, "teeth, glasses, hat"),
     ],
-    "minimal, everyday, daytime": [_NATURAL],
-    "glam, glamorous, glamour, evening, party, full face of": [_GLAM],
-    "goth, gothic": [_GOTH],
+    "minimal, everyday, minimalist, fresh faced, daytime": [_NATURAL],
+    "glam, glamorous, glamour, evening, red carpet, full face of": [_GLAM],
+    "goth, gothic, emo": [_GOTH],
 }
-QUALITIES = {
+MATCHES = {
+    f"{verb} {part}".strip(): topic
+    for verb in listed("match, matching, to match, my same colour as, same colour as, my same shade as, to go with")
+    for part, topic in {
+        **dict.fromkeys(("my hair", "my hair colour"), "hair"),
+        **dict.fromkeys(("my eyes", "my eye colour"), "eyes"),
+        **dict.fromkeys(("my shirt", "my top", "my dress", "my outfit"), "clothes"),
+        "": None,
+    }.items()
+    if part or "match" in verb
+}
+"""Phrases that take their colour from another thing, which they may name."""
+
+QUALITIES = {word: {} for word in MATCHES} | {
     word: {each.topic: each for each in senses if each.kind or each.slot == each.topic}
     | {each.slot: each for each in senses}
     for words, senses in _WORDS.items()
     for word in listed(words)
 }
 
-OF_HAIR = frozenset(
-    "curly curlier wavy wavier coily blonde blonder ginger brunette auburn platinum bleached greying".split()
+_OF_HAIR = frozenset(
+    """curly curlier curl wavy wavier coily straighten blonde blonder ginger brunette auburn platinum bleach bleached
+    greying""".split()
 )
-"""With no thing beside them, these are said of the hair."""
+
+
+def of_hair(terms: list[Term]) -> bool:
+    """Whether any is said of the hair, with no thing beside it."""
+    return any(_OF_HAIR.intersection(term.word.split()) for term in terms)

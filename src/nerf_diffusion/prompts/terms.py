@@ -1,5 +1,6 @@
 """The pieces that a prompt is cut into."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
@@ -30,7 +31,7 @@ class Sense:
 
     @property
     def topic(self) -> str:
-        return "hair" if self.slot in HAIR_SLOTS else self.slot
+        return "hair" if self.slot in HAIR_SLOTS else "expression" if self.slot == "blink" else self.slot
 
 
 class Role(Enum):
@@ -48,6 +49,11 @@ class Role(Enum):
     JOINT = auto()  # and, but, a comma
     VERB = auto()  # give, wearing
     FILLER = auto()
+    BEYOND = auto()  # braids, anime: understood, and cannot be made
+    UNKNOWN = auto()
+
+
+MODIFIERS = (Role.QUALITY, Role.COLOUR, Role.TONE, Role.DEGREE)
 
 
 class Mode(Enum):
@@ -57,6 +63,17 @@ class Mode(Enum):
     KEEP = auto()
     SPARE = auto()  # don't make
     DESCRIBE = auto()  # I have
+    CONTRAST = auto()  # I used to have: a request must say what comes instead
+    DISLIKE = auto()  # I am tired of
+
+
+BACKGROUND = (Mode.DESCRIBE, Mode.CONTRAST, Mode.DISLIKE)
+
+
+@dataclass(frozen=True)
+class Limit:
+    cause: str
+    nearest: str = ""  # words that can be read
 
 
 @dataclass(frozen=True)
@@ -67,6 +84,15 @@ class Term:
     senses: Mapping[str, Sense] = field(default_factory=dict)  # a quality's, by the slot or topic that it is said of
     strength: float = 1.0  # a degree's
     mode: Mode = Mode.ADD
+    limit: Limit = Limit("is unknown")  # of a word that cannot be read
+
+    @property
+    def is_feature(self) -> bool:
+        return self.role is Role.THING and self.sense.slot != "person"
+
+    @property
+    def is_unread(self) -> bool:
+        return self.role in (Role.BEYOND, Role.UNKNOWN)
 
 
 class UnreadableError(Exception):
@@ -75,3 +101,8 @@ class UnreadableError(Exception):
 
 def listed(phrases: str) -> list[str]:
     return [" ".join(phrase.split()) for phrase in phrases.split(",")]
+
+
+def unwrapped(pattern: str) -> str:
+    """A regular expression that was written over several lines."""
+    return re.sub(r"\n *", "", pattern)
