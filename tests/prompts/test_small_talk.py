@@ -13,7 +13,10 @@ small_talk = st.sampled_from([sentence for (sentence,) in rows("talk")])
 orders = st.sampled_from(["{talk}. {request}", "{talk}, so {request}", "{request}. {talk}", "{request}, {talk}"])
 ASKING = """give me a {0} and a beard; a {0} beard; blue hair, {0}; me in a {0} with a beard; I'd like a {0}, and smile;
     my wife wants me to try a {0}, add glasses; I'm thinking {0}, and a bob; what if I had a {0}? Also add a cap;
-    swap my glasses for a {0}; I could use a {0} and some blush; make me look like a {0} with a beard""".split(";")
+    swap my glasses for a {0}; I could use a {0} and some blush; make me look like a {0} with a beard;
+    I want a {0}, and glasses; I thought a {0} and a cap would be nice; I can see myself in a {0}, with a cap""".split(
+    ";"
+)
 
 
 @seeded

@@ -34,10 +34,11 @@ def _frame(*choices: str) -> re.Pattern[str]:
 
 _START = r"(?:^|(?<=[,.] )|(?<=\band )|(?<=\bbut )|(?<=\bso ))(?:(?:well|ok|okay|oh|hi|hey|sorry|yeah|lol|ugh) )*"
 _WHO = r"(?:i|we|you|he|she|they|it|this|that|people|everyone)"
+_NOT = r"(?:dont|doesnt|didnt|cant|couldnt|wont|wouldnt|shouldnt|isnt|arent|wasnt|werent|havent|hasnt|hadnt)"
 _THE = r"(?:my|the|this|these|that|those)"
 _EDIT_SOON = r"(?=(?:(?!OCCASION|OTHER|i )\w+ ){0,4}(?:THING |MOD (?!OCCASION |OTHER |PERSON )))"
-_FINITE = r"""(?:is|are|was|were|has|have|had|will|would|did|does|do|can|could|\w+nt|got|never|keep|still|say|said|think
-    |thought|reckon|tell|told|want|love|like|hate|prefer|dare|bet|ask|beg|suggest|recommend|insist|swear|claim|made|need
+_FINITE = rf"""(?:is|are|was|were|has|have|had|will|would|did|does|do|can|could|{_NOT}|got|never|keep|still|say|said
+    |think|thought|reckon|tell|told|want|love|like|hate|prefer|dare|bet|ask|beg|suggest|recommend|insist|swear|made|need
     |look|feel|seem|start|come|came|went|gave|took|set|know|lives|died|left|moved|called|met|saw|found|sent|bought)"""
 _PURPOSE = r"""(?:impress|convince|persuade|prank|trick|fool|scare|annoy|freak|amuse|tease|cheer|embarrass|celebrate
     |honour|honor|support|raise|send|post|share|print|upload|settle|prove|win|renew|apply for|book|buy|order|spend|pay
@@ -64,9 +65,9 @@ _COURTESY = _frame(r"if (?:you|that|possible) |if it is (?:not|ok|okay|possible)
 _REASON = _frame(
     rf"(?:because|cause|cuz|cos|coz|since|until|till|unless|ahead of|in case) (?:{_WHO} )?",
     rf"(?:before|(?<!am )after) (?!an? OTHER )(?:{_WHO} )?",
-    r"""(?:so (?:that )?|as )(?:i|we|they|people|everyone|nobody)
-    [ ](?=(?:can|could) (?!(?:use|wear|have|try) an? )|\w+nt |will |know |feel |OTHER )""",
-    r"so (?:that )?my (?:PERSON|CHILD|OTHER) (?=can |could |\w+nt |will |know |stop |OTHER )",
+    rf"""(?:so (?:that )?|as )(?:i|we|they|people|everyone|nobody)
+    [ ](?=(?:can|could) (?!(?:use|wear|have|try) an? )|{_NOT} |know |feel |OTHER )""",
+    rf"so (?:that )?my (?:PERSON|CHILD|OTHER) (?=can |could |{_NOT} |will |know |stop |OTHER )",
     r"(?:how|what|whether|if) (?:my (?:PERSON|CHILD)|people|everyone|anyone|they) (?!would look|will look|look|had)",
     r"for (?=(?:\w+ )?OCCASION )",
     r"""(?<!\bgo )(?<!\bopt )(?<!\bask )(?<!\bhope )(?<!\baim )(?<!\bwish )(?<!\btime )(?<!\bready )(?<!\bmood )
@@ -80,7 +81,7 @@ _SUBJECT = _frame(
     r"(?:i|we|he|she|everyone|everybody|people|nobody) (?:(?:am|are|was|have|has|been|put|shave|dye|remove) )*",
     r"(?:though|although) (?=my |i (?:am|have) )(?:i )?",
     rf"""{_START}(?:it|this|that|they|there|you)
-    [ ](?=is |was |are |were |ha(?:s|ve) (?!to)|\w+nt |look |feel |make me |OTHER (?:my|me|the) )""",
+    [ ](?=is |was |are |were |ha(?:s|ve) (?!to)|{_NOT} |look |feel |make me |OTHER (?:my|me|the) )""",
     rf"""{_START}(?:{_THE}|an?|all my) (?:\w+ ){{0,2}}(?:PERSON|PICTURE|CHILD|OCCASION|THING|colour) (?:and i )?
     (?={_FINITE} |OTHER me )""",
     rf"{_START}(?:(?:my (?:OTHER ){{1,2}}|PERSON )(?={_FINITE} )|THING (?=(?:is|are) (?:too|good|great|ok|okay) ))",
@@ -115,8 +116,8 @@ OPENERS = (
 """What starts a stretch of each kind. The first that matches wins."""
 
 NEGATED = _frame(
-    r"""(?:not|no|never|\w+nt|hate|refuse|scared|afraid|terrified|nervous|chicken|stop|quit|forgot|forget|banned|avoid
-    |against) (?:(?!OCCASION|OTHER)\w+ ){0,3}$"""
+    rf"""(?:not|no|never|{_NOT}|hate|refuse|scared|afraid|terrified|nervous|chicken|stop|quit|forgot|forget|banned|avoid
+    |against) (?:(?!OCCASION|OTHER)\w+ ){{0,3}}$"""
 )
 SAME_SUBJECT = _frame(r"^(?:and|but) (?:still |it )?(?:look|feel|am|hate|miss|regret|got|never|havent|cant) ")
 MORE_NEWS = _frame(r"^(?:with (?:an? |my |the )?|and )(?:(?:OTHER|OCCASION|NUMBER|in|at|on|of|the|my) )+$")
@@ -180,6 +181,8 @@ OWN_CAPTION = _frame(rf"^(?:i am|we are) {_PLACED}")
 CAPTION = _frame(
     rf"(?:he|she|they|PERSON) (?:is|are) {_PLACED}",
     r"^(?:he|she|they|the PERSON|an? PERSON) (?:is|are|has|have) (?:wear |an? |some |MOD )*(?:OTHER )+$",
+    r"(?:see|picture|imagine) (?:me|myself|him|my) (?:in|as|with|wear) (?:\w+ ){0,2}OTHER ",
+    r"(?:think|thought|feel|reckon|say|said|guess|figure|figured) (?:that )?(?:an?|some) (?:MOD )?OTHER ",
     r"^(?:it|they) (?:is got|has|have) an? OTHER |^i (?:mean|am talking) ",
     r"^(?:it|they|that|there) (?:is|are) (?:MOD |an? (?=OTHER (?:on|in|behind) ))*OTHER (?:$|on |in |behind )",
 )

@@ -140,7 +140,7 @@ MATCHES = {
 }
 """Phrases that take their colour from another thing, which they may name."""
 
-QUALITIES = {word: {} for word in MATCHES} | {
+QUALITIES: dict[str, dict[str, Sense]] = {word: {} for word in MATCHES} | {
     word: {each.topic: each for each in senses if each.kind or each.slot == each.topic}
     | {each.slot: each for each in senses}
     for words, senses in _WORDS.items()
