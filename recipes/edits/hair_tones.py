@@ -12,16 +12,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.editing.makeup.hair import TAILS
+from nerf_diffusion.editing.makeup.hair import QUANTILES
 from nerf_diffusion.editing.makeup.tresses import LOCKS_MM, STRANDS_MM
 from nerf_diffusion.imaging.maps import blur, luminance
 from nerf_diffusion.imaging.shading import tone_of
 from nerf_diffusion.priors.compact.warping import PORTRAIT_SIDE_M
-from recipes.observations import cutout
+from recipes.observations import cutout, face_box
 from recipes.workshop import Workshop
 
-_LUMINANCES = ((0, 0.1), (0.15, 0.22), (0.3, 0.4), (0.5, 0.6), (0.6, 1))
-_LEAST_PIXELS = 6000
+_LUMINANCES = ((0, 0.12), (0.15, 0.25), (0.3, 0.4), (0.42, 0.55), (0.55, 1))
+_LEAST_PIXELS = 15_000
+_LEAST_FACE_PIXELS = 240  # a smaller photo is enlarged, and shows no strands
 
 
 def measured(colour: Tensor, hair: Tensor, pixel_mm: float) -> Tensor | None:
@@ -32,7 +33,8 @@ def measured(colour: Tensor, hair: Tensor, pixel_mm: float) -> Tensor | None:
     tone = tone_of(colour)
     smooth = [blur(tone * weight, mm / pixel_mm) / blur(weight, mm / pixel_mm) for mm in (STRANDS_MM, LOCKS_MM)]
     spreads = [(finer - coarser)[inside].std() for finer, coarser in pairwise([tone, *smooth])]
-    return torch.stack([luminance(colour)[inside].mean(), *spreads, *tone[inside].quantile(torch.tensor(TAILS)).diff()])
+    levels = tone[inside].quantile(QUANTILES) - tone[inside].median()
+    return torch.stack([luminance(colour)[inside].mean(), *spreads, *levels])
 
 
 def table(pictures: Iterable[Tensor | None]) -> Tensor:
@@ -44,7 +46,7 @@ def table(pictures: Iterable[Tensor | None]) -> Tensor:
 def main(shared: Path, *, build: Path = Path("build/recipes")) -> None:
     """Print the table. `python -m recipes` must have labelled the portraits."""
     shop = Workshop(shared, build, build)
-    cutouts = (cutout(shop, portrait) for portrait in shop.portraits)
+    cutouts = (cutout(shop, portrait) for portrait in shop.portraits if face_box(portrait).width >= _LEAST_FACE_PIXELS)
     side_mm = 1000 * PORTRAIT_SIDE_M
     print(
         table(

@@ -8,8 +8,8 @@ from nerf_diffusion.imaging.maps import luminance, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour, rolled_off
 
 _TONES = torch.linspace(-2.5, 2, 256)
-_CHROMA_IN_SHADOW, _CHROMA_IN_SHINE = 1.15, 0.55
-_SHADOW_AND_SHINE = (-0.4, 0.7)
+_CHROMA_IN_SHADOW, _CHROMA_IN_SHINE = 1.2, 0.5
+_SHADOW_AND_SHINE = (-0.5, 0.6)
 """As in the fair hair of the training portraits: light that is scattered many times is richer, and shine is paler."""
 _BROWNING = torch.tensor([0.26, -0.13, -0.02])  # the shadows of gold are brown, not olive
 _BRIGHTEST = 0.85  # a mean colour that leaves room for highlights
@@ -30,9 +30,13 @@ def _shades(base: Tensor, tones: Tensor) -> Tensor:
     """A log colour [3] at tones [count] about its own: [3, count]."""
     grey = luminance(base.exp()).log()
     richness = _CHROMA_IN_SHADOW + (_CHROMA_IN_SHINE - _CHROMA_IN_SHADOW) * smoothstep(tones, *_SHADOW_AND_SHINE)
+    # The black level is grey, so the darker a shade is, the less chroma its logarithm has.
+    richness = (
+        richness * (1 - BLACK_LEVEL / (grey + tones.clamp_max(0)).exp()).relu() / (1 - BLACK_LEVEL / grey.exp() + 1e-4)
+    )
     red, green, blue = base
     golden = torch.minimum(green - blue, 2 * (red - green)).clamp_min(0)
-    browned = golden * _BROWNING[:, None] * (0.25 - tones).clamp(0, 1.2)
+    browned = golden * _BROWNING[:, None] * (-tones).clamp(0, 1)
     shades = grey + tones + (base - grey)[:, None] * richness + browned
     colours = (shades.exp() - BLACK_LEVEL).clamp_min(0)
     # Rolled off channel by channel, the highlights of gold would turn green.

@@ -4,42 +4,43 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import torch
-from scipy.spatial import KDTree
 from torch import Tensor
 
 from nerf_diffusion.editing.front import FrontView
-from nerf_diffusion.editing.makeup.sheet import Sheet, own_parts, painted, with_parts
+from nerf_diffusion.editing.makeup.sheet import Sheet, own_parts, painted, purest, with_parts
 from nerf_diffusion.editing.makeup.strength import at_strength
-from nerf_diffusion.editing.makeup.tresses import FLATTENED, Tresses
-from nerf_diffusion.editing.transfer import HAIR, SKIN
+from nerf_diffusion.editing.makeup.tresses import Scalp, Tresses
 from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.head.parts import Materials, Person
 from nerf_diffusion.imaging.maps import enlarged, luminance, smoothstep
-from nerf_diffusion.imaging.shading import Ramp, tone_of
+from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
+from nerf_diffusion.imaging.shading import Ramp
 from nerf_diffusion.prompts.look import Edit
 
-TAILS = (0.05, 0.5, 0.95)
+QUANTILES = torch.tensor([0.02, 0.15, 0.5, 0.85, 0.98])
 _REAL_HAIR = np.array(
     [
-        [0.08, 0.092, 0.096, 0.40, 0.79],
-        [0.18, 0.093, 0.106, 0.64, 0.85],
-        [0.34, 0.062, 0.079, 0.74, 0.56],
-        [0.54, 0.044, 0.062, 0.81, 0.38],
-        [0.65, 0.035, 0.044, 0.51, 0.23],
+        [0.08, 0.111, 0.128, -0.43, -0.27, 0, 0.49, 1.01],
+        [0.19, 0.130, 0.148, -0.97, -0.48, 0, 0.61, 1.04],
+        [0.34, 0.074, 0.085, -0.89, -0.51, 0, 0.37, 0.58],
+        [0.47, 0.083, 0.088, -0.92, -0.44, 0, 0.30, 0.47],
+        [0.60, 0.058, 0.058, -0.85, -0.28, 0, 0.15, 0.26],
     ]
 )
-"""Medians over training portraits, from `recipes.edits.hair_tones`. By mean luminance: the deviation of tone in strands
-and in locks, and how far its `TAILS` lie below and above the median. Dark hair has glints, and light hair has gaps."""
+"""Medians over sharp training portraits, from `recipes.edits.hair_tones`. By mean luminance: the deviation of tone in
+strands and in locks, and its `QUANTILES` about the median. Dark hair has glints, and light hair has gaps."""
 
-_RESTYLED = (0.2, 1.1)  # changes of tone, over which the hair's own contrast gives way to that of real hair
-_MOST_GAIN, _GAPS = 1.5, 2.5
-_ROOTS, _REGROWTH, _SHADE = 0.15, 0.5, 1.3  # tones: roots are always darker, and more so on hair that was dark
-_FULL_BLEACH = 1.3  # a change of tone
-_UNDYED_ROOTS, _WHITEST = 0.6, 0.76
-_UNLIT = 0.15  # the share of hair that lies in shadow, which a colour's name does not describe
+_RESTYLED = (0.2, 1.1)  # changes of log colour, over which the hair's own contrast gives way to that of real hair
+_MOST_GAIN = 2
+_ROOTS, _SHADE = 0.15, 0.9  # tones
+_REGROWTH, _UNDERLAYER = 0.7, 0.35  # shares of their own colour that bleach leaves in the roots, and in deep shade
+_BRASS = torch.tensor([0.16, -0.07, -0.06])[:, None, None]  # half-bleached hair is redder than gold
+_SHEEN = 0.25  # the share of its chroma that the crown loses
+_WHITEST = 0.76
+_UNLIT = 0.2  # the share of light hair that lies in shadow, which a colour's name does not describe
 _DARKER, _BLEACHED = 0.55, 0.85  # what is left of the light that it reflects, and of the light that it absorbs
 _UNDERTONE = torch.tensor([1.4, 0.85, 0.45])
-_FRINGE_MM = 1.2  # stray hairs are drawn by its alpha
+_TEXEL_MM, _FRINGE_MM = 0.7, 1.6  # stray hairs are drawn by the fringe's alpha
 
 
 def dye_for(own: Tensor, edit: Edit) -> Tensor:
@@ -50,7 +51,7 @@ def dye_for(own: Tensor, edit: Edit) -> Tensor:
         return own * _DARKER**edit.strength
     # Bleach uncovers the warm pigment of dark hair.
     lift = (1 - own) * (1 - _BLEACHED**edit.strength)
-    return own + lift * torch.ones(3).lerp(_UNDERTONE, smoothstep(luminance(own), 0.6, 0.2))
+    return own + lift * torch.ones(3).lerp(_UNDERTONE, 1 - luminance(own))
 
 
 class Hair:
@@ -59,63 +60,72 @@ class Hair:
     def __init__(self, person: Person) -> None:
         shares = {name: Materials.unpack(part.materials).hair for name, part in own_parts(person).items()}
         self._sheets = sheets = {
-            name: Sheet(part, _FRINGE_MM) if name == "fringe" else Sheet(part)
+            name: Sheet(part, _FRINGE_MM if name == "fringe" else _TEXEL_MM)
             for name, part in own_parts(person).items()
             if name == "skin" or shares[name].any()
         }
-        pure = {name: sheet.shares[HAIR] * sheet.shown[0] > 0.7 for name, sheet in sheets.items()}
-        points = torch.cat([sheet.points[pure[name]] for name, sheet in sheets.items()])
-        tones = [tone_of(sheet.coarsened(sheet.colour))[0, pure[name], None] for name, sheet in sheets.items()]
-        light = Extrapolation(points, torch.cat(tones), torch.ones(len(points)))
-        bare = sheets["skin"].shares[SKIN] * sheets["skin"].shown[0] > 0.9
-        skin = KDTree(sheets["skin"].points[::2, ::2][bare[::2, ::2]] * FLATTENED, compact_nodes=False)
-        self._tresses = {name: Tresses.of(sheet, shares[name], light, skin) for name, sheet in sheets.items()}
+        scalp = Scalp(sheets["skin"], list(sheets.values()))
+        self._tresses = {name: Tresses.of(sheet, shares[name], scalp) for name, sheet in sheets.items()}
         self._front = FrontView(person)
         opacity = self._front.of({name: own.opacity for name, own in self._tresses.items()})[0]
-        self._hairiest = opacity >= 0.9 * opacity.max()
+        self._hairiest = purest(opacity)
+        # Short hair is all close to its roots, and is dyed none the less.
+        ends = self._seen({name: own.roots for name, own in self._tresses.items()}).quantile(_UNLIT) / 2
+        self._regrowth = {
+            name: _REGROWTH * (own.roots - ends).relu() ** (own.detail[1:] / 4).exp()
+            for name, own in self._tresses.items()
+        }
         self.colour = self._seen({name: sheet.colour for name, sheet in sheets.items()}).mean(1)
 
     def _seen(self, maps: Mapping[str, Tensor]) -> Tensor:
         """Where the front view shows hair: [channel, pixel]."""
         return self._front.of(maps)[:, self._hairiest]
 
-    def _restyled(self, colour: Tensor, uptake: Extrapolation) -> dict[str, Tensor]:
+    def _restyled(self, colour: Tensor, uptake: Extrapolation, bleached: Tensor) -> dict[str, Tensor]:
         """The tones that hair of this colour would have in its place."""
-        *spreads, below, above = (
-            np.interp(float(luminance(colour)), _REAL_HAIR[:, 0], each) for each in _REAL_HAIR.T[1:]
-        )
-        tones = {}
+        mean = float(luminance(colour) * (1 - _UNLIT * bleached))
+        strands, locks, *levels = (np.interp(mean, _REAL_HAIR[:, 0], each) for each in _REAL_HAIR.T[1:])
+        broad, fine = {}, {}
         for name, own in self._tresses.items():
-            sheet, detail = self._sheets[name], spreads[0] * own.detail[:1] + spreads[1] * own.detail[1:]
-            tones[name] = detail - _GAPS * (-detail).relu().square() + own.light
-            tones[name] += enlarged(sheet.at_texels(uptake), sheet.fine)
-        bend = _matching(self._seen(tones), below, above)
-        return {name: bend(tone) for name, tone in tones.items()}
+            sheet, darker = self._sheets[name], (_ROOTS * own.roots + _SHADE * own.shade) * (1 + bleached) / 2
+            fine[name] = strands * own.detail[:1] + locks * own.detail[1:]
+            broad[name] = own.light - darker + enlarged(sheet.at_texels(uptake), sheet.fine)
+        # Harsh light is softened before the strands go on, so that they are not flattened with it.
+        softened = _matching(self._seen(broad), torch.tensor(levels).float(), 0, 1)
+        tones = {name: softened(broad[name]) + fine[name] for name in broad}
+        deepened = _matching(self._seen(tones), torch.tensor(levels).float(), 1, _MOST_GAIN)
+        return {name: deepened(tone) for name, tone in tones.items()}
 
     def dyed(self, person: Person, colour: Tensor, uptake: Extrapolation) -> Person:
         """`person` has the same meshes. `uptake` adds to the tone at each place."""
         colour = colour / (luminance(colour) / _WHITEST).clamp_min(1)
-        change = tone_of(colour) - tone_of(self.colour)
-        restyled, bleached = smoothstep(change.abs(), *_RESTYLED), (change / _FULL_BLEACH).clamp(0, 1)
+        change = log_colour(colour) - log_colour(self.colour)
+        restyled, bleached = smoothstep(change.abs().max(), *_RESTYLED), change.max().clamp(0, 1)
         middle = self._seen({name: own.tone for name, own in self._tresses.items()}).mean()
-        tones = self._restyled(colour, uptake)
-        for name, own in self._tresses.items():
-            darker = (own.roots + _SHADE * own.shade) * (_ROOTS + _REGROWTH * bleached)
-            tones[name] = (own.tone - middle).lerp(tones[name] - darker, restyled)
+        tones = self._restyled(colour, uptake, bleached)
+        tones = {name: (own.tone - middle).lerp(tones[name], restyled) for name, own in self._tresses.items()}
         seen = self._seen(tones)
         ramp, parts, dyed = Ramp(colour, seen[seen >= seen.quantile(_UNLIT * bleached)]), own_parts(person), {}
+        brass = _BRASS * (log_colour(colour[0]) - log_colour(colour[2])).clamp(0, 0.5)
         for name, own in self._tresses.items():
-            taken = 1 - _UNDYED_ROOTS * bleached * own.roots.square()
-            dyed[name] = painted(parts[name], ramp(tones[name]), own.opacity * taken, own.under * taken)
+            undyed = bleached * self._regrowth[name].maximum(_UNDERLAYER * (-tones[name]).clamp(0, 1))
+            new = log_colour(ramp(tones[name]))
+            new.lerp_(luminance(new), _SHEEN * (own.sheen - 0.5)).lerp_(log_colour(self._sheets[name].colour), undyed)
+            new = new.addcmul_(brass, undyed + bleached / 4).exp_().sub_(BLACK_LEVEL).clamp_(0, 1)
+            taken = 1 - bleached * own.thinning
+            dyed[name] = painted(parts[name], new, own.opacity * taken, own.under * taken * (1 - bleached / 2))
         return with_parts(person, dyed)
 
 
-def _matching(seen: Tensor, below: float, above: float) -> Callable[[Tensor], Tensor]:
-    """A smooth curve that takes the median of these tones to 0, and their `TAILS` towards these distances from it."""
-    low, middle, high = seen.quantile(torch.tensor(TAILS))
-    dark, light = (
-        (wanted / own.clamp_min(1e-3)).clamp_max(_MOST_GAIN)
-        for wanted, own in ((below, middle - low), (above, high - middle))
-    )
-    half = (high - low).clamp_min(1e-3) / 2
-    return lambda tones: (tones - middle) * dark.lerp(light, smoothstep(tones - middle, -half, half))
+def _matching(seen: Tensor, levels: Tensor, least_gain: float, most_gain: float) -> Callable[[Tensor], Tensor]:
+    """A broken line that takes the median of these tones to 0, and their `QUANTILES` towards the levels."""
+    own = seen.quantile(QUANTILES)
+    slopes = (levels.diff() / own.diff().clamp_min(1e-4)).clamp(least_gain, most_gain)
+
+    def bent(tones: Tensor) -> Tensor:
+        result = slopes[0] * tones
+        for knee, turn in zip(own[1:-1], slopes.diff().tolist(), strict=True):
+            result.add_((tones - knee).relu_(), alpha=turn)
+        return result
+
+    return lambda tones: bent(tones) - bent(seen.median())

@@ -16,6 +16,8 @@ from nerf_diffusion.head.regions import texel_mm, texture_size
 from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, resize, smoothstep
 from nerf_diffusion.rendering.interpolation import interpolate_texture, texel_points
 
+PURE = 0.9
+"""A share of one material that is enough to measure it by."""
 _COARSE_MM, _FINE_MM = 2.2, 0.5
 _EDGE_MM = 3.0  # how far a label may be from the edge that the colours show
 _TOLD_APART = (0.08, 0.25)  # distances between sRGB colours
@@ -48,6 +50,15 @@ class Sheet:
         colour = self.part.texture[:3]
         return colour if colour.shape[1:] == self.fine else resize(colour, self.fine)
 
+    @cached_property
+    def coarse_colour(self) -> Tensor:
+        return self.coarsened(self.colour)
+
+    @cached_property
+    def pure(self) -> Tensor:
+        """Coarse: where it shows only skin, only hair and only cloth [3, height, width]."""
+        return self.shares * self.shown > PURE
+
     def coarsened(self, maps: Tensor) -> Tensor:
         """`resize` of fine maps, several times as fast."""
         planes = (
@@ -69,8 +80,7 @@ class Sheet:
         opacity = smoothstep(enlarged(share, self.fine), 0.1, 0.9)
         if not (inside.any() and outside.any()):
             return opacity, torch.zeros(3, 1, 1)
-        colour = self.coarsened(self.colour)
-        own, other = (masked_blur(colour, weight, sigma) for weight in (inside, outside))
+        own, other = (masked_blur(self.coarse_colour, weight, sigma) for weight in (inside, outside))
         distance = (own - other).norm(dim=0, keepdim=True)
         doubt = smoothstep(blur(torch.cat([coarse, 1 - coarse]) * self.shown, sigma).amin(0, keepdim=True), 0.02, 0.2)
         maps = [other, (own - other) / distance.clamp_min(1e-3) ** 2, doubt * smoothstep(distance, *_TOLD_APART)]
@@ -78,6 +88,11 @@ class Sheet:
         unmixed = smoothstep(((self.colour - other) * direction).sum(0, keepdim=True), 0.1, 1.0)
         opacity = opacity.lerp(unmixed, doubt)
         return opacity, (other - self.colour) * doubt * smoothstep(opacity, 0, 0.4)
+
+
+def purest(share: Tensor) -> Tensor:
+    """A mask that is never empty."""
+    return share >= PURE * share.max()
 
 
 def painted(part: Part, colour: Tensor, opacity: Tensor, under: Tensor | None = None) -> Part:

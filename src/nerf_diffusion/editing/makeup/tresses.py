@@ -7,22 +7,48 @@ from scipy.spatial import KDTree
 from torch import Tensor
 
 from nerf_diffusion.editing.makeup.sheet import Sheet
+from nerf_diffusion.editing.transfer import HAIR, SKIN
 from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.imaging.maps import blur, enlarged, masked_blur, smoothstep
 from nerf_diffusion.imaging.shading import tone_of
 from nerf_diffusion.imaging.strands import averaged_along, strand_steps
 from nerf_diffusion.seeds import generator
 
-STRANDS_MM, LOCKS_MM = 1.0, 3.0
+STRANDS_MM, LOCKS_MM = 1.0, 4.0
 """The blurs that take each away."""
-_COMB_MM, _FLOW_MM, _CONTRAST_MM = 10.0, 4.0, 6.0
-_NOISE_FLOOR = 0.03  # of tone: detail that is fainter than this is the camera's, and is replaced
-_LEAST_GRAIN, _COMBED_LOCKS = 0.5, 0.7
-_SHINE, _HOLLOW, _OWN_LIGHT = 0.25, 0.8, 0.75  # much of what varies on dark hair is shine, which light hair lacks
-FLATTENED = torch.tensor([1, 1, 0.35])
-"""Scales places before they are compared, so that hair which overlaps from the front is shaded alike."""
-_ROOTS_M, _SHADE_M = 0.011, 0.05  # from the skin
-_BESIDE_NECK_M = (0.04, -0.03)  # heights, below which the head shades the hair that hangs near it
+_COMB_MM, _CONTRAST_MM = 15.0, 8.0
+_NOISE_FLOOR = 0.05  # of tone: where detail is fainter than this, strands are drawn
+_SHINE, _HOLLOW, _OWN_LIGHT = 0.3, 0.6, 0.55  # much of what varies on dark hair is shine, which light hair lacks
+_FLATTENED = torch.tensor([1, 1, 0.35])  # so that hair which overlaps from the front is shaded alike
+_ROOTS_M, _SHADE_M = 0.013, 0.06  # from the skin
+_BESIDE_NECK_M, _CROWN_M = (0.06, -0.05), (0.04, 0.15)  # heights
+_TOLD_APART = 0.2  # a distance between sRGB colours
+
+
+class Scalp:
+    """The smoothed colours of a person's hair and bare skin at any place, and where that skin is."""
+
+    def __init__(self, skin: Sheet, hairy: list[Sheet]) -> None:
+        self.hair, self.skin = _smoothed(hairy, HAIR), _smoothed([skin], SKIN)
+        self._bare = KDTree(skin.points[::2, ::2][skin.pure[SKIN, ::2, ::2]] * _FLATTENED, compact_nodes=False)
+        self._skull = KDTree(skin.part.mesh.vertices, compact_nodes=False)
+
+    def away_m(self, points: Tensor) -> Tensor:
+        """From bare skin."""
+        return _distances_m(self._bare, points * _FLATTENED)
+
+    def above_m(self, points: Tensor) -> Tensor:
+        return _distances_m(self._skull, points)
+
+
+def _distances_m(tree: KDTree, points: Tensor) -> Tensor:
+    return torch.from_numpy(tree.query(points, distance_upper_bound=_SHADE_M, eps=0.5)[0]).float()
+
+
+def _smoothed(sheets: list[Sheet], material: int) -> Extrapolation:
+    rows = [torch.cat([s.points, s.coarse_colour.permute(1, 2, 0)], -1)[s.pure[material]] for s in sheets]
+    points, colours = torch.cat(rows).split(3, dim=1)
+    return Extrapolation(points, colours, torch.ones(len(points)))
 
 
 @dataclass(frozen=True)
@@ -34,28 +60,38 @@ class Tresses:
     tone: Tensor
     detail: Tensor  # of strands and of locks, each with a deviation of about 1
     light: Tensor  # a tone
-    roots: Tensor  # from 0 to 1
-    shade: Tensor  # from 0 to 1
+    roots: Tensor  # from 0 to 1, as are the rest
+    shade: Tensor  # of the head, on what hangs beside the neck
+    sheen: Tensor  # of the sky, on the crown
+    thinning: Tensor  # how much skin shows through, near the hairline
 
     @classmethod
-    def of(cls, sheet: Sheet, share: Tensor, light: Extrapolation, skin: KDTree) -> "Tresses":
-        """`light` is the hair's smoothed tone at any place, and `skin` holds `FLATTENED` points of bare skin."""
+    def of(cls, sheet: Sheet, share: Tensor, scalp: Scalp) -> "Tresses":
         opacity, under = sheet.matte(share)
         tone, pure = tone_of(sheet.colour), opacity.square()
         sums, weight = sheet.coarsened(torch.cat([tone * pure, pure])).split(1)
         locks = masked_blur(sums / weight.clamp_min(1e-6), weight**2 * sheet.shown + 1e-6, LOCKS_MM / sheet.coarse_mm)
         smooth = enlarged(locks, sheet.fine)
         tone = smooth.lerp(tone, pure)
+        detail = _detail(sheet, tone, smooth, weight * sheet.shown + 1e-6)
 
         points = sheet.points[::2, ::2]
-        away_m = torch.from_numpy(skin.query(points * FLATTENED, distance_upper_bound=_SHADE_M, eps=0.3)[0]).float()
-        shade = smoothstep(points[..., 1], *_BESIDE_NECK_M) * smoothstep(away_m, _SHADE_M, 0)
-        whole = sheet.at_texels(light)
+        away_m, height = scalp.away_m(points), points[..., 1]
+        shade = smoothstep(height, *_BESIDE_NECK_M) * smoothstep(away_m, _SHADE_M, 0).square()
+        hairline, close = ((-each / _ROOTS_M).exp() for each in (away_m, scalp.above_m(points)))
+        places = torch.stack([hairline, hairline.maximum(close / 2), shade, smoothstep(height, *_CROWN_M)])
+        hairline, roots, shade, sheen = enlarged(places, sheet.fine).split(1)
+
+        hair, skin = sheet.at_texels(scalp.hair), sheet.at_texels(scalp.skin)
+        whole = tone_of(hair)
         most = torch.where(locks > whole, _SHINE, _HOLLOW)
-        lit = _OWN_LIGHT * (whole + most * ((locks - whole) / most).tanh())
-        near = enlarged(torch.stack([(-away_m / _ROOTS_M).exp(), shade]), sheet.fine).split(1)
-        detail = _detail(sheet, tone, smooth, weight * sheet.shown + 1e-6)
-        return cls(opacity, under, tone, detail, enlarged(lit, sheet.fine), *near)
+        light = enlarged(_OWN_LIGHT * (whole + most * ((locks - whole) / most).tanh()), sheet.fine)
+        to_skin = (skin - hair) / ((skin - hair).square().sum(0) + _TOLD_APART**2)
+        bare = (sheet.colour * enlarged(to_skin, sheet.fine)).sum(0) - enlarged(
+            (hair * to_skin).sum(0)[None], sheet.fine
+        )
+        thinning = smoothstep(bare, 0, 1) * smoothstep(hairline, 0, 1)
+        return cls(opacity, under, tone, detail, light, roots, shade, sheen, thinning)
 
 
 def _detail(sheet: Sheet, tone: Tensor, smooth: Tensor, weight: Tensor) -> Tensor:
@@ -66,9 +102,10 @@ def _detail(sheet: Sheet, tone: Tensor, smooth: Tensor, weight: Tensor) -> Tenso
     spread = enlarged((energy + _NOISE_FLOOR**2).sqrt(), sheet.fine)
     finest, locks = (2 * (bands / (2 * spread)).tanh()).split(1)
 
-    steps = strand_steps(tone, sheet.points[None, ..., 1], _FLOW_MM / sheet.fine_mm)
+    steps = strand_steps(tone, sheet.points[None, ..., 1], LOCKS_MM / sheet.fine_mm)
     noise = torch.randn(1, *sheet.fine, generator=generator("strands"))
     grain, along = averaged_along(torch.cat([noise, locks]), steps, _COMB_MM / sheet.fine_mm).split(1)
-    grain = grain - blur(grain, 2 * STRANDS_MM / sheet.fine_mm)
-    grain = grain / grain.std().clamp_min(1e-6) * (_LEAST_GRAIN + _NOISE_FLOOR / spread[:1])
-    return torch.cat([finest + grain, locks.lerp(along, _COMBED_LOCKS)])
+    streaks = blur(grain, STRANDS_MM / sheet.fine_mm)
+    drawn = torch.cat([grain - streaks, streaks])
+    grain, streaks = (drawn / drawn.std((1, 2), keepdim=True).clamp_min(1e-6) * _NOISE_FLOOR / spread).split(1)
+    return torch.cat([finest + grain, (locks + along + streaks) / 2])
