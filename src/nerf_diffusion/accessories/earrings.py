@@ -10,8 +10,9 @@ from nerf_diffusion.accessories.lighting import METAL, Finish, Lighting
 from nerf_diffusion.accessories.patches import ball, of_one_colour, tube, turns
 from nerf_diffusion.accessories.relief import FRONT, LEFT, UP, Relief
 from nerf_diffusion.accessories.skull import SIDES, Skull
+from nerf_diffusion.accessories.tucking import tucked_behind_ears
 from nerf_diffusion.geometry.camera import Camera
-from nerf_diffusion.head.parts import Materials, Part, Person
+from nerf_diffusion.head.parts import Materials, Person
 from nerf_diffusion.imaging.maps import sample_image
 from nerf_diffusion.prompts.look import Colour
 from nerf_diffusion.rendering.interpolation import sample_view
@@ -25,16 +26,13 @@ _KINDS = {  # the radius in metres, the usual colour and the finish
 _PIERCING_M = 0.0065  # above the bottom of the lobe
 _ON_LOBE_M = 0.008  # how far from the template's lobe a head of one piece may have its own
 _WIRE_M, _HOOP_TURN = 0.0012, 1.1  # half a hoop's thickness, and how far forward its plane points for each unit outward
-_SOFTNESS_M = 0.005
-_PARTED_M = 0.003  # how far behind an earring's middle the hair goes
-_INWARD_SLOPE, _OUTWARD_SLOPE, _BOW_M = 4, 1.1, 0.1  # how it comes forward again: to each side, and above and below
 
 
 def _piercing(person: Person, skull: Skull, side: int) -> Tensor:
     ear = skull.ear(side)
     lobe = ear[ear[:, 1] < ear[:, 1].min() + 2 * _PIERCING_M]
     middle, outward = (lobe.amin(0) + lobe.amax(0)) / 2, F.normalize(side * LEFT + FRONT / 2, dim=0)
-    return middle + Relief([person.skin.mesh], outward, 0.001).depth(middle).clamp(-_ON_LOBE_M, _ON_LOBE_M) * outward
+    return middle + Relief([person.skin.mesh], outward).depth(middle).clamp(-_ON_LOBE_M, _ON_LOBE_M) * outward
 
 
 def _earring(person: Person, skull: Skull, side: int, kind: str, size: float) -> Tensor:
@@ -61,23 +59,11 @@ def covering(person: Person) -> Materials:
     return Materials.unpack(torch.cat(found, dim=2))
 
 
-def _parted(hair: Part, pair: list[Tensor]) -> Part:
-    """Hair that would hide them falls behind them. It moves straight back, so from the front it looks as it did."""
-    points = hair.mesh.vertices
-    for side, earring in zip(SIDES, pair, strict=True):
-        low, high = earring.flatten(0, 1).aminmax(dim=0)
-        across, up, _ = (points - points.clamp(low, high)).T
-        across = across * torch.where(side * across > 0, _OUTWARD_SLOPE, _INWARD_SLOPE)
-        limit = (low[2] + high[2]) / 2 - _PARTED_M + across.abs() + up**2 / _BOW_M
-        points = points - F.softplus(points[:, 2] - limit, beta=1 / _SOFTNESS_M)[:, None] * FRONT
-    return replace(hair, mesh=replace(hair.mesh, vertices=points))
-
-
 def with_earrings(
     person: Person, lighting: Lighting, kind: str, colour: Colour | None = None, size: float = 1
 ) -> Person:
     (_, usual, finish), skull = _KINDS[kind], Skull.of(person)
     pair = [_earring(person, skull, side, kind, size) for side in SIDES]
     if person.hair and covering(person).hair.max() > 0.5:
-        person = replace(person, hair=_parted(person.hair, pair), fringe=person.fringe and _parted(person.fringe, pair))
+        person = tucked_behind_ears(person, lighting, pair)
     return replace(person, worn={**person.worn, "earrings": of_one_colour(pair, colour or usual, finish, lighting)})

@@ -34,7 +34,7 @@ HATS = {
     "fedora": HatStyle(brimmed_hats.FEDORA, 0.025, 9, (0.38, 0.33, 0.29)),
     "sun hat": HatStyle(brimmed_hats.SUN_HAT, 0.03, 13, (0.84, 0.73, 0.54)),
     "cowboy hat": HatStyle(brimmed_hats.COWBOY_HAT, 0.026, 9, (0.5, 0.35, 0.22)),
-    "bucket hat": HatStyle(brimmed_hats.BUCKET_HAT, 0.034, 10, (0.68, 0.63, 0.5)),
+    "bucket hat": HatStyle(brimmed_hats.BUCKET_HAT, 0.042, 10, (0.68, 0.63, 0.5)),
     "top hat": HatStyle(brimmed_hats.TOP_HAT, 0.026, 8, (0.1, 0.1, 0.11)),
 }
 _DYES = (0.07, 0.92)  # no cloth is darker or lighter

@@ -102,8 +102,9 @@ class Lighting:
     def shadowed(self, part: Part, casters: Sequence[Mesh], blur_m: float, strength: float = 1) -> Part:
         """With the casters' shadow on it. A negative strength takes such a shadow away."""
         mesh, corners = part.mesh, torch.cat([caster.vertices for caster in casters])
-        maps, used = interpolate_texture(mesh, torch.cat([mesh.vertices, mesh.normals], dim=1), _SHADOW_TEXELS)
-        (low, high), (points, normals) = corners.aminmax(dim=0), maps.split(3, dim=-1)
+        (points, used), (low, high) = interpolate_texture(mesh, mesh.vertices, _SHADOW_TEXELS), corners.aminmax(dim=0)
+        # The head is taken as round. By its own normals, lids and nose would be modelled anew, under a guessed lamp.
+        normals = F.normalize(points * (1 - UP / 2), dim=-1)
         # A shadow fades out within half of its caster's width.
         near = smoothstep((points - points.clamp(low, high)).norm(dim=-1), (high - low)[0] / 2, 0)
         chosen, light = used & (near > 0), torch.ones(_SHADOW_TEXELS)
