@@ -74,7 +74,7 @@ class Comparison:
     def __init__(self, person: Person) -> None:
         self.before, parts = picture(person), person.opaque
         meshes, maps = [part.mesh for part in parts], list(map(material_shares, parts))
-        self._shares = sample_view(meshes, maps, FrontView.camera, SIZE)[0].numpy()
+        self.shares = sample_view(meshes, maps, FrontView.camera, SIZE)[0].numpy()
         self.landmarks = (FrontView.camera.project(person.landmarks)[:, :2] * SIZE).numpy()
 
     def inside(self, loops: Iterable[list[int]]) -> np.ndarray:
@@ -86,7 +86,7 @@ class Comparison:
     def reach(self, slot: str) -> np.ndarray:
         """Where an edit of this slot belongs. Stray hair may lie anywhere beyond the outline."""
         if slot in _MATERIALS:
-            own = (self._shares[_MATERIALS[slot]] > 0.1) | ((self._shares.sum(0) == 0) & (slot != "clothes"))
+            own = (self.shares[_MATERIALS[slot]] > 0.1) | ((self.shares.sum(0) == 0) & (slot != "clothes"))
             reach_mm = _MATERIAL_EDGE_MM
         else:
             own, reach_mm = self.inside(_OUTLINES[slot][0]), _OUTLINES[slot][1]
@@ -98,7 +98,7 @@ class Comparison:
     def colour(self, after: np.ndarray, slot: str) -> np.ndarray:
         """The mean over all of a material, or else over the pixels that changed by half of the most or more."""
         if slot in _MATERIALS:
-            return after[self._shares[_MATERIALS[slot]] > 0.95].mean(0) / 255
+            return after[self.shares[_MATERIALS[slot]] > 0.95].mean(0) / 255
         change = self.change(after) * self.reach(slot)
         return after[change >= max(change.max() / 2, 1)].mean(0) / 255
 

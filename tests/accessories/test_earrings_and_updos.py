@@ -5,12 +5,13 @@ from dataclasses import replace
 import pytest
 import torch
 
+from nerf_diffusion.accessories.skull import Skull
 from nerf_diffusion.editing.worn import left_out
 from nerf_diffusion.head.parts import Materials
 from nerf_diffusion.head.template import load_template
 from nerf_diffusion.prompts.look import KINDS, Edit
 from nerf_diffusion.rendering.interpolation import texel_points
-from tests.accessories.heads import BROWN, LONG, given, head, look, mean_colour, picture, shown, winding
+from tests.accessories.heads import BROWN, LONG, SIZE, camera, given, head, look, mean_colour, picture, shown, winding
 
 
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS["earrings"])))
@@ -32,6 +33,18 @@ def test_long_hair_is_parted_for_earrings_without_moving_across_the_picture():
     person = given(bare, earrings="hoops")
     assert shown(person, "earrings").sum() > 10 > shown(replace(person, hair=bare.hair), "earrings").sum()
     assert torch.equal(person.hair.mesh.vertices[:, :2], bare.hair.mesh.vertices[:, :2])
+
+
+def test_the_ears_that_earrings_hang_from_show_as_skin():
+    bare = head(hair=LONG)
+    under_hair = texel_points(bare.skin.mesh, (192, 192))[..., 2] < 0.04
+    texture = bare.skin.texture.where(~under_hair, torch.tensor([*BROWN, 1])[:, None, None])
+    materials = torch.stack([under_hair, *[torch.zeros_like(under_hair)] * 2]).float()
+    person = given(replace(bare, skin=replace(bare.skin, texture=texture, materials=materials)), earrings="studs")
+    ear = Skull.of(person).ear(1)
+    across, down, _ = (camera(60).project(ear[ear[:, 1] < ear[:, 1].median()]) * SIZE).long().T
+    assert shown(person, "hair", 60)[down, across].float().mean() < 0.1
+    assert picture(person, 60)[down, across, 2].median() > 3 * BROWN[2]
 
 
 @pytest.mark.parametrize("hat", [{}, {"hat": "beanie"}])

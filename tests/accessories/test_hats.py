@@ -101,6 +101,15 @@ def test_a_brim_shades_the_brow_and_not_the_chin_until_it_is_taken_off():
     assert not again.worn and (colour_at(again, brow) / colour_at(bare, brow) - 1).abs().max() < 0.03
 
 
+def test_a_hats_shadow_does_not_model_the_lids():
+    bare = head(hair=None)
+    person, (lid, brow) = given(bare, hat="sun hat"), bare.landmarks[[159, 105]]
+    x, y, z = texel_points(bare.skin.mesh, (192, 192)).unbind(-1)
+    between = ((x - lid[0]).abs() < 0.01) & (y > lid[1]) & (y < brow[1]) & (z > lid[2] - 0.005)
+    light = person.skin.texture[0, between] / SKIN[0]
+    assert light.max() < 0.85 and light.max() - light.min() < 0.05
+
+
 def test_a_new_hat_replaces_a_built_one_and_a_new_haircut_goes_under_it():
     person, cut = given(head(), hat="fedora"), look(haircut="long")
     assert torch.equal(given(person, hat="cap").worn["hat"].mesh.faces, given(head(), hat="cap").worn["hat"].mesh.faces)

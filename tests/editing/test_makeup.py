@@ -14,8 +14,9 @@ from skimage.color import rgb2lab
 from benchmarks.colours import PIXEL_MM, Comparison, hue_error, picture
 from nerf_diffusion.editing.compact import edited_person
 from nerf_diffusion.editing.light import lit, photo_light
-from nerf_diffusion.editing.notes import ignored, outcome
+from nerf_diffusion.editing.notes import ignored, outcome, outcome_of
 from nerf_diffusion.editing.settings import Settings
+from nerf_diffusion.editing.transfer import HAIR, SKIN
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.prompts.reading import read
@@ -60,7 +61,7 @@ def repainted(person, where, colour):
     "prompt",
     [
         *("blue hair", "#d07820 hair", "blonde hair", "red lipstick", "teal lipstick", "green eyeshadow"),
-        *("blue eyeliner", "green eyes", "blue eyebrows", "purple skin", "yellow clothes"),
+        *("blue eyeliner", "green eyes", "blue eyebrows", "pink blush", "purple skin", "yellow clothes"),
     ],
 )
 def test_a_named_colour_has_its_hue_and_stays_in_its_place(sitter, prompt):
@@ -82,6 +83,14 @@ def test_blonde_hair_has_dark_gaps_where_dark_hair_had_glints(sitter):
     hair = ndimage.binary_erosion(sitter.change(sitter.after("blonde hair")) > 40, iterations=3)
     dark, blonde = (np.log(each.mean(-1)[hair] / 255 + 0.05) for each in (sitter.before, sitter.after("blonde hair")))
     assert stats.skew(blonde) < min(0, stats.skew(dark) - 0.3) and 0.15 < blonde.std() < 0.45
+
+
+def test_bleached_hair_is_darker_at_the_hairline(sitter):
+    hair = sitter.shares[HAIR] > 0.95
+    hair[int(sitter.landmarks[BROWS[0], 1].min()) :] = False
+    from_skin_mm = ndimage.distance_transform_edt(sitter.shares[SKIN] < 0.5) * PIXEL_MM
+    gain = sitter.after("blonde hair").mean(-1) - sitter.before.mean(-1)
+    assert gain[hair & (from_skin_mm < 4)].mean() < 0.65 * gain[hair & (from_skin_mm > 15)].mean()
 
 
 def test_lighter_darker_and_strength_order_the_hair(sitter):
@@ -190,6 +199,20 @@ def test_edits_take_the_colour_of_a_tinted_light(sitter):
 
 def test_what_a_new_face_hides_is_named(sitter):
     assert sitter.notes("skull, green eyes, lipstick") == "The skull covers the eyes, so 'green eyes' was left out."
+    assert sitter.notes("gold mask, goatee") == "The gold mask covers the mouth, so 'goatee' was left out."
+
+
+def test_a_prompt_weight_of_0_leaves_every_edit_out_and_says_so(compact, sitter):
+    head = compact.edit(sitter.subject, "cap, round glasses, smile", Settings(prompt_weight=0))
+    assert head.picture(size=96) == compact.edit(sitter.subject).picture(size=96) and len(head.notes) == 3
+
+
+@pytest.mark.parametrize(
+    ("prompt", "drawn"), [("aged 100", 90), ("80 years older", 90), ("80 years younger", 18), ("aged 90", None)]
+)
+def test_an_age_past_the_models_range_is_named(sitter, prompt, drawn):
+    told = outcome_of(sitter.model, sitter.subject.code, Settings(prompt))
+    assert told.look.get("age") and [f"drawn as {drawn}," in note for note in told.notes] == [True] * bool(drawn)
 
 
 def test_a_second_colour_needs_no_new_sample(sitter):

@@ -14,7 +14,7 @@ from nerf_diffusion.api.subject import Subject
 from nerf_diffusion.editing.baked import bake
 from nerf_diffusion.editing.compact import edited_person
 from nerf_diffusion.editing.makers import edits_person
-from nerf_diffusion.editing.notes import outcome
+from nerf_diffusion.editing.notes import outcome_of
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.head.parts import Person
@@ -31,7 +31,7 @@ class Edited:
 
     def __init__(self, model: Model, subject: Subject, settings: Settings, progress: Progress) -> None:
         self.model, self.subject, self.settings, self._progress = model, subject, settings, progress
-        self.outcome = outcome(model, subject.code, settings.prompt)
+        self.outcome = outcome_of(model, subject.code, settings)
         self._sampled = replace(settings, prompt=self.outcome.prompt) if self.outcome.skipped else settings
         self.surface: Surface | None = None
         self.person: Person | None = None  # for a baked head of the built-in prior

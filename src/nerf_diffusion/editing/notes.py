@@ -1,18 +1,19 @@
 """What an edit will and will not do, so that nothing that was asked for is dropped in silence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, cast
 
 from nerf_diffusion.editing import obstacles, worn
-from nerf_diffusion.editing.makers import grows, is_makeup, without
+from nerf_diffusion.editing.light import well_lit
+from nerf_diffusion.editing.makers import edits_person, grows, is_makeup, without
 from nerf_diffusion.editing.sampling import denoises
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.model import Model
 from nerf_diffusion.options import option
 from nerf_diffusion.priors.base import Code
-from nerf_diffusion.prompts.look import Look
+from nerf_diffusion.prompts.look import Edit, Look
 from nerf_diffusion.prompts.phrasing import phrases
 from nerf_diffusion.prompts.reading import read
 
@@ -29,6 +30,7 @@ class Outcome:
     reading: tuple[str, ...]  # each edit, or the whole prompt for a model that takes any
     skipped: Mapping[str, str] = field(default_factory=dict)  # those of them that have nothing to edit, and a note
     look: Look = field(default_factory=lambda: Look({}))  # the rest of them; empty for a model that takes any prompt
+    limits: tuple[str, ...] = ()  # a note for each that is made only in part
 
     @property
     def prompt(self) -> str:
@@ -37,7 +39,7 @@ class Outcome:
 
     @property
     def notes(self) -> list[str]:
-        return list(self.skipped.values())
+        return [*self.skipped.values(), *self.limits]
 
 
 def compact_prior(model: Model) -> "CompactPrior":
@@ -63,6 +65,34 @@ def outcome(model: Model, code: Code, prompt: str) -> Outcome:
     )
 
 
+def outcome_of(model: Model, code: Code, settings: Settings) -> Outcome:
+    """With what the settings leave of the prompt."""
+    asked = outcome(model, code, settings.prompt)
+    if not edits_person(model, settings):
+        return asked
+    if settings.prompt_weight == 0:
+        why = f"{option('prompt_weight')} is 0"
+        return Outcome(asked.reading, {edit: f"{why}, so {edit!r} was left out." for edit in asked.reading})
+    if (age := asked.look.get("age")) and (years := _nearest_age(model, code, age)):
+        said = phrases(asked.look)["age"]
+        return replace(asked, limits=(f"{said!r} was drawn as {years}, the nearest age that the model knows.",))
+    return asked
+
+
+def _nearest_age(model: Model, code: Code, edit: Edit) -> int | None:
+    """Only for a number of years that leads past the portrait model's range."""
+    from nerf_diffusion.editing.growing.describing import ADULT_YEARS
+    from nerf_diffusion.editing.growing.own import own_of
+
+    if (years := edit.years) is None:
+        return None
+    if edit.kind != "aged":
+        own = round(own_of(compact_prior(model), well_lit(person_of(model, code))).description.age)
+        years = own + years if edit.kind == "older" else own - years
+    youngest, oldest = ADULT_YEARS
+    return youngest if years < youngest else oldest if years > oldest else None
+
+
 def ignored(model: Model, settings: Settings) -> list[str]:
     """A note for each setting that was changed from its default and will change nothing."""
     changed = {name for name in _SAMPLING if getattr(settings, name) != getattr(Settings, name)}
@@ -75,7 +105,7 @@ def ignored(model: Model, settings: Settings) -> list[str]:
         if grows(look):
             reasons = dict.fromkeys(_SAMPLING, "the portrait model has settings of its own")
             del reasons["noise_seed"]
-        if grows(look) or any(is_makeup(*edit) for edit in look.edits.items()):
+        if settings.prompt_weight == 0 or grows(look) or any(is_makeup(*edit) for edit in look.edits.items()):
             del reasons["prompt_weight"]
     else:
         if not settings.prompt.strip():

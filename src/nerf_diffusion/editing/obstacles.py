@@ -30,7 +30,7 @@ _PLACES = {
 }
 """What each slot needs to see. The others work on whatever shows."""
 _OF_THE_EYES = ("wink", "eyes closed")
-_UNDER_A_NEW_FACE = ("brows", "teeth")
+_UNDER_A_NEW_FACE = ("brows", "teeth", "facial hair")
 _LESS_HAIR = (NONE, "shorter")
 _MOST_COVERED = 0.7
 _LEAST_CLOTH_M2, _LEAST_TEETH_MM2, _LEAST_EYE_MM = 0.001, 8, 1.2
@@ -69,16 +69,14 @@ _showing = remembered(_Showing)
 
 def _causes(person: Person, look: Look, slot: str, edit: Edit) -> Iterator[str]:
     """Each is a sentence, with a gap for what was left out."""
-    showing, own_beard = _showing(person), (slot, edit.kind) == ("facial hair", OWN)
+    showing = _showing(person)
     bald = showing.hair_m2 < LEAST_HAIR_M2
     styles = [name for name, own in look.edits.items() if name in RESHAPING and not (bald and own.kind in _LESS_HAIR)]
     restyled = bool(styles) and not has_headwear(person)
     place, landmarks = ("eyes", _EYES) if edit.kind in _OF_THE_EYES else _PLACES.get(slot, ("", []))
     if landmarks and not (slot == "brows" and restyled) and showing.covers(landmarks):
         yield f"Something covers the {place}, so {{}}."
-    if (face := look.get("face")) and (
-        slot in _UNDER_A_NEW_FACE or own_beard or (slot, face.kind) == ("eyes", "skull")
-    ):
+    if (face := look.get("face")) and (slot in _UNDER_A_NEW_FACE or (slot, face.kind) == ("eyes", "skull")):
         yield f"The {face.kind} covers the {place}, so {{}}."
     if slot in ("eyes", "liner") and not look.get("glasses") and showing.lens_opacity > _MOST_COVERED:
         yield "Dark glasses cover the eyes, so {}."

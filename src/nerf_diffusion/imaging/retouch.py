@@ -120,7 +120,7 @@ def _grain(edit: Retouch, size: torch.Size, pixel_mm: float) -> Tensor:
         phase = _at(size, edit.line_phase) + 0.035 * faint * noise("wander", 5, 6)
         turn = phase - phase.round()
         lines = (-((turn / 0.09) ** 2)).exp() + 0.5 * (-((turn / 0.25) ** 2)).exp() - 0.3
-        grain = grain - _at(size, strength) * lines * (1 + 0.4 * faint * noise("breaks", 5, 11)).clamp_min(0.1)
+        grain = grain - _at(size, strength) * lines * (1 + 0.4 * faint * noise("breaks", 5, 11)).relu()
     return grain
 
 
@@ -137,11 +137,10 @@ def _washed(colour: Tensor, edit: Retouch, pixel_mm: float) -> Tensor:
     sharpened = significant(_along_edges(torch.cat([edit.wash, edit.contrast]), colour, pixel_mm), _LEAST_CHANGE)
     wash, contrast = _at(colour.shape[1:], sharpened).split([3, 1])
     fine = own - masked_blur(own, torch.ones_like(contrast), 3.5 / pixel_mm)
-    grey = luminance(fine)
-    gentle = 0.45 * (grey / 0.6).tanh()
+    grey = (2 * luminance(fine)).tanh() / 2
     # A dark colour's glints are shine and its hue is mostly noise. Brightened with it, they would look like metal.
     brightened = 0.85 * smoothstep(wash.mean(0), 0.3, 1.1)
-    return own + wash + torch.lerp(contrast * grey.clamp(-0.5, 0.3), gentle - fine, brightened)
+    return own + wash + torch.lerp(contrast * grey, 0.8 * grey - fine, brightened)
 
 
 def _has_coat(edit: Retouch) -> bool:
@@ -151,8 +150,7 @@ def _has_coat(edit: Retouch) -> bool:
 def _coat_edges(edit: Retouch, size: torch.Size, pixel_mm: float) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Depth inside the coat and inside its gaps, and the masks of both."""
     depth, gap = _at(size, edit.coat_depth), _at(size, edit.gap_width) - _at(size, edit.gap_offset).abs()
-    softness = max(pixel_mm, 0.6)
-    return depth, gap, _edge(depth, softness), _edge(gap, softness)
+    return depth, gap, _edge(depth, pixel_mm), _edge(gap, pixel_mm)
 
 
 def kept_detail(edit: Retouch, size: torch.Size, pixel_mm: float) -> Tensor:
@@ -167,14 +165,12 @@ def _coated(colour: Tensor, washed: Tensor, grain: Tensor, edit: Retouch, pixel_
     """In log colour."""
     size, brightness = colour.shape[1:], log_colour(luminance(colour))
     depth, gap, coated, opened = _coat_edges(edit, size, pixel_mm)
-    detail = brightness - masked_blur(brightness, 1.001 - opened, 5 / pixel_mm)
+    detail = brightness - masked_blur(brightness, 1 - opened, 5 / pixel_mm)
     to_edge = torch.minimum(depth, 6 * smoothstep(_at(size, edit.gap_width), 0, -1.5) - gap)
     bevel = _at(size, edit.coat_bevel) * (0.3 * (-((to_edge - 1.8) ** 2)).exp() - 0.9 * (-((to_edge / 1.1) ** 2)).exp())
-    coat = log_colour(_at(size, edit.coat_colour).clamp_min(0)) + _at(size, edit.coat_detail) * detail.clamp(-1.5, 0.8)
-    shade = _at(size, edit.gap_shade)
-    washed = washed + (1 - shade.clamp(0, 0.97) * coated * smoothstep(shade, 0.05, 0.15)).log()
-    washed = torch.lerp(washed, log_colour(torch.zeros(3, 1, 1)), coated * smoothstep(shade, 0.6, 0.95))
-    mixed = torch.lerp(washed.exp(), coat.exp(), coated * (1 - opened)).log()
+    coat = log_colour(_at(size, edit.coat_colour).clamp_min(0)) + _at(size, edit.coat_detail) * detail.clamp(-1, 1)
+    shade = coated * _at(size, significant(edit.gap_shade, 2 * _LEAST_CHANGE)).relu()
+    mixed = torch.lerp((washed.exp() * (1 - shade)).clamp_min(BLACK_LEVEL), coat.exp(), coated * (1 - opened)).log()
     return mixed + bevel * smoothstep(depth, _COAT_REACH_MM, -2) + grain * (1 - opened * coated)
 
 
@@ -206,12 +202,8 @@ def overlay(edit: Retouch, pixel_mm: float) -> Tensor:
     # A rounded frame is lit on the slopes that face upward.
     slope = torch.gradient(blur(torch.maximum(rim, wire).clamp(-0.5, 1.2), 0.4 / pixel_mm), dim=1)[0] / pixel_mm
     colour = edit.rim_colour.clamp(0, 1) * (1 + 0.45 * slope) + 0.22 * smoothstep(slope, 0.3, 1)
-    tint = edit.lens_tint.clamp(0, 0.97)
+    tint = edit.lens_tint.clamp(0, 1)
     lens = _edge(edit.lens_depth, pixel_mm) * present * (1 - frame) * tint
-    glass = torch.lerp(
-        torch.tensor([0.75, 0.8, 0.85])[:, None, None],
-        0.03 + 0.5 * (1 - tint) * edit.rim_colour.clamp(0.15, 1),
-        smoothstep(tint, 0.12, 0.35),
-    )
+    glass = edit.rim_colour + (1 - edit.rim_colour) * (1 - tint) ** 3  # a clear lens shows only its glare
     alpha = frame + lens
     return torch.cat([torch.lerp(glass, colour, frame / alpha.clamp_min(1e-6)), alpha]).clamp(0, 1)

@@ -26,6 +26,17 @@ def chroma_of(colour: Tensor) -> Tensor:
     return log_colour(colour) - tone_of(colour)
 
 
+def lab_of(colour: Tensor) -> tuple[float, complex]:
+    """The CIELAB lightness of one sRGB colour [3], and its a + ib, whose angle is its hue."""
+    lightness, *chroma = cv2.cvtColor(colour.clamp(0, 1).numpy()[None, None], cv2.COLOR_RGB2Lab)[0, 0].tolist()
+    return lightness, complex(*chroma)
+
+
+def srgb_of(lightness: float, chroma: complex) -> Tensor:
+    lab = torch.tensor([[[lightness, chroma.real, chroma.imag]]])
+    return torch.from_numpy(cv2.cvtColor(lab.numpy(), cv2.COLOR_Lab2RGB))[0, 0]
+
+
 def _shades(base: Tensor, tones: Tensor) -> Tensor:
     """A log colour [3] at tones [count] about its own: [3, count]."""
     grey = luminance(base.exp()).log()

@@ -80,7 +80,7 @@ class Tab:
             if wish.file != SCENE:
                 return download(head, wish, output)
             drawn, arrays = scene(head, output, set(wish.held))
-        told = {"prompt": prompt, "rows": rows(head), "notes": list(head.subject.notes)}
+        told = {"prompt": prompt, "rows": rows(head), "notes": [*head.subject.notes, *head.outcome.limits]}
         can = {
             "retake": not ignored(studio.model, Settings(head.outcome.prompt, noise_seed=1)),
             "move": head.can_move,

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.makeup.hair import dye_for
-from nerf_diffusion.editing.makeup.sheet import Sheet, painted
+from nerf_diffusion.editing.makeup.sheet import Sheet, painted, purest
 from nerf_diffusion.editing.transfer import SKIN
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Part, Person
@@ -15,8 +15,9 @@ from nerf_diffusion.imaging.shading import Ramp, chroma_of, tone_of, weighted_me
 from nerf_diffusion.prompts.look import Edit
 
 _PLAN_M, _PLAN_SIZE = 0.24, 240
+_EDGE_M = 0.005
 _LEAST_BEARD_M2 = 0.0006
-_BRISTLES_MM, _OWN_LIGHT, _SHADED, _OPACITY = 2.0, 0.5, 0.95, 0.95
+_BRISTLES_MM, _OWN_LIGHT, _OPACITY = 2.0, 0.5, 0.95
 
 
 def above_jaw_m(landmarks: Tensor, points: Tensor) -> Tensor:
@@ -29,26 +30,25 @@ def beard_zone(landmarks: Tensor, points: Tensor) -> Tensor:
     """Below a line from under the nose up to each ear, but for the lips, the ears and the neck."""
     x, y, z = points.unbind(-1)
     nose, ear = landmarks[anatomy.NOSE_BASE], landmarks[anatomy.BEFORE_EARS].mean(0)
-    line = nose[1] - 0.002 + (ear[1] - nose[1]) * smoothstep((x - nose[0]).abs(), 0.03, 0.075)
+    mouth, face = (landmarks[each, 0].max() - nose[0] for each in (anatomy.LIPS, anatomy.BEFORE_EARS))
+    line = nose[1] + (ear[1] - nose[1]) * smoothstep((x - nose[0]).abs(), mouth, face)
     flat = torch.tensor([1, -1]) / _PLAN_M
     lips = signed_distance(polygon(landmarks[anatomy.LIPS, :2] * flat + 0.5, _PLAN_SIZE))[None]
     off_lips = smoothstep(sample_image(lips, points[..., :2] * flat + 0.5), 0, 2)
-    return (
-        off_lips
-        * smoothstep(y - line, 0.003, -0.003)
-        * smoothstep(z - ear[2] + 0.3 * (ear[1] - y).clamp(0, 0.06), -0.005, 0.008)
-        * smoothstep(above_jaw_m(landmarks, points), -0.045, -0.025)
-    )
+    before_ears = z - ear[2] + 0.3 * (ear[1] - y).clamp(0, 0.06)
+    inside = torch.minimum(line - y, (before_ears + _EDGE_M) / 2)
+    return off_lips * smoothstep(inside, 0, _EDGE_M) * smoothstep(above_jaw_m(landmarks, points), -0.045, -0.025)
 
 
 def beard_share(person: Person) -> Tensor:
     """Over the skin's texture [1, height, width]: where a beard may grow, what is rough and unlike the cheeks."""
     sheet = Sheet(person.skin)
     skin = sheet.shares[SKIN, None] * sheet.shown
-    bare = cheeks(sheet.points, face_depth_mm(person.landmarks, sheet.points)) * (sheet.points[..., 1] > -0.018) * skin
+    zone = beard_zone(person.landmarks, sheet.points)
+    bare = cheeks(sheet.points, face_depth_mm(person.landmarks, sheet.points)) * (zone == 0) * skin
     tone = tone_of(sheet.colour)
     roughness = blur(sheet.coarsened((tone - blur(tone, 0.7 / sheet.fine_mm)).abs()), 1)
-    colour = sheet.coarsened(sheet.colour)
+    colour = sheet.coarse_colour
     red, _, blue = chroma_of(colour).split(1)
     maps = torch.cat([tone_of(colour), red - blue, roughness])
     cheek_tone, cheek_warmth, cheek_roughness = weighted_mean(maps, bare)
@@ -56,8 +56,8 @@ def beard_share(person: Person) -> Tensor:
     # A shadow is as dark as a beard, but it is smooth, and warmer than the cheeks.
     rough = smoothstep(roughness / cheek_roughness.clamp_min(0.005), 0.7, 2)
     grey = smoothstep(greyer, 0.1, 0.55) * (0.5 + 0.5 * rough)
-    dark = smoothstep(darker, 0.2, 0.9) * smoothstep(greyer, -0.3, 0.1) * rough
-    share = blur(torch.maximum(grey, dark), 1) * beard_zone(person.landmarks, sheet.points) * sheet.shares[SKIN]
+    dark = smoothstep(darker, 0, 1) * smoothstep(greyer, -0.3, 0.1) * rough
+    share = blur(torch.maximum(grey, dark), 1) * zone * sheet.shares[SKIN]
     return enlarged(share, sheet.fine)
 
 
@@ -67,10 +67,9 @@ def shows_beard(person: Person, front: FrontView) -> bool:
 
 def dyed_beard(skin: Part, share: Tensor, edit: Edit) -> Part:
     """Skin shows between the hairs, so the thinner the beard, the more of its own colour stays."""
-    colour, thick = resize(skin.texture[:3], (share.shape[1], share.shape[2])), share >= 0.7 * share.max()
+    colour, thick = resize(skin.texture[:3], (share.shape[1], share.shape[2])), purest(share)
     own, tone = colour[:, thick[0]].mean(1), tone_of(colour)
     wanted, pixel_mm = dye_for(own, edit), texel_mm(skin) * skin.texture.shape[2] / share.shape[2]
     smooth = blur(tone, _BRISTLES_MM / pixel_mm)
-    tones = _OWN_LIGHT * (smooth - smooth[thick].mean()).clamp_max(0.3) + (tone - smooth).clamp(-0.7, 0.4)
-    # A beard lies in the shade of the face, so it looks darker than hair of the same colour.
-    return painted(skin, Ramp(wanted * _SHADED, tones[thick])(tones), _OPACITY * smoothstep(share, 0.05, 0.8))
+    tones = _OWN_LIGHT * (smooth - smooth[thick].mean()).clamp_max(0) + (2 * (tone - smooth)).tanh() / 2
+    return painted(skin, Ramp(wanted, tones[thick])(tones), _OPACITY * smoothstep(share, 0, 0.8))

@@ -11,7 +11,7 @@ from nerf_diffusion.editing.makeup.strength import at_strength
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, masked_blur, sample_image, signed_distance, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
-from nerf_diffusion.imaging.shading import Ramp, tone_of, weighted_mean
+from nerf_diffusion.imaging.shading import tone_of, weighted_mean
 from nerf_diffusion.prompts.look import NONE, Edit
 from nerf_diffusion.seeds import generator
 
@@ -21,7 +21,7 @@ _MARGIN_MM = 4.5  # how far hairs may stray from the landmarks
 _GRAIN_FROM_MM = 16  # the forehead, so far up, lends its pores
 _HAIRS, _HAIR_MM = 170, 4.0
 _BROWN = torch.tensor([0.85, 1.0, 1.1])[:, None, None]  # what a hair takes from log colour
-_SHADED = 0.72  # brows look darker than hair of the same colour
+_SHADED = 0.68  # brows look darker than hair of the same colour
 _LEAST_DEPTH = 0.55  # of tone: a fainter brow has too few hairs of its own
 _ABOVE_EYES_MM, _FADE_MM = (-2.5, -5.0), (-_MARGIN_MM - 2.5, -_MARGIN_MM + 1)
 _SKIN_MM, _PORES_MM, _DEEPEST_PORE = 4.0, 0.8, 0.06
@@ -38,12 +38,12 @@ def _edges(face: FrontFace, brow: Sequence[int]) -> tuple[Tensor, Tensor]:
 def _hairs(upper: Tensor, lower: Tensor) -> Tensor:
     """Strokes [hair, 2, 2]. They stand up at the brow's head, and lie along it towards the tail."""
     along, between, bend = torch.rand(3, _HAIRS, generator=generator("brows"))
-    index = (1 + along**0.8 * (len(upper) - 1.001)).long()
+    index = 1 + (along * (len(upper) - 1)).long()
     roots = lower[index].lerp(upper[index], between[:, None])
     tailward = torch.nn.functional.normalize(upper[index - 1] - upper[index], dim=1)
-    rise = 1.2 * along**6 + 0.6 * (0.6 - between) + 0.3 * (bend - 0.5)
+    rise = along**6 + (1 - between - bend / 2) / 2
     heading = torch.nn.functional.normalize(tailward - rise[:, None] * torch.tensor([0, 1]), dim=1)
-    return roots[:, None] + torch.tensor([-0.4, 0.6])[:, None] * heading[:, None] * _HAIR_MM / PIXEL_MM
+    return roots[:, None] + torch.tensor([-0.5, 0.5])[:, None] * heading[:, None] * _HAIR_MM / PIXEL_MM
 
 
 def _stretched(maps: Tensor, face: FrontFace, middles: Tensor, stretch: float) -> Tensor:
@@ -86,12 +86,11 @@ class _Brows:
     def dye(self, painting: Painting, named: Tensor, strength: float, stretch: float) -> None:
         own = weighted_mean(self.colour, self.density**4 + self.region / 1000)
         pencil = _PENCIL * self.lacking * smoothstep(self.inside_mm, -1, 2)
-        opacity = 1 - (1 - self.density) * (1 - self.new_hairs) * (1 - pencil)
-        maps = torch.cat([opacity, self.grain + _GLINT * self.drawn])
+        opacity = 1 - (1 - self.density) ** 2 * (1 - self.new_hairs) * (1 - pencil)
+        maps = torch.cat([opacity, self.grain + _GLINT * self.drawn - self.density / 2])
         opacity, tones = _stretched(maps, self.face, self.middles, stretch).split(1)
-        ramp = Ramp(_SHADED * at_strength(own, named, strength), tones[opacity >= opacity.max() / 2])
         painting.paint(self.bare, (4 * self.density).clamp_max(1))
-        painting.paint(ramp(tones), _OPACITY * opacity * self.above_eyes)
+        painting.coat(_SHADED * at_strength(own, named, strength), tones, _OPACITY * opacity * self.above_eyes)
 
 
 def restyle_brows(painting: Painting, edit: Edit) -> None:

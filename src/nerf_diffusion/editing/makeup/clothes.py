@@ -3,7 +3,7 @@
 import torch
 
 from nerf_diffusion.editing.front import FrontView
-from nerf_diffusion.editing.makeup.sheet import Sheet, painted, with_parts
+from nerf_diffusion.editing.makeup.sheet import Sheet, painted, purest, with_parts
 from nerf_diffusion.editing.makeup.strength import at_strength
 from nerf_diffusion.editing.transfer import CLOTH, material_shares
 from nerf_diffusion.head import anatomy
@@ -38,10 +38,10 @@ def dyed_clothes(person: Person, edit: Edit) -> Person:
             below = smoothstep(sheets[name].points[None, ..., 1], *_COLLAR_M)
             shares[name] = shares[name] * resize(below, (shares[name].shape[1], shares[name].shape[2]))
     cloth = front.of(shares)[0]
-    seen = front.of({name: sheet.colour for name, sheet in sheets.items()})[:, cloth >= 0.9 * cloth.max()]
+    seen = front.of({name: sheet.colour for name, sheet in sheets.items()})[:, purest(cloth)]
     wanted, tones = at_strength(seen.mean(1), torch.tensor(edit.colour), edit.strength), tone_of(seen)
     middle, most = tones.median(), _SPREADS[0] + (_SPREADS[1] - _SPREADS[0]) * luminance(wanted)
-    gain = (most / tones.std(correction=0).clamp_min(1e-3)).clamp_max(1 + _WHITE_GAIN * middle.exp())
+    gain = (most / tones.std(correction=0).clamp_min(1e-6)).clamp_max(1 + _WHITE_GAIN * middle.exp())
     ramp, dyed = Ramp(wanted, gain * (tones - middle)), {}
     for name, sheet in sheets.items():
         if shares[name].any():

@@ -14,7 +14,7 @@ from nerf_diffusion.prompts.look import Edit
 from nerf_diffusion.seeds import generator
 
 EYES = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE)
-_KOHL = (0.045, 0.035, 0.04)
+_KOHL = (0.07, 0.055, 0.055)
 _LINER_MM, _WING_MM, _WING_RISE = 1.7, 7.5, 0.5
 _IRIS_MM, _PUPIL_MM = (5.2, 5.6, 6.0, 6.4, 6.8), 1.9  # radii
 _FIBRES, _FIBRE_TONE = 90, 0.1
@@ -31,10 +31,10 @@ def _liner(face: FrontFace, eye: Sequence[int], edit: Edit) -> Tensor:
     lid = face.lids(eye)[0]
     outward = F.normalize(lid[0] - lid[-1], dim=0)
     up = torch.stack([outward[1], -outward[0]]) * outward[0].sign()
-    width = _LINER_MM * edit.strength / PIXEL_MM * torch.linspace(1, 0, len(lid))[:, None] ** 0.6
-    top, tip = lid + up * width, lid[0] + (outward + 0.3 * up) * 1.5 / PIXEL_MM
-    if edit.kind == "winged eyeliner":
-        tip = lid[0] + (outward + _WING_RISE * up) * _WING_MM * edit.strength**0.5 / PIXEL_MM
+    width = _LINER_MM * edit.strength / PIXEL_MM * torch.linspace(1, 0, len(lid))[:, None].sqrt()
+    winged, top = edit.kind == "winged eyeliner", lid + up * width
+    tip = lid[0] + (outward + _WING_RISE * up) * (_WING_MM if winged else _LINER_MM) * edit.strength**0.5 / PIXEL_MM
+    if winged:
         join = len(lid) // 4
         top = torch.cat(
             [curve(torch.stack([tip, tip.lerp(top[join], 0.5) - up * 0.5 / PIXEL_MM, top[join]])), top[join:]]
@@ -44,8 +44,8 @@ def _liner(face: FrontFace, eye: Sequence[int], edit: Edit) -> Tensor:
 
 def eyeliner(painting: Painting, edit: Edit) -> None:
     face = painting.face
-    cover = blur(filled([_liner(face, eye, edit) for eye in EYES]), 0.25 / PIXEL_MM)
-    painting.paint(torch.tensor(edit.colour or _KOHL)[:, None, None], 0.94 * cover)
+    cover = blur(filled([_liner(face, eye, edit) for eye in EYES]), 1)
+    painting.paint(torch.tensor(edit.colour or _KOHL)[:, None, None], cover)
 
 
 def find_iris(face: FrontFace, eye: Sequence[int]) -> tuple[Tensor, float]:
@@ -63,7 +63,7 @@ def find_iris(face: FrontFace, eye: Sequence[int]) -> tuple[Tensor, float]:
         x, y = places.round().long().clamp(0, maps.shape[-1] - 1).unbind(-1)
         return maps[:, y, x]
 
-    (inner, _), (outer, is_open) = ring(-0.7), ring(0.7)
+    (inner, _), (outer, is_open) = ring(-_LIMBUS_MM / 2), ring(_LIMBUS_MM / 2)
     best = int(((outer - inner).clamp_max(0.5) * is_open).sum(-1).argmax())
     return centres[best // len(radii)], _IRIS_MM[best % len(radii)]
 

@@ -10,14 +10,15 @@ import torch.nn.functional as F
 from scipy.interpolate import CubicSpline
 from torch import Tensor
 
-from nerf_diffusion.editing.makeup.sheet import scaled
+from nerf_diffusion.editing.makeup.sheet import PURE, scaled
 from nerf_diffusion.editing.memory import remembered
 from nerf_diffusion.editing.transfer import SKIN, material_shares
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Part, Person
 from nerf_diffusion.head.regions import texture_size
-from nerf_diffusion.imaging.maps import enlarged, sample_image, signed_distance, smoothstep
+from nerf_diffusion.imaging.maps import enlarged, luminance, sample_image, signed_distance, smoothstep
+from nerf_diffusion.imaging.shading import Ramp, weighted_mean
 from nerf_diffusion.rendering.interpolation import sample_view, texel_points
 
 SIZE, PIXEL_MM = 512, 0.33
@@ -83,6 +84,11 @@ class FrontFace:
     def in_mouth_mm(self) -> Tensor:
         return self.depth_mm(anatomy.MOUTH)
 
+    @cached_property
+    def openings(self) -> Tensor:
+        """The eyes and the mouth, from 0 to 1."""
+        return smoothstep(torch.maximum(self.in_eyes_mm + 1, self.in_mouth_mm), 0, 1)
+
     def seen_in(self, maps: Tensor, camera: Camera) -> Tensor:
         """Another view's maps, as they lie on the face."""
         return enlarged(sample_image(maps, camera.project(self.points[::2, ::2]), mode="bicubic"), (SIZE, SIZE))
@@ -94,7 +100,7 @@ class FrontFace:
         points = texel_points(self.part.mesh, min(texture_size(self.part, _PLACED_MM), tuple(size)))
         places = _CAMERA.project(points)[..., :2].permute(2, 0, 1) * 2 - 1
         in_front = enlarged(smoothstep(points[None, ..., 2], *_FRONT_M), size)
-        skin = smoothstep(enlarged(material_shares(self.part)[SKIN, None], size), 0.2, 0.8)
+        skin = smoothstep(enlarged(material_shares(self.part)[SKIN, None], size), 1 - PURE, PURE)
         return enlarged(places, size).permute(1, 2, 0)[None], in_front * skin
 
     def on_texture(self, maps: Tensor) -> Tensor:
@@ -122,6 +128,15 @@ class Painting:
 
     def paint(self, colour: Tensor, opacity: Tensor) -> None:
         self._gain, self._offset = self._gain * (1 - opacity), self._offset.lerp(colour, opacity)
+
+    def coat(self, colour: Tensor, tones: Tensor, opacity: Tensor) -> None:
+        """Paint in light and shade. The pigment cancels the hue of what shows through, so the coat has its own."""
+        core = opacity >= opacity.max() / 2
+        sheer = (1 - opacity) * core
+        under, hue = weighted_mean(self.colour, sheer), F.normalize(colour - luminance(colour), dim=0)
+        cast = under - luminance(under)
+        cast = (cast - (cast @ hue).relu() * hue) * sheer.sum() / opacity[core].sum().clamp_min(1e-6)
+        self.paint(Ramp((colour - cast).clamp(0, 1), tones[core])(tones), opacity)
 
     def finished(self, part: Part) -> Part:
         """`part` is the face's own, perhaps with other colours."""

@@ -76,18 +76,18 @@ class Sheet:
         Returns the region's opacity, and what to add to the colour so that its edge holds only what lies under it.
         """
         coarse, sigma = resize(share, self.coarse), _EDGE_MM / self.coarse_mm
-        inside, outside = (smoothstep(each, 0.8, 1) * self.shown for each in (coarse, 1 - coarse))
-        opacity = smoothstep(enlarged(share, self.fine), 0.1, 0.9)
+        inside, outside = (smoothstep(each, 2 * PURE - 1, 1) * self.shown for each in (coarse, 1 - coarse))
+        opacity = smoothstep(enlarged(share, self.fine), 1 - PURE, PURE)
         if not (inside.any() and outside.any()):
             return opacity, torch.zeros(3, 1, 1)
         own, other = (masked_blur(self.coarse_colour, weight, sigma) for weight in (inside, outside))
         distance = (own - other).norm(dim=0, keepdim=True)
-        doubt = smoothstep(blur(torch.cat([coarse, 1 - coarse]) * self.shown, sigma).amin(0, keepdim=True), 0.02, 0.2)
-        maps = [other, (own - other) / distance.clamp_min(1e-3) ** 2, doubt * smoothstep(distance, *_TOLD_APART)]
+        doubt = smoothstep(blur(torch.cat([coarse, 1 - coarse]) * self.shown, sigma).amin(0, keepdim=True), 0, 0.2)
+        maps = [other, (own - other) / (distance**2).clamp_min(1e-6), doubt * smoothstep(distance, *_TOLD_APART)]
         other, direction, doubt = enlarged(torch.cat(maps), self.fine).split([3, 3, 1])
-        unmixed = smoothstep(((self.colour - other) * direction).sum(0, keepdim=True), 0.1, 1.0)
+        unmixed = smoothstep(((self.colour - other) * direction).sum(0, keepdim=True), 1 - PURE, 1)
         opacity = opacity.lerp(unmixed, doubt)
-        return opacity, (other - self.colour) * doubt * smoothstep(opacity, 0, 0.4)
+        return opacity, (other - self.colour) * doubt * smoothstep(opacity, 0, 0.5)
 
 
 def purest(share: Tensor) -> Tensor:

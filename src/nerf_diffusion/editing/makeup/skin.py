@@ -12,7 +12,7 @@ from nerf_diffusion.editing.makeup.strength import at_strength
 from nerf_diffusion.editing.transfer import SKIN, material_shares
 from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.head.parts import Person
-from nerf_diffusion.imaging.maps import enlarged, smoothstep
+from nerf_diffusion.imaging.maps import enlarged
 from nerf_diffusion.imaging.retouch import log_colour, relit, rolled_off
 from nerf_diffusion.imaging.shading import chroma_of, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import Edit
@@ -35,19 +35,18 @@ def washed_skin(person: Person, face: FrontFace, edit: Edit, wash: Extrapolation
         usual = wash(face.points[::8, ::8][face.skin[0, ::8, ::8] >= face.skin.max() / 2]).mean(1)
         shift = log_colour(at_strength(own, stain, edit.strength)) - log_colour(own) - usual
         # Multiplied by the stain, the skin's pale highlights would glow.
-        colour = sheet.coarsened(sheet.colour)
+        colour = sheet.coarse_colour
         uneven = chroma_of(colour) - chroma_of(own)[:, None, None] + _MATT * (tone_of(colour) - tone_of(own)).relu()
         return washed + shift[:, None, None] - _EVENED * min(edit.strength, 1) * uneven
 
-    openings = torch.maximum(smoothstep(face.in_eyes_mm, -0.8, 0.4), smoothstep(face.in_mouth_mm, 0.3, 1.3))
     washed = {}
     for name, part in own_parts(person).items():
         if (skin := material_shares(part)[SKIN, None]).max() < 0.5:
             continue
         sheet, size = Sheet(part), part.texture.shape[1:]
-        cover = enlarged(smoothstep(sheet.matte(skin)[0], 0, 0.7), size)
+        cover = enlarged(1 - (1 - sheet.matte(skin)[0]) ** 2, size)
         if name == "skin":
-            cover = cover * (1 - face.on_texture(torch.maximum(openings, teeth(face))))
+            cover = cover * (1 - face.on_texture(torch.maximum(face.openings, teeth(face))))
         log_gain = enlarged(change(sheet), size) * cover
         colour, alpha = part.texture.split([3, 1])
         washed[name] = replace(part, texture=torch.cat([rolled_off(relit(colour, log_gain), colour), alpha]))

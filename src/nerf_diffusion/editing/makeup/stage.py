@@ -13,6 +13,7 @@ from nerf_diffusion.editing.makeup.clothes import dyed_clothes
 from nerf_diffusion.editing.makeup.face import Painting, face_of
 from nerf_diffusion.editing.makeup.hair import Hair, dye_for
 from nerf_diffusion.editing.makeup.mouth import whiten
+from nerf_diffusion.editing.makeup.sheet import PURE
 from nerf_diffusion.editing.makeup.skin import washed_skin
 from nerf_diffusion.editing.memory import remembered
 from nerf_diffusion.editing.transfer import HAIR, SKIN, material_shares
@@ -40,7 +41,7 @@ class Sample:
         shares, depth = sample_view(
             [part.mesh for part in parts], list(map(material_shares, parts)), self.camera, values.shape[-1]
         )
-        pure = shares[material] > 0.9
+        pure = shares[material] > PURE
         return Extrapolation(self.camera.points(depth)[pure], values[:, pure].T, shares[material][pure], reverts=True)
 
 
