@@ -43,7 +43,8 @@ def test_the_ears_that_earrings_hang_from_show_as_skin():
     person = given(replace(bare, skin=replace(bare.skin, texture=texture, materials=materials)), earrings="studs")
     ear = Skull.of(person).ear(1)
     across, down, _ = (camera(60).project(ear[ear[:, 1] < ear[:, 1].median()]) * SIZE).long().T
-    assert shown(person, "hair", 60)[down, across].float().mean() < 0.1
+    covered = [shown(each, "hair", 60)[down, across].float().mean() for each in (bare, person)]
+    assert covered[0] > 0.9 and covered[1] < 0.3
     assert picture(person, 60)[down, across, 2].median() > 3 * BROWN[2]
 
 

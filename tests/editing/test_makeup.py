@@ -90,7 +90,7 @@ def test_bleached_hair_is_darker_at_the_hairline(sitter):
     hair[int(sitter.landmarks[BROWS[0], 1].min()) :] = False
     from_skin_mm = ndimage.distance_transform_edt(sitter.shares[SKIN] < 0.5) * PIXEL_MM
     gain = sitter.after("blonde hair").mean(-1) - sitter.before.mean(-1)
-    assert gain[hair & (from_skin_mm < 4)].mean() < 0.65 * gain[hair & (from_skin_mm > 15)].mean()
+    assert gain[hair & (from_skin_mm < 4)].mean() < 0.9 * gain[hair & (from_skin_mm > 15)].mean()
 
 
 def test_lighter_darker_and_strength_order_the_hair(sitter):

@@ -14,7 +14,7 @@ from nerf_diffusion.editing.light import lit, photo_light, well_lit
 from nerf_diffusion.editing.makers import grows, is_makeup, left_to_backbone
 from nerf_diffusion.editing.makeup.stage import Sample, made_up
 from nerf_diffusion.editing.memory import remembered
-from nerf_diffusion.editing.notes import compact_prior, outcome, person_of
+from nerf_diffusion.editing.notes import compact_prior, outcome_of, person_of
 from nerf_diffusion.editing.retouching import retouched_person
 from nerf_diffusion.editing.sampling import settled
 from nerf_diffusion.editing.settings import Settings
@@ -32,7 +32,7 @@ _REUSE = 2  # the fields hardly change from step to step
 def edited_person(model: Model, subject: Subject, settings: Settings, progress: Progress = silent) -> Person:
     """With all that `outcome` does not skip, but for an expression, which is the rig's. Only for `edits_person`."""
     settings = replace(settled(model, settings), reuse=settings.reuse or _REUSE)
-    original, look = person_of(model, subject.code), outcome(model, subject.code, settings.prompt).look
+    original, look = person_of(model, subject.code), outcome_of(model, subject.code, settings).look
     if not look.edits:
         return original
     person = worn.without_removed(well_lit(original), look)
@@ -53,7 +53,7 @@ def _regrown(model: Model, person: Person, look: Look, settings: Settings, progr
 
 def _weighted(look: Look, settings: Settings) -> Look:
     weight = settings.prompt_weight / PROMPT_WEIGHT
-    edits = {slot: replace(edit, strength=edit.strength * weight) for slot, edit in look.edits.items() if weight}
+    edits = {slot: replace(edit, strength=edit.strength * weight) for slot, edit in look.edits.items()}
     return replace(look, edits=edits)
 
 

@@ -76,7 +76,7 @@ def blush(painting: Painting, edit: Edit, field: Tensor) -> None:
     soft = chroma_of(blur(painting.colour, _LINES_MM / PIXEL_MM))
     vividness = (soft.norm(dim=0) / chroma_of(skin).norm().clamp_min(1e-6)).clamp(1, 2)
     wanted = chroma_of(srgb_of(lightness, own + flush))[:, None, None] * vividness
-    painting.tint((wanted - soft - _DEEPER) * share * cover * edit.strength)
+    painting.tint((wanted - soft - _DEEPER) * (share * cover * edit.strength).clamp_max(1))
 
 
 def freckles(painting: Painting, edit: Edit, field: Tensor, seed: int) -> None:

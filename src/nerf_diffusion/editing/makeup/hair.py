@@ -36,7 +36,7 @@ _ROOTS, _SHADE = 0.15, 0.9  # tones
 _REGROWTH, _UNDERLAYER = 0.7, 0.35  # shares of their own colour that bleach leaves in the roots, and in deep shade
 _BRASS = torch.tensor([0.16, -0.07, -0.06])[:, None, None]  # half-bleached hair is redder than gold
 _SHEEN = 0.25  # the share of its chroma that the crown loses
-_WHITEST = 0.76
+_WHITEST = 0.8
 _UNLIT = 0.2  # the share of light hair that lies in shadow, which a colour's name does not describe
 _DARKER, _BLEACHED = 0.55, 0.85  # what is left of the light that it reflects, and of the light that it absorbs
 _UNDERTONE = torch.tensor([1.4, 0.85, 0.45])
@@ -104,12 +104,18 @@ class Hair:
         middle = self._seen({name: own.tone for name, own in self._tresses.items()}).mean()
         tones = self._restyled(colour, uptake, bleached)
         tones = {name: (own.tone - middle).lerp(tones[name], restyled) for name, own in self._tresses.items()}
-        seen = self._seen(tones)
-        ramp, parts, dyed = Ramp(colour, seen[seen >= seen.quantile(_UNLIT * bleached)]), own_parts(person), {}
+        rooted = bleached * smoothstep(luminance(colour), 1, 0.5)  # white hair is white to the root
+        kept = {
+            name: rooted * self._regrowth[name].maximum(_UNDERLAYER * (-tone).clamp(0, 1))
+            for name, tone in tones.items()
+        }
+        seen, parts, dyed = self._seen(tones), own_parts(person), {}
+        lit = seen >= seen.quantile(_UNLIT * bleached)
+        # The rest is bleached further, to make up for what is not.
+        ramp, lift = Ramp(colour, seen[lit]), self._seen(kept)[lit].mean() * luminance(change).relu()
         brass = _BRASS * (log_colour(colour[0]) - log_colour(colour[2])).clamp(0, 0.5)
         for name, own in self._tresses.items():
-            undyed = bleached * self._regrowth[name].maximum(_UNDERLAYER * (-tones[name]).clamp(0, 1))
-            new = log_colour(ramp(tones[name]))
+            undyed, new = kept[name], log_colour(ramp(tones[name] + lift))
             new.lerp_(luminance(new), _SHEEN * (own.sheen - 0.5)).lerp_(log_colour(self._sheets[name].colour), undyed)
             new = new.addcmul_(brass, undyed + bleached / 4).exp_().sub_(BLACK_LEVEL).clamp_(0, 1)
             taken = 1 - bleached * own.thinning

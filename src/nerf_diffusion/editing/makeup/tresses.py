@@ -29,7 +29,8 @@ class Scalp:
     """The smoothed colours of a person's hair and bare skin at any place, and where that skin is."""
 
     def __init__(self, skin: Sheet, hairy: list[Sheet]) -> None:
-        self.hair, self.skin = _smoothed(hairy, HAIR), _smoothed([skin], SKIN)
+        (self.hair, colours), (self.skin, _) = _smoothed(hairy, HAIR), _smoothed([skin], SKIN)
+        self.usual_tone = tone_of(colours.T).nanmedian().nan_to_num()
         self._bare = KDTree(skin.points[::2, ::2][skin.pure[SKIN, ::2, ::2]] * _FLATTENED, compact_nodes=False)
         self._skull = KDTree(skin.part.mesh.vertices, compact_nodes=False)
 
@@ -45,10 +46,11 @@ def _distances_m(tree: KDTree, points: Tensor) -> Tensor:
     return torch.from_numpy(tree.query(points, distance_upper_bound=_SHADE_M, eps=0.5)[0]).float()
 
 
-def _smoothed(sheets: list[Sheet], material: int) -> Extrapolation:
+def _smoothed(sheets: list[Sheet], material: int) -> tuple[Extrapolation, Tensor]:
+    """And the colours [texel, 3] that it is made from."""
     rows = [torch.cat([s.points, s.coarse_colour.permute(1, 2, 0)], -1)[s.pure[material]] for s in sheets]
     points, colours = torch.cat(rows).split(3, dim=1)
-    return Extrapolation(points, colours, torch.ones(len(points)))
+    return Extrapolation(points, colours, torch.ones(len(points))), colours
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ class Tresses:
         hair, skin = sheet.at_texels(scalp.hair), sheet.at_texels(scalp.skin)
         whole = tone_of(hair)
         most = torch.where(locks > whole, _SHINE, _HOLLOW)
-        light = enlarged(_OWN_LIGHT * (whole + most * ((locks - whole) / most).tanh()), sheet.fine)
+        light = enlarged(_OWN_LIGHT * (whole - scalp.usual_tone + most * ((locks - whole) / most).tanh()), sheet.fine)
+        light -= light.relu() * smoothstep(hairline, 0, 0.5)  # what is lighter there is skin, not light
         to_skin = (skin - hair) / ((skin - hair).square().sum(0) + _TOLD_APART**2)
         bare = (sheet.colour * enlarged(to_skin, sheet.fine)).sum(0) - enlarged(
             (hair * to_skin).sum(0)[None], sheet.fine
