@@ -1,10 +1,10 @@
 """The gate for any change to the built-in head: sheets to look at, and figures against true shapes and real photos.
 
-    python benchmarks/gate.py DATA --out out/gate [--parts test cases seeds shape sides detail floats]
+    python benchmarks/gate.py DATA --out out/gate [--parts test cases seeds shape sides strangers detail floats]
 
 DATA holds `portraits/{test,london_sides}`, `cases` and `heads/valid`. They may accept or reject a change, but no value
-may be fitted to them. It uses the public API and the GLB alone, so with PYTHONPATH set it measures another checkout.
-A distance is Euclidean, between dlib ResNet embeddings.
+may be fitted to them. But for `strangers`, it uses the public API and the GLB alone, so with PYTHONPATH set it measures
+another checkout. A distance is Euclidean, between dlib ResNet embeddings.
 """
 
 import ast
@@ -16,6 +16,7 @@ import cv2
 import numpy as np
 from bench import Bench, distance, spread
 from PIL import Image, ImageDraw, ImageOps
+from torch import Tensor
 from tqdm import tqdm
 from true_shape import TrueBust
 
@@ -39,7 +40,7 @@ def float_literals(source: str) -> int:
 
 
 class Gate(Bench):
-    parts = ("test", "cases", "seeds", "shape", "sides", "detail", "floats")
+    parts = ("test", "cases", "seeds", "shape", "sides", "strangers", "detail", "floats")
 
     def row(self, name: str, photo: Image.Image | None, head: Head | None) -> Image.Image:
         """The photo, if any, and the head from six sides."""
@@ -123,6 +124,23 @@ class Gate(Bench):
                 for name, each in made.items():
                     figures[name].append(distance(side_face, angles and self.view(each, *angles)))
         return {name: spread(values) for name, values in figures.items()}
+
+    def strangers(self) -> dict:
+        """How often a neutral front and another photo get the warning that they show different people."""
+        from nerf_diffusion.perception.identity import embedding, seem_different
+        from nerf_diffusion.perception.observe import observe
+
+        def read(path: Path) -> Tensor:
+            photo = Photo(path)
+            return embedding(observe(photo.image.convert("RGBA"), photo.faces[0])[0])
+
+        fronts = self.chosen(self.portraits("london_sides", "*_neutral_front.jpg"))
+        firsts, same, figures = [read(front) for front in fronts], np.eye(len(fronts), dtype=bool), {}
+        for kind in tqdm(("neutral_left_3quarter", "neutral_right_3quarter", "smiling_front"), "strangers"):
+            seconds = [read(front.with_name(front.name.replace("neutral_front", kind))) for front in fronts]
+            warned = np.array([[seem_different(first, second) for second in seconds] for first in firsts])
+            figures[kind] = {"strangers_caught": warned[~same].mean().round(3), "false_alarms": warned[same].mean()}
+        return figures
 
     def detail(self) -> dict:
         """The mean absolute Laplacian from the brows to the mouth, drawn as the photo shows it, over the photo's."""

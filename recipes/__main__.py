@@ -28,12 +28,12 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "projector": projector.train,
     "parser-scenes": parser.encode,
     "parser": parser.train,
-    "identity": identity.train,
     "template": template.build,
     "solids": solids.voxelise,
     "volumes": volumes.train,
     "appearance": appearance.learn,
     # From here on, portraits are read by the perception that was just written.
+    "identity": identity.train,
     "aligned": aligned.align,
     "faces": faces.publish,
     "mixture": mixture.publish,

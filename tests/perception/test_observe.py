@@ -11,7 +11,7 @@ from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import resize, sample_image
 from nerf_diffusion.perception import reader
 from nerf_diffusion.perception.finder import find_faces
-from nerf_diffusion.perception.identity import resemblance, seem_different
+from nerf_diffusion.perception.identity import embedding, seem_different
 from nerf_diffusion.perception.observe import observe
 from nerf_diffusion.perception.reader import read_face
 
@@ -128,12 +128,12 @@ def test_a_wall_leaves_more_doubt_than_a_face(alone):
     assert read_face(staged(), box).doubt > 0.85 > 0.7 > seen.doubt
 
 
-def test_a_person_in_dim_light_is_more_like_themself_than_a_stranger_is(cutouts, alone):
+def test_a_person_in_dim_light_passes_for_themself_and_a_stranger_does_not(cutouts, alone):
     photo, box, seen, _ = alone
     dim, _ = observe(photo.convert("RGB").point(lambda value: value // 2).convert("RGBA"), box)
     stranger, _ = observe(staged((cutouts[1], 256)), box)
-    assert resemblance(seen, dim) > resemblance(seen, stranger) + 0.2
-    assert not seem_different(seen, dim)
+    seen, dim, stranger = map(embedding, (seen, dim, stranger))
+    assert seem_different(seen, stranger) and not seem_different(seen, dim)
 
 
 def test_a_face_that_is_read_squashed_keeps_its_place_in_the_photo(alone, monkeypatch):

@@ -1,57 +1,72 @@
 """Tell whether photos that were given as one person seem to show two. It is too weak to recognise anybody."""
 
+from collections.abc import Mapping
 from functools import cache
 
 import torch
 import torch.nn.functional as F
+from scipy.interpolate import LinearNDInterpolator
+from scipy.spatial import Delaunay
 from torch import Tensor
 
+from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import resize, sample_image
 from nerf_diffusion.perception.network import PATCH
 from nerf_diffusion.perception.observation import Observation
-from nerf_diffusion.perception.parser import cell_centres, exposed
+from nerf_diffusion.perception.parser import exposed
 from nerf_diffusion.perception.projector import WEIGHTS, load_projector
 from nerf_diffusion.storage import read_tensors
 
-SIZE = 10 * PATCH
-_SIDE_M = 0.19
-_REGIONS = (anatomy.RIGHT_EYE + anatomy.LEFT_EYE, anatomy.RIGHT_BROW + anatomy.LEFT_BROW, anatomy.NOSE, anatomy.OVAL)
+_PIXEL_M = 0.0009
+_CORNER_M, _PATCHES = (-0.012, 0.062), (12, 6)  # a little past the middle line, on the forehead; down and across
+_FLIPS = torch.tensor([[1.0, 1], [-1, 1]])
+_INNER_LIPS, _MOUTH_CORNERS, _LIDS = [13, 14], [61, 291], [159, 145]
+_FAVOUR = 8  # the log odds of the nearer half, for each radian of turn
 
 
-def face_crop(colour: Tensor, points: Tensor, focal: float) -> tuple[Tensor, Tensor]:
-    """The face alone [3, SIZE, SIZE], and its points [468, 2] in that crop's widths. `focal` is a `Camera`'s."""
-    side, centre = _SIDE_M * focal, points.mean(0)
-    where = centre + (cell_centres(2 * SIZE).permute(1, 2, 0) - 0.5) * side
-    return resize(sample_image(colour, where), SIZE), (points - centre) / side + 0.5
+@cache
+def _triangles() -> Delaunay:
+    return Delaunay(load_projector().average[:, :2].numpy())
 
 
-def for_identity(crop: Tensor) -> Tensor:
-    return exposed(F.pad(crop[None], (0, 0, 0, 0, 0, 1), value=1))
+def half_faces(colour: Tensor, camera: Camera, landmarks: Tensor) -> Tensor:
+    """The left half and the mirrored right, each drawn onto the average face: premultiplied [2, 4, rows, columns]."""
+    down, across = (torch.arange(count * PATCH) * _PIXEL_M for count in _PATCHES)
+    grid = torch.stack(torch.meshgrid(_CORNER_M[0] + across, _CORNER_M[1] - down, indexing="xy"), dim=-1)
+    seen = LinearNDInterpolator(_triangles(), camera.project(landmarks)[:, :2].numpy())
+    places = torch.from_numpy(seen((grid * _FLIPS[:, None, None]).numpy())).float()
+    smaller = F.pad(
+        resize(colour, round(float(camera.position.norm()) / camera.focal / _PIXEL_M)), (0,) * 5 + (1,), value=1
+    )
+    return torch.stack([sample_image(smaller, each.nan_to_num(-1), "zeros") for each in places])
 
 
-def pooled(features: Tensor, points: Tensor) -> Tensor:
-    """The encoder's features, averaged over each region of the face. The mouth is left out, since it moves."""
-    return torch.cat([sample_image(features, points[None, region])[:, 0].mean(1) for region in _REGIONS])
+def circumstances(camera: Camera, landmarks: Tensor) -> Tensor:
+    """For each half, what changes its look but not who it is: the turn, the nod and the expression. [2, cause]."""
+    side, up, _ = camera.to_head[:3, 2].tolist()
+    gaps = [float(torch.dist(*landmarks[ends])) / anatomy.FACE_WIDTH_M for ends in (_INNER_LIPS, _MOUTH_CORNERS, _LIDS)]
+    return torch.tensor([[toward, toward**2, up, *gaps, 1] for toward in (side, -side)])
+
+
+def embedded(features: Tensor, causes: Tensor, metric: Mapping[str, Tensor]) -> Tensor:
+    """From the encoder's features of halves [half, channel, rows, columns], and their `circumstances`."""
+    narrow = torch.einsum("hcyx,ck->hkyx", features, metric["channels"].float()).flatten(1)
+    return narrow @ metric["projection"].float() - causes @ metric["explained"]
 
 
 @cache
 def _metric() -> dict[str, Tensor]:
-    return read_tensors(WEIGHTS.with_name("identity.safetensors"), "identity", 1)[0]
+    return read_tensors(WEIGHTS.with_name("identity.safetensors"), "identity", 2)[0]
 
 
 @torch.no_grad()
-def _embedding(seen: Observation) -> Tensor:
-    crop, points = face_crop(seen.colour, seen.camera.project(seen.landmarks)[:, :2], seen.camera.focal)
-    features = pooled(load_projector().encoder(for_identity(crop))[0], points)
-    return (features - _metric()["mean"]) @ _metric()["projection"].float()
+def embedding(seen: Observation) -> Tensor:
+    features = load_projector().encoder(exposed(half_faces(seen.colour, seen.camera, seen.landmarks)))
+    causes = circumstances(seen.camera, seen.landmarks)
+    return (_FAVOUR * causes[:, 0]).softmax(0) @ embedded(features, causes, _metric())
 
 
-def resemblance(first: Observation, second: Observation) -> float:
-    """From -1 to 1."""
-    return float(F.cosine_similarity(_embedding(first), _embedding(second), dim=0))
-
-
-def seem_different(first: Observation, second: Observation) -> bool:
-    """It prefers misses to false alarms: most strangers pass for one person."""
-    return resemblance(first, second) < float(_metric()["threshold"])
+def seem_different(first: Tensor, second: Tensor) -> bool:
+    """For two `embedding`s."""
+    return bool(torch.dist(first, second) > _metric()["threshold"])

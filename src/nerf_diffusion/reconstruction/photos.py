@@ -11,7 +11,7 @@ from nerf_diffusion.head.parts import Person
 from nerf_diffusion.head.rig import rotated
 from nerf_diffusion.perception.crop import Crop
 from nerf_diffusion.perception.face import FaceBox
-from nerf_diffusion.perception.identity import seem_different
+from nerf_diffusion.perception.identity import embedding, seem_different
 from nerf_diffusion.perception.observe import observe
 from nerf_diffusion.perception.placement import Placement
 from nerf_diffusion.reconstruction.build import Reconstructor
@@ -44,7 +44,7 @@ def from_photos(
             notes.append(f"The face in photo {number} could not be read well, so that photo was left out.")
             continue
         kept.append(other)
-        if seem_different(first, other):
+        if seem_different(embedding(first), embedding(other)):
             notes.append(f"Photo {number} seems to show another person than the first, and the head mixes them.")
     fitted = reconstructor.fit(kept)
     if first.doubt > _DOUBTFUL or fitted.misfit_m[0] > _POOR_FIT_M:
