@@ -96,6 +96,8 @@ def _quality(phrase: _Phrase, thing: Sense, name: str) -> Sense:
     sense = senses.get(thing.slot) or senses.get(thing.topic)
     if sense is None or (thing.slot == "skin" and not thing.kind and not sense.kind and str(phrase) != "natural"):
         raise UnreadableError(f"{str(phrase)!r} cannot be said of {name!r}")
+    if (thing.slot, sense.slot) == ("fringe", "haircut"):
+        raise UnreadableError(f"a fringe has one length, and cannot be {str(phrase)!r}")
     if phrase.strength is None or sense.strength == SLIGHTLY:
         return sense
     return replace(sense, strength=1.0 if (sense.strength, phrase.strength) == (VERY, SLIGHTLY) else phrase.strength)

@@ -120,7 +120,7 @@ NEGATED = _frame(
     |against) (?:(?!OCCASION|OTHER)\w+ ){{0,3}}$"""
 )
 SAME_SUBJECT = _frame(r"^(?:and|but) (?:still |it )?(?:look|feel|am|hate|miss|regret|got|never|havent|cant) ")
-MORE_NEWS = _frame(r"^(?:with (?:an? |my |the )?|and )(?:(?:OTHER|OCCASION|NUMBER|in|at|on|of|the|my) )+$")
+MORE_NEWS = _frame(r"^(?:with (?:an? |my |the )?|and )(?:(?:OTHER|OCCASION|PERSON|NUMBER|in|at|on|of|the|my) )+$")
 LIST_ITEM = _frame(r"^(?:(?:,|and|with) )+(?:(?:wear|have|an?|my|some) )*(?:(?:MOD|THING) )+$")
 
 # Words that only point to the person or a thing in the photo: "give the old captain a cap", "trim my patchy beard".
@@ -140,7 +140,7 @@ LONGING = _frame(
     r"(?:have|has|had|^) ?never |havent |hasnt |cant (?:grow|get) |(?:never|not) been able to |miss |used to ",
     r"(?:scared|afraid|terrified|nervous|chicken|brave enough|courage|guts|nerve) (?:to|of) ",
 )
-LACKING = _frame(r"^(?:i|he|she) (?:(?:am|is|was) not|wasnt|isnt|dont have|dont wear|doesnt have) ")
+LACKING = _frame(r"^(?:i|he|she) (?:(?:am|is|was) not|never|wasnt|isnt|dont have|dont wear|doesnt have) ")
 HAVING = _frame(r"(?:dont (?:have|wear|need)|doesnt have|has|have|had|wear|wore) (?=an? |MOD |THING )")
 DISLIKE = _frame(
     r"not (?:a fan of|keen on) |too (?=MOD|THING)",

@@ -10,10 +10,10 @@ def _graded(slightly: str, very: str) -> dict[str, float]:
 
 
 ADVERBS = _graded(
-    """slightly, a bit, a little, a little bit, a tad, somewhat, a touch, a tiny bit, a wee bit, a smidge, a smidgen,
-    a notch, a fraction, a teeny bit, kind of, kinda, sort of, sorta, a shade, one shade, 1 shade, a shade or two,
-    barely, lightly, subtly, faintly, mildly, marginally, ever so slightly, my tiniest bit, my slightest bit,
-    vaguely""",
+    """slightly, a bit, a little, a little bit, little bit, a tad, somewhat, a touch, a tiny bit, a wee bit, a smidge,
+    a smidgen, a notch, a fraction, a teeny bit, kind of, kinda, sort of, sorta, a shade, one shade, 1 shade,
+    a shade or two, barely, lightly, subtly, faintly, mildly, marginally, ever so slightly, my tiniest bit,
+    my slightest bit, vaguely""",
     """very, really, much, a lot, way, super, extremely, extra, ultra, far, heavily, deeply, noticeably, significantly,
     considerably, substantially, dramatically, drastically, incredibly, seriously, dead, deadly, insanely,
     ridiculously, hugely, massively, intensely, strongly, thickly, a whole lot, quite a bit, a good deal, a few shades,
@@ -23,9 +23,9 @@ _DEGREES = ADVERBS | _graded(
     """slight, subtle, faint, gentle, mild, delicate, discreet, understated, modest, low key, barely there, a few, few,
     a couple of, a couple, a handful of, a bit of, bit of, a hint of, hint of, a hint, a touch of, touch of,
     a little bit of, a tiny bit of, a sprinkle of, a sprinkling of, a dusting of, dusting of, a smattering of,
-    smattering of, a scattering of, a dash of, a dab of, a trace of, my tiniest bit of, my slightest, slightest,
-    faintest, softly, gently, sheer, not too, nothing too, not overly, not too much, not much, dont overdo it,
-    dont go overboard, go easy""",
+    smattering of, a scattering of, a dash of, a wash of, a dab of, a trace of, my tiniest bit of, my slightest,
+    slightest, faintest, softly, gently, sheer, not too, nothing too, not overly, not too much, not much,
+    dont overdo it, dont go overboard, go easy""",
     """heavy, heavier, strong, stronger, intense, bold, bolder, dramatic, extreme, pronounced,
     prominent, lots, lots of, a lot of, loads of, tons of, a ton of, heaps of, a bunch of, plenty of, many, covered in,
     covered with, full of, widely, broadly, brightly, as possible, hysterically""",

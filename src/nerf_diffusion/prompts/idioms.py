@@ -19,10 +19,12 @@ _AGES = {
 _HAIR = {
     "bald": "shave my head bald, shave me bald, shave my whole head, chrome dome, cue ball",
     "buzz cut": "buzz it all off, buzz it off, buzz off my hair, buzz my hair off, buzz all my hair off",
+    "buzz": _filled("number {0} buzz cut, number {0} all over", "1, 2, 3, one, two, three"),
     "very short": "shortest, close cropped, closely cropped",
     "shorter hair": _filled("{} off my hair", "a few inches, a couple of inches, an inch, some length, a bit"),
     "long": "past my shoulders, below my shoulders, chest length, elbow length",
-    "very long": "longest, hip length, rapunzel, down my back, past my waist",
+    "very long": """longest, hip length, rapunzel, down my back, past my waist""",
+    "very long hair": "hair down my back, hair down to my middle of my back",
     "grow": "grew, growing, sprout, grow out, grown out",
     "no fringe": _filled("grow out my {}, grow my {} out", "bangs, fringe"),
     "grey hair": "greys, grey hairs, silver fox",
@@ -42,6 +44,7 @@ _FACE_AND_CLOTHES = {
     "smile": "say cheese, cheer up, cheer me up, cheer him up, cheer her up, crack a smile",
     "big laugh": "laughing my head off, laugh my head off",
     "into": "my frown into, that frown into",
+    "make me into": "turn my head into, turn my face into",
     "no glasses": "glasses free",
     "on my head": "on top of my head",
     "make my clothes": "dress me in, dress him in, dress her in, dressed in",
@@ -63,6 +66,8 @@ _COMPARISONS = {
     "white": "snow white, snowy white",
     "thinner": "less thick, less bushy, less full",
     "lighter": "less dark",
+    "darker": "deepen",
+    **{shape: f"{shape} shape" for shape in listed("round, square, rectangular, cat eye, aviator")},
     "shorter": "less long",
     "slightly straighter": "less curly, less wavy",
     "whiter": "less yellow, less stained",
@@ -70,11 +75,13 @@ _COMPARISONS = {
 }
 _SMALL_WORDS = {
     "add": "sprinkle, slap, slap on, stick, stick on, throw on, throw in, pop on, plonk, chuck, bring back, toss on",
-    "remove": "eliminate, hide, lost, get rid, getting rid of, taking off, nix, axe, banish, rid of",
+    "remove": """eliminate, hide, lost, get rid, getting rid of, taking off, nix, axe, banish, rid of, tidy away,
+        clear away""",
     "without": "sans, with out",
     "to impress": "to surprise, to shock",
     "is good": "is fine, are fine, be fine, looks fine, look fine",
     "on": "back on",
+    "go to": "go straight to, go straight for",
     **{
         word: f"{word} back" for word in listed("go, it, them, beard, moustache, goatee, bangs, fringe, curls, glasses")
     },

@@ -91,6 +91,16 @@ def _add(mention: Mention, intents: Intents, problems: list[str]) -> None:
         intents.needs.append((_PLACE_OF.get(slot, (slot,)), f"{mention} {cause}"))
 
 
+def _leave_unanswered(mention: Mention, intents: Intents) -> None:
+    """Of a remark about the photo, where no request says what should be there instead."""
+    if mention.mode is Mode.DISLIKE and mention.sense.slot in _SHED and not mention.modifiers:
+        _remove(mention, intents, has_make_up=False)
+    elif mention.mode is Mode.DISLIKE:
+        raise UnreadableError(f"{mention} is disliked or too much: say what it should be")
+    elif mention.mode is Mode.CONTRAST:
+        raise UnreadableError(f"{mention} seems to describe the photo: say only what should change")
+
+
 def _gives_way(mention: Mention, following: Mention | None, additions: list[Mention]) -> bool:
     """Whether it only says what the photo has, where another mention says what is to be there instead."""
     if mention.mode is Mode.ADD:
@@ -128,8 +138,8 @@ def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
         if mention.mode is Mode.ADD:
             additions[mention.sense.topic].append(mention)
 
-    removed = {each.sense.topic for each in mentions if each.mode is Mode.REMOVE}
     parts = sum(bool(additions[slot]) for slot in _MAKE_UP_SLOTS)
+    answered = {each.sense.topic for each in mentions if each.mode is Mode.REMOVE} | ({"make-up"} if parts else set())
     for mention, following in zip_longest(mentions, mentions[1:]):
         try:
             if _gives_way(mention, following, additions[mention.sense.topic]):
@@ -139,14 +149,10 @@ def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
             if mention.mode is Mode.ADD:
                 _add(mention, intents, problems)
             elif mention.mode in (Mode.REMOVE, Mode.REPLACE):
-                _remove(mention, intents, any(additions[slot] for slot in ("make-up", *_MAKE_UP_SLOTS)))
-            elif mention.mode is Mode.DISLIKE and mention.sense.slot in _SHED and not mention.modifiers:
-                _remove(mention, intents, has_make_up=False)
+                _remove(mention, intents, bool(parts or additions["make-up"]))
             elif mention.mode in BACKGROUND:
-                if mention.mode is not Mode.DESCRIBE and mention.sense.topic not in removed:
-                    if mention.mode is Mode.DISLIKE:
-                        raise UnreadableError(f"{mention} is disliked or too much: say what it should be")
-                    raise UnreadableError(f"{mention} seems to describe the photo: say only what should change")
+                if mention.sense.topic not in answered:
+                    _leave_unanswered(mention, intents)
             else:
                 _keep(mention, intents, problems)
         except UnreadableError as error:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from nerf_diffusion.prompts.terms import BACKGROUND, MODIFIERS, Mode, Role, Sense, Term
 
 STATES = ("age", "expression", "person")  # said of the whole person, so they take no colour
+_COLOURABLE = ("hair", "facial hair", "brows", "glasses", "hat", "earrings", "lips", "eyes", "eyeshadow", "clothes")
 _EXCHANGES = ("shave", "swap", "switch", "trade")
 _OPENERS = (Role.OWNER, Role.ARTICLE, Role.LINK, Role.MODE)
 
@@ -32,6 +33,22 @@ class Mention:
     @property
     def modifiers(self) -> list[Term]:
         return self.before + self.after
+
+    @property
+    def colours(self) -> list[Term]:
+        return [term for term in self.after or self.before if term.role in (Role.COLOUR, Role.TONE)]
+
+    @property
+    def runs_on(self) -> bool:
+        """Whether it is the next item of a list, and not a new request."""
+        joints = self.led_by(Role.JOINT)
+        return bool(joints) and "." not in joints and not self.led_by(Role.VERB, Role.MODE, Role.PRONOUN)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it waits for a colour from its neighbour."""
+        waits = self.sense.kind is None or (self.owner is not None and self.sense.topic in _COLOURABLE)
+        return waits and self.mode is Mode.ADD and not self.modifiers and self.sense.slot not in STATES
 
     def led_by(self, *roles: Role) -> list[str]:
         return [term.word for term in self.lead if term.role in roles]

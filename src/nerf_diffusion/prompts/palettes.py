@@ -84,7 +84,7 @@ HAIR = (
     | {name: _DYES[dye] for name, dye in _SAME_DYE.items()}
     | _palette(
         """
-        platinum blonde/platinum/white blonde/icy blonde/ice blonde/bleach blonde/bleached blonde d6cab2,
+        platinum blonde/platinum/white blonde/icy blonde/pearl blonde/ice blonde/bleach blonde/bleached blonde d6cab2,
         light blonde/pale blonde c8b08a, dark blonde/dirty blonde 8a704e, ash blonde/ashy blonde/cool blonde a89a86,
         golden blonde/warm blonde bc965c, honey blonde/honey b08448, strawberry blonde b87e56,
         sandy blonde/sandy a88c66,

@@ -148,8 +148,8 @@ QUALITIES: dict[str, dict[str, Sense]] = {word: {} for word in MATCHES} | {
 }
 
 _OF_HAIR = frozenset(
-    """curly curlier curl wavy wavier coily straighten blonde blonder ginger brunette auburn platinum bleach bleached
-    greying""".split()
+    """curly curlier curl wavy wavier coily straight straighten blonde blonder ginger brunette auburn platinum
+    bleach bleached greying""".split()
 )
 
 

@@ -1,18 +1,19 @@
-"""The words that name something to edit, or an edit in themselves. Spellings are those of `scanning.SPELLINGS`."""
+"""The words that name something to edit, or an edit in themselves. They are spelt as `variants` leaves them."""
 
 from nerf_diffusion.prompts.look import NONE, OWN, SLIGHTLY, VERY
 from nerf_diffusion.prompts.terms import Rank, Sense, listed
 
-GENDERED = "man, woman, guy, lady, girl, boy, gentleman, dude, male, female, grandpa, grandma, granny, grandfather"
 # Recoloured, but never put on.
 GARMENTS = "jacket, coat, hoodie, sweatshirt, suit, dress, blazer, cardigan, uniform, polo, vest, jersey, turtleneck"
 PICTURES = "photo, photograph, picture, pic, portrait, image, selfie, headshot"
 
-PEOPLE = f"""{GENDERED}, grandmother, grandad, granddad, gran, nan, nana, person, adult, friend, bestie, wife, husband,
-    hubby, spouse, fiance, fiancee, girlfriend, boyfriend, gf, bf, partner, ex, mum, mom, dad, mother, father, parent,
-    sister, brother, twin, son, daughter, uncle, aunt, auntie, cousin, niece, nephew, grandson, granddaughter, family,
+PEOPLE = """man, woman, guy, lady, girl, boy, gentleman, dude, male, female, grandpa, grandma, granny, grandfather,
+    grandmother, grandad, granddad, gran, nan, nana, person, adult, friend, bestie, wife, husband, hubby, spouse,
+    fiance, fiancee, girlfriend, boyfriend, gf, bf, partner, ex, mum, mom, dad, mother, father, parent, sister,
+    brother, twin, son, daughter, uncle, aunt, auntie, cousin, niece, nephew, grandson, granddaughter, family,
     roommate, flatmate, housemate, neighbour, neighbor, boss, manager, colleague, coworker, co worker, client, bloke,
-    chap, fella, character, npc, player, actor, actress, customer, subject"""
+    chap, fella, character, npc, bride, groom, hero, heroine, villain, protagonist, model, player, actor, actress,
+    customer, subject"""
 
 _WORDS = {
     Sense("person"): f"{PEOPLE}, face, avatar, {PICTURES}",
@@ -40,7 +41,8 @@ _WORDS = {
         chin length bob""",
     Sense(
         "haircut", "shoulder-length"
-    ): "shoulder length, medium length, at my shoulders, mid length, lob, long bob, to my shoulders, "
+    ): """shoulder length, medium length, at my shoulders, above my shoulders, just above my shoulders,
+        just below my shoulders, just past my shoulders, mid length, lob, long bob, to my shoulders, """
     "down to my shoulders, hair down to my shoulders, shoulder length bob, "
     "medium long, collarbone length",
     Sense("haircut", "long", strength=VERY): "waist length, down to my waist, hair down to my waist",
@@ -83,8 +85,8 @@ _WORDS = {
     Sense("age"): "age",
     Sense(
         "age", "older"
-    ): """older, old, aged, pensioner, retiree, oap, geriatric, crows feet, fine lines, elderly, wrinkles, wrinkled,
-        wrinkly, senior, senior citizen, age me, """
+    ): """older, old, aged, pensioner, retiree, oap, geriatric, crows feet, wrinkle, fine lines, elderly, wrinkles,
+        wrinkled, wrinkly, senior, senior citizen, age me, """
     "age him, age her, age them, age my face, age up, aged up, aging, ageing, old age, mature",
     Sense("age", "younger"): "younger, young, youthful, de age, deage, de aged, rejuvenate",
     Sense("age", "aged", years=50): "middle aged, middle age",
@@ -99,7 +101,7 @@ _WORDS = {
     Sense("eyeshadow"): "eyelids, lids",
     Sense("eyeshadow", "eyeshadow"): "eyeshadow, eye shadow, shadow, eye makeup",
     Sense("eyeshadow", "eyeshadow", "smoky"): "smoky eyes, smoky eye, smoky eye makeup",
-    Sense("blush"): "cheeks, cheekbones",
+    Sense("blush"): "cheeks, apples of my cheeks, cheekbones",
     Sense("blush", "blush"): "blush, rosy glow, blusher, blushing, rouge, rosy cheeks, flushed cheeks, flushed",
     Sense("make-up", "everyday"): "makeup, cosmetics, soft glam, soft glam makeup",
     Sense("make-up", "glam"): "full glam, glam look, party makeup, full glam makeup",
@@ -158,9 +160,9 @@ _WORDS = {
     "relaxed face, relax my face, relaxed expression, resting face",
     Sense(
         "expression", "smile"
-    ): """smile, smiling, kind smile, glad, pleased, cheery, jolly, delighted, smiles, happy, happier, cheerful,
-        joyful, friendlier, smiley""",
-    Sense("expression", "smile", strength=SLIGHTLY): "half smile",
+    ): """smile, smiling, kind smile, look friendly, looking friendly, friendly face, friendly look, glad, pleased,
+        cheery, jolly, delighted, smiles, happy, happier, cheerful, joyful, friendlier, smiley""",
+    Sense("expression", "smile", strength=SLIGHTLY): "half smile, amused",
     Sense("expression", "grin"): "grin, grinning, beam, ecstatic, overjoyed, thrilled, beaming",
     Sense(
         "expression", "laugh"
@@ -175,7 +177,7 @@ _WORDS = {
         unhappy, upset, sorrowful, gloomy, miserable""",
     Sense(
         "expression", "surprised"
-    ): """surprised, surprise, shock, stunned, astounded, gobsmacked, flabbergasted, gasp, gasping, shocked,
+    ): """surprised, surprise, shock, stunned, astounded, gobsmacked, wide eyed, flabbergasted, gasp, gasping, shocked,
         astonished, amazed, startled""",
     Sense(
         "expression", "wink"
@@ -183,7 +185,7 @@ _WORDS = {
     Sense(
         "expression", "eyes closed"
     ): """eyes closed, closed eyes, close both eyes, close both my eyes, shut eyes, eyes gently closed,
-        eyes to be closed, eyes shut, close my eyes, shut my eyes, close eyes, """
+        eyes to be closed, eyes close, eyes shut, close my eyes, shut my eyes, close eyes, """
     "closing my eyes, asleep, sleeping, blinking, blink, eyes are closed",
     Sense("face", "skull"): "skull, skeleton, skull mask",
     Sense("face", "monkey"): "monkey, ape, monkey mask, chimp, chimpanzee",

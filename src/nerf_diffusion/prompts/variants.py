@@ -12,44 +12,46 @@ PLAIN = str.maketrans(
     | dict.fromkeys('"\u201c\u201d\u201e\u00ab\u00bb\u2039\u203a_*~', " ")
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
 )
-REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"\bw/o\b", " without "),
-        (r"\bw/", " with "),
-        (r"\by/o\b", " yo "),
-        (r"(?<!\w)[:;]-?[)dp](?!\w)|<3\b", "."),
-        (r"'re\b", " are"),
-        (r"'ll\b", " will"),
-        (r"'ve\b", " have"),
-        (r"\b(i|you|he|she|it|we|they|that)'d\b", r"\1 would"),
-        (rf"\b({'|'.join(listed(PEOPLE))})'s\b(?! \w+ing\b| (?:a|an|been|got|always)\b)", r"\1 my"),
-        (r"\b(hair|beard)'s\b(?= (?:too|been|got|getting|going|fine)\b)", r"\1 is"),
-        (r"'", ""),
-        (r"\ba (?:surprise|shock)\b(?! (?:look|face|expression))", "a joke"),
-        (r"\b(?:would|will|does|might) (?!you |it |i )((?:\w+ ){1,4})(?=make (?:me|him|her) |age me\b)", r"\1would "),
-        (r"(^|give )bob(?= (?:wants|needs|an?|some) )", r"\1him"),
-        (r"\bdont laugh\W*(?=but\b)", ""),
-        (
-            r"\b(would|will|id|ill) be (?:\w+ )?(?:happy|glad|pleased|delighted|thrilled|surprised|amazed)(?= if| to)",
-            r"\1 love",
-        ),
-        (
-            r"\b(looks?|looking|is|am|im|are|feel) so (?!i|that|we|you|my|can|please|give|make|add|show|let)",
-            r"\1 really ",
-        ),
-        (r"\b(do|does|did|have|has|had|would|should|was|ca)n? ?not\b", r"\1nt"),
-        (r"\+ ?(?=[0-9]+ y)", " add "),
-        (r"[&+]", " and "),
-        (r"[!?\n]", "."),
-        (r"\b(look|vibes?|thing|aesthetic|\blike(?: \w+){1,3}) ?(?::|\u2014|- )", r"\1, so "),
-        (r"[;:/|=()\[\]\u2014]|(?<=\s)-+(?=\s)|--+", ","),
-        (r"-", " "),
-        (r"\bmake up\b(?! my mind)", "makeup"),
-        (r"\b([0-9]+)(?=(?:s|yo|yrs?|years?|ish)\b)", r"\1 "),
-    )
-]
-_VARIANTS = """im=i am, ive=i have, id=i would, ill=i will, hes=he is, shes=she is, hed=he would, its=it is,
+_SIGNS = (
+    (r"\bw/o\b", " without "),
+    (r"\bw/", " with "),
+    (r"\by/o\b", " yo "),
+    (r"-+>|=>|\u2192", " to "),
+    (r"\bage ?\+ ?([0-9]+)\b(?! y)", r"add \1 years"),
+    (r"\+ ?(?=[0-9]+ y)", " add "),
+    (r"[&+]", " and "),
+    (r"(?<!\w)[:;]-?[)dp](?!\w)|<3\b", "."),  # smileys
+)
+_CONTRACTIONS = (
+    (r"'re\b", " are"),
+    (r"'ll\b|(?<=\bi)ll(?= (?:be|look|have|take|get|go|need|try|probably|never|just)\b)", " will"),
+    (r"'ve\b", " have"),
+    (r"\b(i|you|he|she|it|we|they|that)'d\b", r"\1 would"),
+    (rf"\b({'|'.join(listed(PEOPLE))})'s\b(?! \w+ing\b| (?:a|an|been|got|always)\b)", r"\1 my"),
+    (r"\b(hair|beard)'s\b(?= (?:too|been|got|getting|going|fine)\b)", r"\1 is"),
+    (r"'", ""),
+    (r"\b(do|does|did|have|has|had|would|should|was|ca)n? ?not\b", r"\1nt"),
+)
+# Places where the name of an edit means something else, as in "it's a surprise" and "I'd be happy if".
+_HOMONYMS = (
+    (r"\ba (?:surprise|shock)\b(?! (?:look|face|expression))", "a joke"),
+    (r"(^|give )bob(?= (?:wants|needs|an?|some) )", r"\1him"),
+    (r"\bdont laugh\W*(?=but\b)", ""),
+    (r"\b(would|will|id) be (?:\w+ )?(?:happy|glad|pleased|delighted|thrilled|surprised)(?= if| to)", r"\1 love"),
+    (r"\b(?:would|will|does|might) (?!you |it |i )((?:\w+ ){1,4})(?=make (?:me|him|her) |age me\b)", r"\1would "),
+    (r"\b(looks?|looking|is|am|im|are|feel) so (?!i|that|we|you|my|can|please|give|make|add|show|let)", r"\1 really "),
+)
+_MARKS = (
+    (r"[!?\n]", "."),
+    (r"\b(look|vibes?|thing|aesthetic|like(?: \w+){1,3}) ?(?::|\u2014|- )", r"\1, so "),  # "a goth look: black lips"
+    (r"[;:/|=()\[\]\u2014]|(?<=\s)-+(?=\s)|--+", ","),
+    (r"-", " "),
+    (r"\bmake up\b(?! my mind)", "makeup"),
+    (r"\b([0-9]+)(?=(?:s|yo|yrs?|years?|ish)\b)", r"\1 "),
+)
+REWRITES = [(re.compile(old), new) for old, new in (*_SIGNS, *_CONTRACTIONS, *_HOMONYMS, *_MARKS)]
+
+_VARIANTS = """im=i am, ive=i have, id=i would, hes=he is, shes=she is, hed=he would, its=it is,
     itd=it would, thats=that is, thatd=that would, theres=there is, heres=here is, whats=what is, hows=how is,
     whos=who is, youre=you are, theyre=they are, howd=how would, whatd=what would, wanna=want to, gonna=go to,
     going=go, goes=go, matches=match, tied=tie, hates=hate, hated=hate, misses=miss, gotta=have to, alot=a lot,
