@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -41,6 +42,15 @@ def refusal(prompt):
 
 def test_listed_prompts_are_read_right():
     assert {prompt: read(prompt) for prompt, _ in READABLE} == {prompt: look_of(right) for prompt, right in READABLE}
+
+
+def test_the_held_out_list_is_read_right_or_refused():
+    accepted = 0
+    for prompt, right in rows("final"):
+        with suppress(UserError):
+            assert read(prompt) == look_of(right), prompt
+            accepted += 1
+    assert accepted >= 85
 
 
 def test_a_refusal_names_every_part_and_its_nearest_prompt_works():

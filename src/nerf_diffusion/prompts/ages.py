@@ -53,9 +53,9 @@ _WORDINGS = (
 _PATTERNS = [(kind, re.compile(rf"(?:{unwrapped(wording)})(?= |$)")) for kind, wording in _WORDINGS]
 
 
-def is_small_number(word: str) -> bool:
-    """Whether it could be a child's age."""
-    return (int(word) if word.isdecimal() else _NUMBERS.get(word, YOUNGEST)) < YOUNGEST
+def number_in(word: str) -> int:
+    """Zero for a word that is no number."""
+    return int(word) if word.isdecimal() else _NUMBERS.get(word, 0)
 
 
 def age_at(text: str, start: int) -> re.Match[str] | None:

@@ -6,6 +6,7 @@ Every doubt is settled by keeping the words, so that any which cannot be read ar
 from dataclasses import dataclass
 
 from nerf_diffusion.prompts import frames
+from nerf_diffusion.prompts.ages import number_in
 from nerf_diffusion.prompts.frames import Kind
 from nerf_diffusion.prompts.lexicon import LEXICON
 from nerf_diffusion.prompts.limits import FEATURES, HAIRSTYLE, IMPRESSION, MINOR, OCCASION, STYLE
@@ -73,6 +74,8 @@ def _is_illustration(place: _Place) -> bool:
     """A likeness adds nothing to "round glasses", but says which are meant by "glasses"."""
     last = next((each for each in reversed(place.before) if not each.is_empty), place.stretch)
     if last is place.stretch or not _is_vague(place.stretch, "age", "face") or place.stretch.shape.endswith("MOD "):
+        return False
+    if any(term.is_unread and number_in(term.word) for term in place.stretch.terms):  # "older, like 70"
         return False
     if not last.has_edit:
         return last.kind is Kind.STATEMENT and "look" in last.shape  # "I look like a zombie"

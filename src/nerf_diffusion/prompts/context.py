@@ -60,7 +60,8 @@ def _in_context(before: Term, term: Term, after: Term, problems: list[str]) -> T
         return LEXICON["go"]  # "I should go blonde"
     if term.word == "same" and after.role not in _CONTENT:
         return replace(term, role=Role.LATE_MODE)
-    if term.word in ("really", "much", "way", "far") and after.role not in _CONTENT and before.role not in _CONTENT:
+    grades = after.role in _CONTENT or after.word == "more" or before.role in _CONTENT
+    if term.word in ("really", "much", "way", "far") and not grades:
         return Term(Role.FILLER, term.word)
     return term
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from nerf_diffusion.prompts import frames
-from nerf_diffusion.prompts.ages import is_small_number
+from nerf_diffusion.prompts.ages import YOUNGEST, number_in
 from nerf_diffusion.prompts.fillers import ADVERBS
 from nerf_diffusion.prompts.frames import Kind
 from nerf_diffusion.prompts.limits import CHILDREN, IMPRESSION, MINOR, OCCASION
@@ -27,7 +27,7 @@ def _token(term: Term) -> str:
         return "CHILD "
     if term.word in frames.WORDS or not (term.is_unread or term.role in MODIFIERS):
         return f"{term.word} "
-    if is_small_number(term.word):
+    if 0 < number_in(term.word) < YOUNGEST:
         return "NUMBER "
     return _STAND_INS.get(term.limit, "OTHER ") if term.is_unread else "MOD "
 
