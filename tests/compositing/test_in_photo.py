@@ -109,6 +109,30 @@ def test_hair_that_lay_flat_on_the_clothes_takes_its_detail_with_it(photo, place
     assert result[binary_erosion(inside(shows["clothes"]), iterations=3)].std(0).max() < 1
 
 
+def test_a_cut_uncovers_the_pattern_of_the_clothes_and_leaves_no_stray_lock(shows):
+    lock = replace(HEAD.hair, mesh=ball((0.05, -0.15, 0.08), 0.03))
+    long, stripes = replace(HEAD, hair=lock), np.arange(SIZE)[:, None, None] % 6 // 3 * 120 + 60
+    covered = (
+        seen(replace(long, solid=painted(HEAD.solid, 0, 0, 0), clothes=painted(HEAD.clothes, 0, 0, 0)))[..., 0] > 0
+    )
+    bald = replace(HEAD, hair=None)
+    skin, cloth = (
+        seen(replace(bald, **{name: painted(bald.parts[name], 0, 1, 1)}))[..., 2] / 255 for name in ("solid", "clothes")
+    )
+    skin, cloth = skin > 0.9, cloth > 0.9
+    truth = np.where(cloth[..., None], stripes, np.where(skin[..., None], [204, 153, 127], SCENE))
+    stray = np.zeros_like(covered)
+    stray[(row := round(np.nonzero(covered)[0].mean())), (edge := np.nonzero(covered[row])[0].max()) : edge + 12] = True
+    photo = Image.fromarray(np.uint8(np.where((covered | stray)[..., None], [102, 51, 26], truth))).convert("RGBA")
+    skin, cloth, hair = (torch.from_numpy(each).float()[None] for each in (skin & ~covered, cloth & ~covered, covered))
+    parts = Parts(skin, 0 * skin, 0 * skin, hair, 0 * skin, cloth, 0 * skin)
+    placement = Placement(Crop(SIZE / 2, SIZE / 2, SIZE), skin + cloth + hair, 0 * skin + 1, parts, TURN)
+    result, _ = changed(photo, placement, bald, long)
+    bared = covered & inside(shows["clothes"])
+    assert np.corrcoef(result[bared, 0], truth[bared, 0])[0, 1] > 0.8
+    assert not (np.abs(result - [102, 51, 26]).max(2) < 20).any()
+
+
 def test_a_moved_part_takes_the_photos_detail_along(photo, placement, shows):
     moved = HEAD.solid.moved(HEAD.solid.mesh.vertices + torch.tensor([3 / 1.7 / SIZE * 0.94, 0, 0]))
     result, _ = changed(photo, replace(placement, body_turn=0 * TURN), replace(HEAD, solid=moved))

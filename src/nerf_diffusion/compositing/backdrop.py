@@ -25,6 +25,7 @@ class Backdrop:
 
     @classmethod
     def from_photo(cls, photo: Image.Image, camera: Camera, placement: Placement) -> "Backdrop":
+        from nerf_diffusion.compositing.uncovering import SIDEWAYS
         from nerf_diffusion.imaging.inpainting import inpaint  # slow to import, for every reader of a subject
 
         head = camera.project(torch.zeros(3))
@@ -35,7 +36,7 @@ class Backdrop:
         if (hole == 0).mean() < _LEAST_SHARE:
             raise UserError("The photo shows almost no background around the head: give a colour or a picture instead.")
         picture = np.ascontiguousarray(window.picture[..., :3])
-        picture += hole[..., None] * (inpaint(picture, hole > 0) - picture)
+        picture += hole[..., None] * (inpaint(picture, hole > 0, hole == 0, SIDEWAYS) - picture)
         across, down = (window.camera.project(torch.zeros(3))[:2] * window.size[0]).tolist()
         above = min(max(0, round(_HEADROOM_M * window.pixels_per_m - down)), len(picture))
         picture = np.vstack([_headroom(picture, above, window.pixels_per_m), picture]) if above else picture

@@ -11,9 +11,11 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from nerf_diffusion.compositing.body import Body
 from nerf_diffusion.compositing.matching import Match, drawn, hair_share, match, veil
+from nerf_diffusion.compositing.shoulders import Shoulders
 from nerf_diffusion.compositing.spill import magnitude, newness, spilt
-from nerf_diffusion.compositing.uncovering import uncovered
+from nerf_diffusion.compositing.uncovering import all_hair, uncovered
 from nerf_diffusion.compositing.window import Window
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.geometry.surface import Surface
@@ -80,13 +82,22 @@ def _exchanged(
     cut = found.fetched(hair_share(before, window)) - hair_share(after, window) > _CUT
     lost = window.grown((~found.same & (found.parts > 0)) | (veiled < -_LIFTED) | cut, _MISFIT_M)
     background = photo = window.picture
+    hair, alone = np.zeros_like(lost), now.copy()
     if lost.any():
-        lost, background = uncovered(window, placement, found, was[..., 3], lost)
+        hair = all_hair(window, placement) if placement else hair
+        lost, background = uncovered(window, placement, found, hair, was[..., 3], now[..., 3], lost)
     added = np.maximum(veiled, now[..., 3] - was[..., 3]).clip(0, 1)
     kept = (1 - lost) * (1 - added) * (found.same | (found.parts == 0))
     for head in (was, now):
         head += (1 - head[..., 3:]) * background
     now += kept[..., None] * _residual(found.fetched(photo - was), found.fetched(was), now)
+    if (
+        placement
+        and hair.any()
+        and (bust := Shoulders.uncovered(window, placement, Body.of(after, window), hair, lost))
+    ):
+        now, bared = bust.painted(now, alone, background)
+        kept = kept * (1 - bared)
     return now - photo, kept, added > _LIFTED / 4
 
 

@@ -1,60 +1,66 @@
-"""What a photo would show where its hair or its glasses are taken away."""
+"""What a photo would show behind its hair or its glasses, where they are taken away."""
 
 import cv2
 import numpy as np
-import torch
 from scipy.ndimage import distance_transform_edt
 
 from nerf_diffusion.compositing.matching import Match
-from nerf_diffusion.compositing.spill import part_mask
+from nerf_diffusion.compositing.spill import magnitude, part_mask
 from nerf_diffusion.compositing.window import Window
-from nerf_diffusion.head.rig import posed
 from nerf_diffusion.imaging.inpainting import inpaint
 from nerf_diffusion.perception.placement import Placement
 
-_RIM_M = 0.005
-_CHEST_M = (0.2, -0.21)  # half its width, and a height just above the bust's end
+SIDEWAYS = 12
+"""How much more alike a scene is from side to side than from top to bottom."""
+
+_RIM_M, _MARGIN_M = 0.005, 0.025
+_LOCK_M, _LOCK_REACH_M = 0.016, 0.06
+_LOCK_CONTRAST, _OVER_UNREST, _LOCK_COSINE = 10, 3, 0.85  # of 255; times the background's own; with the hair's colour
+
+
+def all_hair(window: Window, placement: Placement) -> np.ndarray:
+    """The parser's hair, and the thin locks that it misses: streaks of its colour that join it on a calm background."""
+    hair = part_mask(window, placement, "hair")
+    if not (sure := hair > 0.5).any():
+        return hair
+    pixels, side = np.uint8(window.picture[..., :3] * 255), 2 * round(_LOCK_M * window.pixels_per_m / 2) + 1
+    around = cv2.medianBlur(pixels, side)
+    unrest, beside = magnitude(cv2.absdiff(pixels, around)), np.float32(~sure)
+    unrest = cv2.blur(unrest * beside, (2 * side,) * 2) / cv2.blur(beside, (2 * side,) * 2).clip(1 / side)
+    near = ~sure & (window.grown(sure, _LOCK_REACH_M) > 0)
+    own, toward = (np.float32(each) - around[near] for each in (pixels[near], np.median(pixels[sure][::16], 0)))
+    least = np.maximum(_LOCK_CONTRAST + _OVER_UNREST * unrest[near], _LOCK_COSINE * np.linalg.norm(own, axis=1))
+    streaks = np.zeros_like(sure)
+    streaks[near] = (own * toward).sum(1) > least * np.linalg.norm(toward, axis=1)
+    pieces = cv2.connectedComponents(np.uint8(window.grown(sure | streaks, _RIM_M / 2) > 0))[1]
+    return np.maximum(hair, streaks & np.isin(pieces, np.unique(pieces[sure])))
 
 
 def uncovered(
-    window: Window, placement: Placement | None, found: Match, alpha: np.ndarray, lost: np.ndarray
+    window: Window,
+    placement: Placement | None,
+    found: Match,
+    hair: np.ndarray,
+    alpha: np.ndarray,
+    hides: np.ndarray,
+    lost: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """What is `lost` of the head, with the stray hair around it; and what lies behind the head."""
-    head = (found.parts > 0) & ~found.showed("clothes")
-    loose, hole = window.grown(head, _RIM_M) * (found.parts == 0), window.grown(alpha > 0.5, _RIM_M)
-    if placement is None:
-        hole = window.person(alpha)
-        background = _filled(window, hole, hole > 0)
-    else:
-        hair, matte = window.person(part_mask(window, placement, "hair")), window.laid_out(placement.matte, placement)
-        loose, hole = (
-            np.maximum(loose, hair * ~head),
-            np.maximum.reduce([hole, hair, window.grown(matte > 0.5, _RIM_M)]),
-        )
-        background = _filled(window, hole, (hole > 0) | (window.hidden(placement) > 0.5))
-        # The head has no body below its bust, so there the photo's own lies behind the hair.
-        body = (matte > 0.5) & (hair == 0) & ~head
-        chest = _below_bust(window, placement) * np.maximum(hair, matte)
-        if (chest * hair).any():
-            background += chest[..., None] * (_filled(window, hair, ~body) - background)
+    """What is `lost` of the head, with the stray hair around it; and what lies behind the head.
+
+    `alpha` is its opacity before the edit, and `hides` after it.
+    """
+    head, hair = (found.parts > 0) & ~found.showed("clothes"), window.person(hair)
+    loose = np.maximum(window.grown(head, _RIM_M) * (found.parts == 0), hair * ~head)
     # Whatever hangs from the head goes with the nearest point of it.
     nearest = distance_transform_edt(~head, return_distances=False, return_indices=True)
-    return np.maximum(lost, loose * lost[*nearest]), background
-
-
-def _filled(window: Window, share: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """Patches are too coarse for the sliver that a moving jaw uncovers, so at the rim the colours just run on."""
-    picture, outside = window.picture, (~hole).astype(np.float32)[..., None]
-    reach = (2 * round(2 * _RIM_M * window.pixels_per_m) + 5,) * 2
-    smooth = cv2.blur(picture * outside, reach) / cv2.blur(outside, reach).clip(1e-4)[..., None]
-    quilted = inpaint(picture, hole)
-    quilted = quilted + window.grown(~hole, 2 * _RIM_M)[..., None] * (smooth - quilted)
-    return picture + share[..., None] * (quilted - picture)
-
-
-def _below_bust(window: Window, placement: Placement) -> np.ndarray:
-    ends = posed(torch.tensor([*_CHEST_M, 0]) * torch.tensor([[-1, 1, 1], [1, 1, 1]]), placement.body_turn)
-    first, second = (complex(*end) for end in (window.camera.project(ends)[:, :2] * window.size[0]).tolist())
-    columns, rows = map(np.arange, window.size)
-    place = (columns + 1j * rows[:, None] - first) / (second - first)
-    return (place.imag > 0) & (place.real > 0) & (place.real < 1)
+    lost = np.maximum(lost, loose * lost[*nearest])
+    if placement is None:
+        hole = window.person(alpha)
+        known = hole == 0
+    else:
+        person = (alpha > 0.5) | (window.laid_out(placement.matte, placement) > 0.5)
+        hole = np.maximum(hair, window.grown(person, _RIM_M))
+        known = (hole == 0) & (window.hidden(placement) < 0.5)
+    picture = window.picture
+    filled = inpaint(picture, window.grown((lost > 0) & (hides < 1), _MARGIN_M) > 0, known, SIDEWAYS)
+    return lost, picture + hole[..., None] * (filled - picture)

@@ -8,7 +8,7 @@ import heapq
 
 import numpy as np
 
-from nerf_diffusion.rendering.kernels import compiled
+from nerf_diffusion.imaging.compiling import compiled
 
 _LEAST_COSINE = 0.3  # between a face before and after
 _REFUSED = 1e30

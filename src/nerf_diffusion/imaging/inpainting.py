@@ -1,80 +1,116 @@
-"""Fill a hole in a picture by quilting patches from the rest of it, from the rim inward (Efros and Freeman 2001)."""
+"""Fill a hole with patches from the rest of a picture, from coarse to fine (Wexler et al. 2007; Newson et al. 2017)."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import sparse
-from scipy.sparse.linalg import splu
+from scipy.ndimage import distance_transform_edt
 
-_CELLS = 96  # along the longer side
-_PATCH, _STRIDE = 7, 3  # cells
-_SIDEWAYS = 12  # how much more alike a scene is from side to side than from top to bottom
-_GUESS_WEIGHT = 0.25
-_NEARBY_WEIGHT, _REUSE_COST = 0.004, 0.25
+from nerf_diffusion.imaging.membrane import membrane
+from nerf_diffusion.imaging.patch_match import PATCH, STRIDE, search, vote
 
-Place = tuple[int, int]
+_COARSEST_PX, _LEAST_SOURCES = 80, 30
+_ROUNDS = (16, 8, 3, 1)  # of searching and voting, from the coarsest level
+_NOISE, _REUSE_COST = 0.015, 0.15
+_TEXTURE_GAIN = 4.0
+_TRAVEL_COST = 0.003  # across the whole picture, as a mean squared difference
+_DOUBT_PER_PX = 0.15
 
 
-def inpaint(picture: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """A float32 picture [height, width, channel], made up within a mask [height, width] and nearly kept beyond it."""
-    cell = -(-max(hole.shape) // _CELLS)
-    padding = [(0, max(-side % cell, _PATCH * cell - side)) for side in hole.shape]
-    whole = np.pad(picture, [*padding, (0, 0)], "edge")
-    shape = whole.shape[1] // cell, whole.shape[0] // cell
-    cells = cv2.resize(whole, shape, interpolation=cv2.INTER_AREA)
-    missing = cv2.resize(np.pad(hole, padding, "edge").astype(np.float32), shape, interpolation=cv2.INTER_AREA) > 0
-    if missing.all() or not missing.any():
-        return picture
-    guess = _membrane(cells, missing, _SIDEWAYS)
+@dataclass(frozen=True)
+class _Level:
+    image: np.ndarray  # colour and then texture, which are right where they are `known`
+    known: np.ndarray
+    hole: np.ndarray
 
-    # Each patch fades out toward its edge. Where there is none, the smooth guess is left.
-    side, faint = _PATCH * cell, np.float32(1e-6)
-    fade = np.sin(np.linspace(0, np.pi, side + 2, dtype=np.float32)[1:-1]) ** 3
-    window, weights = np.outer(fade, fade)[..., None], np.full((*whole.shape[:2], 1), faint)
-    total = faint * cv2.resize(guess, whole.shape[1::-1])
-    for places in _quilt(guess, missing):
-        to, source = (
-            np.s_[row * cell : row * cell + side, column * cell : column * cell + side] for row, column in places
+    def halved(self) -> "_Level":
+        size = (self.known.shape[1] + 1) // 2, (self.known.shape[0] + 1) // 2
+        sums, known, hole = (
+            cv2.resize(np.float32(each), size) for each in (self.image * self.known[..., None], self.known, self.hole)
         )
-        total[to] += window * whole[source]
-        weights[to] += window
-    total /= weights
-    seam = _membrane(cells - cv2.resize(total, shape, interpolation=cv2.INTER_AREA), missing, 1)
-    return (total + cv2.resize(seam, whole.shape[1::-1]))[: hole.shape[0], : hole.shape[1]]
+        return _Level(sums / known.clip(1e-6)[..., None], known > 0.5, hole > 0)
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """The patches that are wholly known."""
+        return ~_any_in_patch(~self.known)
+
+    def matches(self, coarser: np.ndarray | None) -> np.ndarray:
+        """Those of the level below, enlarged, or else the nearest usable patches."""
+        sought = _any_in_patch(self.hole & ~self.known)[::STRIDE, ::STRIDE]
+        grid = np.moveaxis(np.indices(sought.shape), 0, -1)
+        places = grid * STRIDE
+        if coarser is not None:
+            cells = np.clip((grid - 1) // 2, 0, np.subtract(coarser.shape[:2], 1))
+            sources = coarser[cells[..., 0], cells[..., 1]]
+            places = np.where(sources < 0, places, places + 2 * (sources - cells * STRIDE))
+        rows, columns = np.moveaxis(places.clip(0, np.subtract(self.usable.shape, 1)), -1, 0)
+        nearest = distance_transform_edt(~self.usable, return_distances=False, return_indices=True)
+        return np.ascontiguousarray(np.where(sought[..., None], np.dstack(nearest[:, rows, columns]), -1), np.int64)
 
 
-def _membrane(values: np.ndarray, missing: np.ndarray, sideways: float) -> np.ndarray:
-    """Values [rows, columns, channel] continued as smoothly as can be over the missing cells."""
-    down, across = (sparse.eye(count - 1, count) - sparse.eye(count - 1, count, 1) for count in missing.shape)
-    unknown, result = missing.ravel(), values.copy()
-    laplacian = sparse.kronsum(sideways * across.T @ across, down.T @ down, "csr")[unknown]
-    result[missing] = splu(laplacian[:, unknown].tocsc()).solve(-(laplacian[:, ~unknown] @ values[~missing]))
-    return result
+def _any_in_patch(mask: np.ndarray) -> np.ndarray:
+    return cv2.dilate(np.uint8(mask), np.ones((PATCH, PATCH)), anchor=(0, 0))[: 1 - PATCH, : 1 - PATCH] > 0
 
 
-def _quilt(guess: np.ndarray, missing: np.ndarray) -> Iterator[tuple[Place, Place]]:
-    """The top left cell of each patch, and of the whole patch that best fits the guess and what was laid before it."""
-    broken = sliding_window_view(cv2.dilate(np.uint8(missing), None), (_PATCH, _PATCH)).max((2, 3))
-    sources = np.argwhere(~sliding_window_view(missing, (_PATCH, _PATCH)).any((2, 3)))
-    if not len(sources):
-        return
-    cells, weights = guess[..., :3].copy(), np.where(missing, _GUESS_WEIGHT, 1).astype(np.float32)
-    patches = sliding_window_view(cells, (_PATCH, _PATCH, 3))[*sources.T, 0]
-    flat, squares = patches.reshape(len(patches), -1), np.square(patches).sum(-1).reshape(len(patches), -1)
-    depth = cv2.blur(cv2.distanceTransform(np.uint8(missing), cv2.DIST_L2, 3), (_PATCH, _PATCH), anchor=(0, 0))
-    rows, columns = (sorted({*range(0, count, _STRIDE), count - 1}) for count in broken.shape)
-    uses = np.zeros(len(sources))
-    for place in sorted(((y, x) for y in rows for x in columns if broken[y, x]), key=depth.__getitem__):
-        at = np.s_[place[0] : place[0] + _PATCH, place[1] : place[1] + _PATCH]
-        weighted = cells[at] * weights[at][..., None]
-        misfit = squares @ weights[at].ravel() - 2 * (flat @ weighted.ravel()) + np.vdot(weighted, cells[at])
-        down, across = np.abs(sources - place).T / _CELLS
-        cost = misfit / weights[at].sum() + _NEARBY_WEIGHT * (across + np.sqrt(_SIDEWAYS) * down)
-        best = int(np.argmin(cost * (1 + _REUSE_COST * uses)))
-        uses += np.abs(sources[:, 0] - sources[best, 0]) + np.abs(sources[:, 1] - sources[best, 1]) < _STRIDE
-        # What is laid keeps half of the guess, so that one texture does not run on across the whole hole.
-        new = weights[at] < 1
-        cells[at][new], weights[at] = (patches[best][new] + cells[at][new]) / 2, 1
-        yield place, tuple(sources[best])
+def inpaint(picture: np.ndarray, hole: np.ndarray, known: np.ndarray, sideways: float = 1) -> np.ndarray:
+    """A float32 picture of RGB or RGBA with a `hole` made up of what is `known`, and the rest left smooth.
+
+    The picture is taken to be `sideways` times as alike from side to side as from top to bottom.
+    """
+    if not known.any():
+        return picture
+    levels = [_Level(np.dstack([picture[..., :3], _texture(picture, known)]), known, hole)]
+    while max(levels[-1].known.shape) > 2 * _COARSEST_PX:
+        levels.append(levels[-1].halved())
+    while levels and (min(levels[-1].known.shape) < PATCH or levels[-1].usable.sum() < _LEAST_SOURCES):
+        levels.pop()
+    if not levels:
+        return np.where(known[..., None], picture, membrane(picture, known, sideways=sideways))
+    image, matches = membrane(levels[-1].image, levels[-1].known, sideways=sideways), None
+    for number, level in enumerate(reversed(levels)):
+        image, matches = _synthesised(level, image, matches, _ROUNDS[min(number, len(_ROUNDS) - 1)], sideways)
+    if picture.shape[2] == 3:
+        return image[..., :3]
+    opacity = picture[..., 3]
+    image[..., 3] = 1 if opacity[known].min() == 1 else np.where(known, opacity, membrane(opacity, known).clip(0, 1))
+    return image
+
+
+def _texture(picture: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """How busy each place is. Without it, smooth patches would win, since they differ least from any other."""
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    slopes = sum(np.abs(cv2.Sobel(grey, -1, across, 1 - across, ksize=1)) for across in (0, 1)) / 2
+    inner = np.float32(cv2.erode(np.uint8(known), None))
+    return _TEXTURE_GAIN * cv2.blur(slopes * inner, (PATCH - 1,) * 2) / cv2.blur(inner, (PATCH - 1,) * 2).clip(0.01)
+
+
+def _synthesised(
+    level: _Level, guess: np.ndarray, coarser: np.ndarray | None, rounds: int, sideways: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The level's image with its hole filled, and the matches that filled it."""
+    known, hole, matches = level.known, level.hole & ~level.known, level.matches(coarser)
+    image = cv2.copyTo(level.image, np.uint8(known), cv2.resize(guess, known.shape[::-1]))
+    travel = np.float32([sideways, 1]) * np.float32(_TRAVEL_COST / max(known.shape))
+    # Patches at the rim are surer than those deep in the hole.
+    depth = cv2.distanceTransform(np.uint8(~known), cv2.DIST_L2, 3)[PATCH // 2 :: STRIDE, PATCH // 2 :: STRIDE]
+    sure = np.exp(-(_DOUBT_PER_PX * depth[: matches.shape[0], : matches.shape[1]]).clip(0, PATCH))
+    if coarser is not None:
+        vote(image, _patch_means(image), matches, sure, hole)
+    for seed in range(rounds):
+        means = _patch_means(image)
+        costs = search(image, means, _prices(level.usable, matches), travel, matches, seed)
+        vote(image, means, matches, sure / (costs.clip(0) + np.float32(_NOISE**2)) ** 2, hole)
+    return image, matches
+
+
+def _patch_means(image: np.ndarray) -> np.ndarray:
+    return cv2.blur(image, (PATCH, PATCH), anchor=(0, 0))
+
+
+def _prices(usable: np.ndarray, matches: np.ndarray) -> np.ndarray:
+    """What has been copied already costs more, so that one patch does not tile the hole (Kaspar et al. 2015)."""
+    sources = np.ravel_multi_index(matches[matches[..., 0] >= 0].T, usable.shape)
+    uses = np.float32(np.bincount(sources, minlength=usable.size).reshape(usable.shape))
+    return usable * (1 + _REUSE_COST * STRIDE**2 * cv2.blur(uses, (PATCH, PATCH)))

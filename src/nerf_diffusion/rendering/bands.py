@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerf_diffusion.rendering.kernels import LEAST_AREA, OVERLAP, compiled
+from nerf_diffusion.imaging.compiling import compiled
+from nerf_diffusion.rendering.kernels import LEAST_AREA, OVERLAP
 from nerf_diffusion.rendering.lanes import WIDTH, first_lane, gather_pairs, lane_numbers, load, store, truncated, where
 
 OPAQUE, WISPY, GLASSY = range(3)

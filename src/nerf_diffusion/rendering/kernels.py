@@ -1,24 +1,14 @@
 """Rasterise values of any kind. Such loops are the one thing that tensors express badly, so numba runs them."""
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any
 
 import numpy as np
-from numba import njit
+
+from nerf_diffusion.imaging.compiling import compiled
 
 OVERLAP = np.float32(1e-4)  # of faces, so that rounding leaves no crack
 LEAST_AREA = np.float32(1e-6)
 _LEVEL = np.float32(1e-9)
-
-
-def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    compiler = partial(njit, nogil=True, fastmath=True, error_model="numpy", forceinline=True, **options)
-    try:
-        return compiler(cache=True)(function)
-    except RuntimeError:  # neither the package's folder nor the user's can be written to
-        return compiler()(function)
 
 
 @compiled
