@@ -25,6 +25,7 @@ _SKIN_SIDE_M = 0.4  # the width that the skin's texture would have at the densit
 _SHELL_TEXEL_M = 0.00062
 _DEEPEST_SHADE, _OVERHEAD = -0.6, 0.35  # log brightness in a fold, and how much less light comes from below
 _NECK_M, _LOOSE_M = (NECK_TOP_M + 0.015, NECK_TOP_M), (0.009, 0.005)
+_EAR_SHINE = 0.7  # what is kept of an ear's highlights, since it lies in the shade of the head
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
 
@@ -44,7 +45,7 @@ class Texels:
     size: tuple[int, int]  # of its texture
     points: Tensor
     normals: Tensor
-    thickness_m: Tensor  # how far it stands off the skull
+    thickness_m: Tensor  # of the hair there
     shade: Tensor  # the log of the share of the light that reaches it
     ears: Tensor
     inner: Tensor  # the eyeballs and the mouth's lining
@@ -61,7 +62,7 @@ class Texels:
         values = torch.cat([mesh.vertices, mesh.normals, torch.stack(list(traits.values()), dim=1)], dim=1)
         maps, used = spread_over(mesh, values, [side // coarse for side in size])
         points, normals, *own = maps.contiguous().split([3, 3] + [1] * len(traits))
-        lacking = dict.fromkeys(("thickness_m", "ears", "inner", "scalp", "beard", "neck"), torch.zeros_like(used))
+        lacking = dict.fromkeys(("ears", "inner", "scalp", "beard", "neck"), torch.zeros_like(used))
         return cls(mesh, size, points, normals, used=used, **lacking | dict(zip(traits, own, strict=True)))
 
 
@@ -83,6 +84,7 @@ def skin_texels(template: Template, usual: Appearance, skin: Mesh, view: View, v
         (size, size),
         COARSE * size // least,
         shade=shade,
+        thickness_m=-sample_volume(volumes.hair_m, skin.vertices)[0],
         ears=template.ears,
         inner=template.inner,
         scalp=usual.hair,
@@ -92,7 +94,7 @@ def skin_texels(template: Template, usual: Appearance, skin: Mesh, view: View, v
     )
     folds = torch.zeros(1, size, size)
     ear = folds[:, *ear_texels(size)]
-    ear.copy_(resize(usual.ear.minimum(usual.ear / 2), ear.shape[1:]))
+    ear.copy_(resize(usual.ear.minimum(_EAR_SHINE * usual.ear), ear.shape[1:]))
     return replace(texels, folds=folds + folds.flip(-1))
 
 

@@ -15,7 +15,8 @@ _STRAND_M, _STRANDS = (
 )  # the deviations of fine strands along and across; their size beside the rest
 _LOCK_M = 0.0012  # whatever is broader is a lock
 _LOCKS = (0.07, 0.14)  # the least and the most that they stand out, in log brightness
-_SHORT_LOCKS = 0.4  # how much of them short hair has
+_SHORT = 0.45  # how much of a patch short hair has
+_CRISPER = 1.4  # makes up for the blur of sampling three times
 _BARE = 0.3  # the weight of a place in a patch that has nothing but fine strands
 
 
@@ -35,7 +36,8 @@ def combed(patches: Patches, random: torch.Generator) -> Tensor:
     fine, own = detail - locks, sizes(locks, shown)
     # A lock in the sun would glare in the shade, so all are evened out.
     locks *= (own.median().clamp(*_LOCKS) / own).clamp_max(2)[:, None, None]
-    strands = _STRANDS * sizes(detail, shown).median() * strand_noise(shown.shape[1:], patches.straightness, random)
-    fine = fine * 1.4 + hue * strands * (1 - shown / 2)
+    strands = _STRANDS * sizes(detail, shown).median().clamp_max(_LOCKS[1]) * strand_noise(shown.shape[1:], patches.straightness, random)
+    strands = hue * strands * (1 - shown / 2)
+    long, short = _CRISPER * fine + locks + strands, _SHORT * (fine + locks) + strands
     weight = (_BARE + (1 - _BARE) * shown).repeat(1, 2, 1, 1)
-    return torch.cat([torch.cat([fine + locks, fine + _SHORT_LOCKS * locks], dim=1) * weight, weight])
+    return torch.cat([torch.cat([long, short], dim=1) * weight, weight])

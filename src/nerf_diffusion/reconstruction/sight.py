@@ -21,7 +21,7 @@ _FEATURES_M, _BROWS_M = (0.066, 0.084), 0.04  # forward of the cheeks, and up to
 _FADE_TEXELS = 8
 _NECK_DOUBT, _EAR_DOUBT = 0.25, 0.25
 _RADIUS_M = 0.07
-_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
+_NEIGHBOURS = (5, 11)  # pixels over which an edge hides what is behind it; and on the neck, where a chin often spills
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,14 @@ class Sight:
     def __init__(self, view: View, meshes: Sequence[Mesh]) -> None:
         self.view, masks = view, view.masks
         self.depth = depth_map(meshes, view.camera, WORK_SIZE)[None]
-        nearest = cv2.erode(self.depth.where(self.depth > 0, self.depth.max())[0].numpy(), _NEIGHBOURS)
+        depth = self.depth.where(self.depth > 0, self.depth.max())[0].numpy()
+        nearest = np.stack([cv2.erode(depth, np.ones((side, side), np.uint8)) for side in _NEIGHBOURS])
         self.person = smoothstep(blur(masks.matte * masks.known, 1), 0.55, 0.95)
         # Cloth fades into its continuation, where a face is kept to the photo's very edge.
         self.person *= 1 - masks.parts.clothes * smoothstep(blur(masks.known, _FADE_TEXELS), 1, 0.5)
         self.tone = log_colour(resize(view.observation.colour, WORK_SIZE))
         extras = [masks.materials, blur(masks.materials, 2), masks.parts.ears, masks.parts.mask, masks.outside_m]
-        self._maps = torch.cat([torch.from_numpy(nearest)[None], self.person, self.tone, *extras])
+        self._maps = torch.cat([torch.from_numpy(nearest), self.person, self.tone, *extras])
 
     def brow_tone(self) -> Tensor:
         """The log colour [3] of the darker half of the brows."""
@@ -89,13 +90,14 @@ class Sight:
         places, depth, facing = coarse.split([2, 1, 1])
         nearest, person, tone, materials, about, ears, cover, outside_m = sample_image(
             self._maps, places.permute(1, 2, 0), "zeros"
-        ).split([1, 1, 3, 5, 5, 1, 1, 1])
+        ).split([2, 1, 3, 5, 5, 1, 1, 1])
         # The creases of the features are shallow, so they keep the picture's colour even where it only grazes them.
         x, y, z = texels.points[:, None]
         features = texels.inner.maximum(smoothstep(z, *_FEATURES_M) * (y < _BROWS_M))
         eased = facing.lerp(torch.ones(()), features * smoothstep(facing, -0.5, 0) / 2)
         tolerance = _MARGIN_M * (1 + 1 / eased.clamp_min(0.2) + 2 * features)
-        shown = person * smoothstep(depth - nearest, 1.5 * tolerance, tolerance) * (eased > 0)
+        shown = person * smoothstep(depth - nearest[:1], 1.5 * tolerance, tolerance) * (eased > 0)
+        shown *= 1 - texels.neck * smoothstep(depth - nearest[1:], 2 * tolerance, 3 * tolerance)
         rounded = (-2 * outside_m / _RADIUS_M).clamp_min(0).sqrt()  # whatever the mesh says, people are round
         sideways = x.sign() * self.view.camera.to_head[0, 2]
         eased = eased - _NECK_DOUBT * texels.neck * texels.normals[:1].square()

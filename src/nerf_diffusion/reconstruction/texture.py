@@ -23,6 +23,7 @@ from nerf_diffusion.rendering.interpolation import interpolate_texture
 _LEEWAY = torch.tensor([[0.15, 0.3, 0.4, 0.6, 0.6], [0.03, 0.06, 0.08, 0.5, 0.5]])
 _GRAZED = 0.8  # how much less a colour counts in the palette there
 _DECIDED = torch.tensor([1.5, 1.5, 1.5, 3, 3])[:, None, None]  # cloth ends more sharply than hair
+_THROUGH, _THIN_M = 0.35, (0.005, 0)
 _NEVER = -40
 _WISPS, _NEAR = 4, 0.1
 
@@ -108,6 +109,12 @@ def _cover(texels: Texels, seen: Fused) -> tuple[Tensor, Tensor]:
     return cover, (seen.tone * shown).sum((1, 2), keepdim=True) / shown.sum()
 
 
+def _thinned(materials: Tensor, texels: Texels) -> Tensor:
+    """Skin shows through very short hair."""
+    through = _THROUGH * materials[2:3] * smoothstep(texels.thickness_m, *_THIN_M)
+    return materials + through * torch.tensor([1, 0, -1, 0, 0])[:, None, None]
+
+
 def _ear_tint(texels: Texels, seen: Fused, tone: Tensor) -> Tensor:
     """Ears are often redder than the skin beside them."""
     weight, off = seen.trust * texels.ears * seen.materials[:1], seen.tone - tone
@@ -134,7 +141,9 @@ def _painted(
     waves: Waves,
 ) -> Part:
     texels = draft.texels
-    skin, _, hair, headwear, clothes = materials.split(1)
+    _, _, hair, headwear, clothes = materials.split(1)
+    kinds, materials = (hair, headwear + clothes), _thinned(materials, texels)
+    skin = materials[:1]
     cover, covering = _cover(texels, seen)
     tone = palette.at(texels.points.permute(1, 2, 0), materials) + light.shade(texels, materials)
     tone = tone.lerp(covering, cover)
@@ -165,7 +174,7 @@ def _painted(
         detail.addcmul_(texels.folds * enlarged(missing * skin, texels.size), light.on_skin)
     colour = kept.mul_(seen.colour + BLACK_LEVEL).add_(guessed).mul_(detail.exp_()).sub_(BLACK_LEVEL).clamp_(0, 1)
     return Part(
-        texels.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), Materials(hair, headwear + clothes, cover).pack()
+        texels.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), Materials(*kinds, cover).pack()
     )
 
 
