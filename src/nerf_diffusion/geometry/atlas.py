@@ -17,7 +17,7 @@ _CHARTS = (
     ((1, 0, 0), (0, 0, 1), 0.65),
     ((1, 0, 0), (0, 0, -1), 0.3),
 )
-_LAYERED, _LOWER_DENSITY = 3, 0.45  # the first few have a second chart, for what is hidden in them
+_LAYERED, _LOWER_DENSITY = 3, 0.4  # the first few have a second chart, for what is hidden in them
 _GUTTER_M, _CELL_M, _HIDDEN_M = 0.005, 0.005, 0.025
 
 

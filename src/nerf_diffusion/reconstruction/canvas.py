@@ -22,7 +22,7 @@ COARSE = 3
 """Whatever is smooth is worked out for one texel in this many, each way."""
 _SKIN_SIZES = (864, 2048)
 _SKIN_SIDE_M = 0.4  # the width that the skin's texture would have at the density that it has on the face
-_SHELL_TEXEL_M = 0.00062
+_SHELL_TEXEL_M, _SHELL_COARSE = 0.00062, 4
 _DEEPEST_SHADE, _OVERHEAD = -0.6, 0.35  # log brightness in a fold, and how much less light comes from below
 _NECK_M, _LOOSE_M = (NECK_TOP_M + 0.015, NECK_TOP_M), (0.009, 0.005)
 _EAR_SHINE = 0.7  # what is kept of an ear's highlights, since it lies in the shade of the head
@@ -99,7 +99,9 @@ def skin_texels(template: Template, usual: Appearance, skin: Mesh, view: View, v
 
 
 def shell_texels(vertices: Tensor, faces: Tensor, volumes: Volumes) -> Texels:
-    mesh, size = with_atlas(vertices, faces, _SHELL_TEXEL_M, COARSE)
+    mesh, size = with_atlas(vertices, faces, _SHELL_TEXEL_M, _SHELL_COARSE)
     shade = _cast_shade(mesh, volumes) + _OVERHEAD * mesh.normals[:, 1].clamp_max(0)
     thickness_m, from_hair_m = sample_volume(torch.cat([volumes.skull_m, volumes.hair_m]), mesh.vertices)
-    return Texels.of(mesh, size, COARSE, shade=shade, thickness_m=thickness_m, loose=smoothstep(from_hair_m, *_LOOSE_M))
+    return Texels.of(
+        mesh, size, _SHELL_COARSE, shade=shade, thickness_m=thickness_m, loose=smoothstep(from_hair_m, *_LOOSE_M)
+    )

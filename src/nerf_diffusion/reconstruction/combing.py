@@ -36,7 +36,11 @@ def combed(patches: Patches, random: torch.Generator) -> Tensor:
     fine, own = detail - locks, sizes(locks, shown)
     # A lock in the sun would glare in the shade, so all are evened out.
     locks *= (own.median().clamp(*_LOCKS) / own).clamp_max(2)[:, None, None]
-    strands = _STRANDS * sizes(detail, shown).median().clamp_max(_LOCKS[1]) * strand_noise(shown.shape[1:], patches.straightness, random)
+    strands = (
+        _STRANDS
+        * sizes(detail, shown).median().clamp_max(_LOCKS[1])
+        * strand_noise(shown.shape[1:], patches.straightness, random)
+    )
     strands = hue * strands * (1 - shown / 2)
     long, short = _CRISPER * fine + locks + strands, _SHORT * (fine + locks) + strands
     weight = (_BARE + (1 - _BARE) * shown).repeat(1, 2, 1, 1)

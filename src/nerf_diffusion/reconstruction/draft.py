@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.imaging.maps import enlarged, masked_blur, smoothstep
@@ -94,7 +93,8 @@ class Draft:
         sources += [(first.mirrored(), _MIRROR)] * self.symmetric
         trusts, legible = map(torch.stack, zip(*(self._trust(glimpse) for glimpse, _ in sources), strict=True))
         merits = torch.stack([weight * glimpse.facing.clamp_min(0.1).square() for glimpse, weight in sources])
-        shares = F.normalize((trusts * merits) ** 3, p=1, dim=0, eps=1e-30)
+        shares = (trusts * merits) ** 3
+        shares /= shares.sum(0).clamp_min(1e-30)
         shares[0] = 1 - shares[1:].sum(0)
         colour, tone = first.colour, first.tone
         for (glimpse, _), trust, share in zip(sources[1:], trusts[1:], shares[1:], strict=True):

@@ -4,6 +4,7 @@ The two fins that the first view sees side on take the edge that it shows. All h
 """
 
 import math
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -13,12 +14,14 @@ from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.mesh import Mesh, grid_mesh
 from nerf_diffusion.head.parts import Materials, Part
 from nerf_diffusion.head.rig import posed
-from nerf_diffusion.imaging.maps import blur, fill, sample_image, smoothstep
+from nerf_diffusion.imaging.maps import blur, enlarged, fill, sample_image, smoothstep
 from nerf_diffusion.reconstruction.sight import Sight
 from nerf_diffusion.rendering.interpolation import spread
 from nerf_diffusion.seeds import generator
 
 _FINS, _ROWS, _ROW_TEXELS, _WIDTH = 24, 80, 7, 36
+_SIZE = (_ROWS * _ROW_TEXELS, _WIDTH)
+_STRAYS = 0.7  # the opacity of a single hair
 _REACH_M = (-0.004, 0.003, 0.01, 0.017, 0.024)  # from the shell, in steps so that empty ones are not drawn
 _STEP_M = 0.012  # between rows, past which the shell has ended
 _WISP_TEXELS = (2, 7)  # the least and the most that wisps reach, on average
@@ -45,19 +48,27 @@ def _along(maps: Tensor) -> Tensor:
     return F.interpolate(maps.permute(2, 0, 1), _ROWS * _ROW_TEXELS, mode="linear", align_corners=True)[..., None]
 
 
-def _wisps(reach_texels: Tensor | float, size: tuple[int, int]) -> Tensor:
-    """Opacity [fin, texel, width]: tufts of strands that lie along the shell, and thin out away from it."""
-    random, (length, width) = generator("fins"), size
+@cache
+def _tufts() -> tuple[Tensor, Tensor, Tensor]:
+    """Over the fins [fin, texel, width]: how far out each texel is for its tuft, strands, and single stray hairs."""
+    random = generator("fins")
     strands, strays, tufts = (
-        F.interpolate(torch.randn(1, _FINS, length // step, count, generator=random), size, mode="bicubic")[0]
-        for step, count in ((_STRAND_TEXELS, width), (_TUFT_TEXELS, width // 6), (_TUFT_TEXELS, 1))
+        torch.randn(_FINS, _SIZE[0] // step, count, generator=random)
+        for step, count in ((_STRAND_TEXELS, _WIDTH), (_TUFT_TEXELS, _WIDTH // 6), (_TUFT_TEXELS, 1))
     )
-    # The fins meet at the crown, where together they would make a spike.
-    crowded = smoothstep(torch.arange(length)[:, None], length / 10, 0)
-    out = (torch.arange(width) - _ROOT_TEXELS) / (reach_texels * (tufts / 4).exp()) + crowded
+    strays = enlarged(blur(enlarged(strays, [side // 2 for side in _SIZE]), 1), _SIZE)
     # The lines along which smooth noise is 0 curve as single hairs do.
-    lines = (1 - strays.abs() / torch.hypot(*torch.gradient(strays, dim=(1, 2))).clamp_min(1e-6)).clamp_min(0)
-    return smoothstep(out + strands / 3, 1, -0.5).maximum(lines * smoothstep(out, 3, -1) * 0.8)
+    lines = 1 - strays.abs() / (torch.hypot(*torch.gradient(strays, dim=(1, 2))) + 1e-6)
+    out = (torch.arange(_WIDTH) - _ROOT_TEXELS) * enlarged((tufts / 4).exp(), _SIZE)
+    return out, enlarged(strands / 3, _SIZE), _STRAYS * lines
+
+
+def _wisps(reach_texels: Tensor | float) -> Tensor:
+    """Opacity [fin, texel, width]: tufts of strands that lie along the shell, and thin out away from it."""
+    out, strands, strays = _tufts()
+    # The fins meet at the crown, where together they would make a spike.
+    out = out / reach_texels + smoothstep(torch.arange(_SIZE[0])[:, None], _SIZE[0] / 10, 0)
+    return smoothstep(out + strands, 1, -0.5).maximum(strays * (3 - out).clamp_(0, 4) / 4)
 
 
 def grow_fringe(hair: Part, sight: Sight) -> Part | None:
@@ -72,26 +83,22 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
     origins, directions = (each[:, :, None] for each in capsule.rays(torch.stack([columns, rows], dim=-1)))
     points = origins + directions * (radius.T[..., None] + torch.tensor(_REACH_M))[..., None]
 
-    size = (_ROWS * _ROW_TEXELS, _WIDTH)
     projected = view.camera.project(posed(points, view.body_turn)).permute(0, 3, 1, 2)
-    places = F.interpolate(projected, size, mode="bilinear", align_corners=True).permute(0, 2, 3, 1).flatten(0, 1)
+    places = F.interpolate(projected, _SIZE, mode="bilinear", align_corners=True).permute(0, 2, 3, 1).flatten(0, 1)
     loose = masks.parts.hair + masks.parts.beard
     nearest = sight.depth.where(sight.depth > 0, sight.depth.max())
     known, loose, depth = sample_image(torch.cat([masks.known, blur(loose, 1), nearest]), places).unflatten(
         1, (_FINS, -1)
     )
-    matte, *colour = (
-        sample_image(each, places).unflatten(1, (_FINS, -1))
-        for each in (view.observation.matte, view.observation.colour)
-    )
-    present, own = _along(whole.float()[None])[:, 0], smoothstep(matte[0], 0.1, 0.9) * loose
+    matte = sample_image(view.observation.matte, places).view_as(known)
+    present, own = _along(whole.float()[None])[:, 0], smoothstep(matte, 0.1, 0.9) * loose
     # Only what grows from the shell counts.
     edges, counted = own[rims].minimum(2 * own[rims].cummin(-1).values), (present * known * loose)[rims].amin(-1)
     softness = (4 * edges * (1 - edges)).sum(-1)
-    wisps = _wisps(((softness * counted).sum() / counted.sum().clamp_min(1)).clamp(*_WISP_TEXELS), size)
+    wisps = _wisps(((softness * counted).sum() / counted.sum().clamp_min(1)).clamp(*_WISP_TEXELS))
     # Where the first view shows a fin, it has no more hair than the picture, or than the shortest wisps.
     shows = known * smoothstep(places[..., 2].view_as(depth) - depth, _STEP_M, 0)
-    alpha = wisps.lerp(wisps.minimum(own.maximum(_wisps(_WISP_TEXELS[0], size))), shows)
+    alpha = wisps.lerp(wisps.minimum(own.maximum(_wisps(_WISP_TEXELS[0]))), shows)
     alpha[rims] = alpha[rims].maximum(edges * shows[rims].cummin(-1).values)
     alpha *= smoothstep(present, 0.5, 1) * smoothstep(torch.arange(_WIDTH), _WIDTH - 2, _WIDTH / 2)
     roots = _along(
@@ -105,16 +112,19 @@ def grow_fringe(hair: Part, sight: Sight) -> Part | None:
     alpha = alpha * (1 - Materials.unpack(roots[:, 3:]).cloth[:, 0])
     if not alpha.any():
         return None
-    colours = roots[:, :3].lerp(colour[0].transpose(0, 1), (shows * own)[:, None])
+    colours = roots[:, :3].repeat(1, 1, 1, _WIDTH)
+    for rim in rims:
+        seen = sample_image(view.observation.colour, places.unflatten(0, (_FINS, -1))[rim])
+        colours[rim].lerp_(seen, shows[rim] * own[rim])
     texture, materials = (
         each.permute(1, 2, 0, 3).flatten(2)
         for each in (torch.cat([colours, alpha[:, None]], dim=1), roots[:, 3:].expand(-1, -1, -1, 4))
     )
-    return Part(_side_by_side(points, size), texture, materials[:, ::_ROW_TEXELS])
+    return Part(_side_by_side(points), texture, materials[:, ::_ROW_TEXELS])
 
 
-def _side_by_side(points: Tensor, size: tuple[int, int]) -> Mesh:
+def _side_by_side(points: Tensor) -> Mesh:
     """Grids [fin, rows, columns, 3] as one mesh, each with a strip of the texture."""
-    one, numbers = grid_mesh(points[0], size), torch.arange(len(points))[:, None, None]
+    one, numbers = grid_mesh(points[0], _SIZE), torch.arange(len(points))[:, None, None]
     uv = (one.uv + numbers * torch.tensor([1, 0])) / torch.tensor([len(points), 1])
     return Mesh(points.reshape(-1, 3), (one.faces + numbers * len(one.uv)).view(-1, 3).int(), uv.view(-1, 2))

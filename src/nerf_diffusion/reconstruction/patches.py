@@ -120,7 +120,7 @@ class Cutter:
         maps = torch.cat([self._flow, F.avg_pool2d(self.tone[1:2], 4)])
         near, far = (masked_blur(maps, self._hair, sigma) for sigma in _LOCK_PIXELS)
         weight = self._hair[0] / (self._hair.sum() + 1)
-        kept, whole = ((each[:2].norm(dim=0) * weight).sum() for each in (far, self._flow))
+        kept, whole = ((torch.hypot(*each[:2]) * weight).sum() for each in (far, self._flow))
         return float(smoothstep(kept / (whole + 1e-6), *_WAVY)), float(((near - far)[2].abs() * weight).sum())
 
     def _spines(self, places: Tensor, reach_m: float, strands: bool) -> Tensor:

@@ -74,7 +74,7 @@ def sew(
     """
     one, (height, width) = np.float32(1), wanted.shape
     long, wide = np.float32(patches.shape[1] / 2 - 1), np.float32(patches.shape[2] / 2 - 1)
-    every, distances = np.arange(len(centres)), np.empty(len(centres), np.float32)
+    every, local = np.arange(len(centres)).astype(np.uint32), np.empty((len(centres), 3), np.float32)
     about, close, far_count, count = every.copy(), every.copy(), 0, 0
     far = near = (one, one, one)
     per_m = np.float32(2) * np.sqrt(frames[0, 1, 0] ** 2 + frames[0, 1, 1] ** 2 + frames[0, 1, 2] ** 2)
@@ -91,21 +91,21 @@ def sew(
                     near = point
                     count = _shortlist(point, centres, frames, about[:far_count], _OVERLAP + per_m * _NEAR_M, close)
                 nearest = np.float32(1e9)
-                for each in range(count):
-                    distances[each] = _local(point, centres, frames, close[each])[2]
-                    nearest = min(nearest, distances[each])
+                for each in range(np.uint32(count)):
+                    local[each, 0], local[each, 1], local[each, 2] = _local(point, centres, frames, close[each])
+                    nearest = min(nearest, local[each, 2])
                 red = green = blue = np.float32(0)
                 squares = _LEAST_WEIGHT
-                for each in range(count):
-                    weight = one - (distances[each] - nearest) / _OVERLAP
+                for each in range(np.uint32(count)):
+                    weight = one - (local[each, 2] - nearest) / _OVERLAP
                     if weight <= 0:
                         continue
-                    along, across, _ = _local(point, centres, frames, close[each])
+                    along, across = local[each, 0], local[each, 1]
                     y, x = (min(max(along, -one), one) + one) * long, (min(max(across, -one), one) + one) * wide
-                    top, left, patch, shown = int(y), int(x), chosen[close[each]], np.float32(0)
+                    top, left, patch, shown = np.uint32(y), np.uint32(x), np.uint32(chosen[close[each]]), np.float32(0)
                     y, x = y - np.float32(top), x - np.float32(left)
-                    for lower in range(2):
-                        for later in range(2):
+                    for lower in range(np.uint32(2)):
+                        for later in range(np.uint32(2)):
                             share = weight * weight * (y if lower else one - y) * (x if later else one - x)
                             red += share * patches[patch, top + lower, left + later, 0]
                             green += share * patches[patch, top + lower, left + later, 1]

@@ -49,7 +49,7 @@ def _palette(drafts: Sequence[Draft], fused: Sequence[Fused], light: Light, sigh
         rows.append(maps.flatten(1)[:, weight.flatten() > 0])
     points, tones, slant, weight, materials = torch.cat(rows, dim=1).split([3, 3, 1, 1, len(MATERIALS)])
     weights = weight * materials**8 * (1 - _GRAZED * slant)  # the middle of a region counts most
-    usual = tones @ F.normalize(weights, p=1, dim=1).T @ F.normalize(weights, p=1, dim=0)
+    usual = (tones @ weights.T / (weights.sum(1) + 1e-12)) @ weights / (weights.sum(0) + 1e-12)
     # Shade at a slant goes on round the side, but a rim of light does not, nor the colour of what lit it.
     usual += (tones - usual).mean(0).clamp_max(0)
     return Palette(points.T, usual + _tamed(tones - usual, slant, materials), weights, sight.brow_tone())
@@ -173,9 +173,7 @@ def _painted(
     if texels.folds is not None:
         detail.addcmul_(texels.folds * enlarged(missing * skin, texels.size), light.on_skin)
     colour = kept.mul_(seen.colour + BLACK_LEVEL).add_(guessed).mul_(detail.exp_()).sub_(BLACK_LEVEL).clamp_(0, 1)
-    return Part(
-        texels.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), Materials(*kinds, cover).pack()
-    )
+    return Part(texels.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), Materials(*kinds, cover).pack())
 
 
 def paint(drafts: Sequence[Draft], quilter: Quilter) -> list[Part]:

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.imaging.maps import smoothstep
@@ -12,7 +11,7 @@ from nerf_diffusion.seeds import generator
 
 _WAVELENGTH_M, _SWAY_RAD = 0.055, 0.065
 _THICK_M = (0.008, 0.022)  # hair that lies closer to the skull has no room to wave
-_RIPPLES = 12
+_RIPPLES = 8
 _LOCKS = torch.tensor(
     [[5.0, 12], [14, 18]]
 )  # radians around a unit circle, and per metre down: of phases, and of shade
@@ -26,13 +25,14 @@ class Waves:
 
     def _fields(self, points: Tensor, thickness_m: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The phase, noise that is drawn out from the crown, and how much room there is, at points [..., 3]."""
-        random, offsets = generator("waves"), points - self.crown
-        down = offsets.norm(dim=-1, keepdim=True)
-        places = torch.cat([F.normalize(offsets[..., ::2], dim=-1), down], dim=-1)
+        random, (x, y, z) = generator("waves"), (points - self.crown).unbind(-1)
+        around = torch.hypot(x, z) + 1e-6
+        down = torch.hypot(around, y)
+        places = torch.stack([x / around, z / around, down], dim=-1)
         rates = torch.randn(2, _RIPPLES, 3, generator=random) * _LOCKS[:, None, [0, 0, 1]]
         ripples = (places @ rates.view(-1, 3).T + torch.rand(2 * _RIPPLES, generator=random) * math.tau).sin_()
         lag, locks = (ripples.unflatten(-1, (2, -1)).sum(-1) * (2 / _RIPPLES) ** 0.5).unbind(-1)
-        return down[..., 0] * math.tau / _WAVELENGTH_M + 2 * lag, locks, smoothstep(thickness_m, *_THICK_M)
+        return down * math.tau / _WAVELENGTH_M + 2 * lag, locks, smoothstep(thickness_m, *_THICK_M)
 
     def swayed(self, points: Tensor, thickness_m: Tensor) -> Tensor:
         """Where on straight hair each of the points [..., 3] would be."""
