@@ -21,7 +21,7 @@ _PEAK_SLOPE, _PEAK_CURVE_PER_M = 0.42, 2.6
 _PEAK_STITCHES = (0.45, 0.56, 0.67, 0.78)
 _CUFF, _CUFF_M, _SLOUCH_M = 0.52, 0.0045, 0.02  # the cuff's height in radians, its thickness, and the room on top
 _GATHERS, _GATHER_M, _SAG_M = 9, 0.0022, 0.0012
-_FOLD_SHADE = 0.3
+_FOLD_SHADE, _RUMPLED = 0.3, 0.14
 
 
 def _cap_crown(seat: Seat) -> Panel:
@@ -39,7 +39,7 @@ def _cap_crown(seat: Seat) -> Panel:
     pattern = (
         twill(rows) * seam(gore / 2 * girth - from_middle.abs(), down(rows)) * stitches(down(rows) - rows + 9, ACROSS)
     )
-    return Panel(points, pattern * (1 - line(from_eyelet, 1 / 2) * 2 / 3 - line(from_eyelet - 1, 1 / 4) / 8), 0.16)
+    return Panel(points, pattern * (1 - line(from_eyelet, 1 / 2) * 2 / 3 - line(from_eyelet - 1, 1 / 4) / 8), _RUMPLED)
 
 
 def _peak(band: Tensor) -> list[Panel]:
@@ -53,7 +53,7 @@ def _peak(band: Tensor) -> list[Panel]:
     rows = rows_for(top)
     offsets = (down(rows) - rows * torch.tensor(_PEAK_STITCHES)).abs().amin(1, keepdim=True)
     pattern = felt(rows) * stitches(offsets, ACROSS / 3) * (1 - _FOLD_SHADE * line(down(rows), 3))
-    return [Panel(top, pattern, 0.03), Panel(under, pattern.flip(0)[::2])]
+    return [Panel(top, pattern), Panel(under, pattern.flip(0)[::2])]
 
 
 def cap(seat: Seat) -> list[Panel]:
@@ -75,7 +75,7 @@ def beanie(seat: Seat) -> list[Panel]:
     rows = rows_for(points)
     shade = 1 - _FOLD_SHADE * line(down(rows) - rows * 15 / 16, 7)
     return [
-        Panel(seat.clear(points), knit(rows) * shade, 0.14),
-        Panel(cuff, knit(rows_for(cuff)), 0.12),
+        Panel(seat.clear(points), knit(rows) * shade, _RUMPLED),
+        Panel(cuff, knit(rows_for(cuff)), _RUMPLED),
         lining(rings[-1]),
     ]

@@ -44,8 +44,11 @@ def beard_share(person: Person) -> Tensor:
     """Over the skin's texture [1, height, width]: where a beard may grow, what is rough and unlike the cheeks."""
     sheet = Sheet(person.skin)
     skin = sheet.shares[SKIN, None] * sheet.shown
-    zone = beard_zone(person.landmarks, sheet.points)
-    bare = cheeks(sheet.points, face_depth_mm(person.landmarks, sheet.points)) * (zone == 0) * skin
+    zone, high = (
+        beard_zone(person.landmarks, sheet.points),
+        sheet.points[..., 1] > person.landmarks[anatomy.NOSE_TIP, 1],
+    )
+    bare = cheeks(sheet.points, face_depth_mm(person.landmarks, sheet.points)) * high * skin
     tone = tone_of(sheet.colour)
     roughness = blur(sheet.coarsened((tone - blur(tone, 0.7 / sheet.fine_mm)).abs()), 1)
     colour = sheet.coarse_colour

@@ -133,9 +133,10 @@ class Painting:
         """Paint in light and shade. The pigment cancels the hue of what shows through, so the coat has its own."""
         core = opacity >= opacity.max() / 2
         sheer = (1 - opacity) * core
-        under, hue = weighted_mean(self.colour, sheer), F.normalize(colour - luminance(colour), dim=0)
-        cast = under - luminance(under)
+        chroma, cast = (each - luminance(each) for each in (colour, weighted_mean(self.colour, sheer)))
+        hue = F.normalize(chroma, dim=0)
         cast = (cast - (cast @ hue).relu() * hue) * sheer.sum() / opacity[core].sum().clamp_min(1e-6)
+        cast = F.normalize(cast, dim=0) * cast.norm().minimum(chroma.norm())  # a grey has no hue to keep
         self.paint(Ramp((colour - cast).clamp(0, 1), tones[core])(tones), opacity)
 
     def finished(self, part: Part) -> Part:

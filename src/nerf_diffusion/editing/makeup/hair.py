@@ -111,8 +111,8 @@ class Hair:
         }
         seen, parts, dyed = self._seen(tones), own_parts(person), {}
         lit = seen >= seen.quantile(_UNLIT * bleached)
-        # The rest is bleached further, to make up for what is not.
-        ramp, lift = Ramp(colour, seen[lit]), self._seen(kept)[lit].mean() * luminance(change).relu()
+        # Short hair is bleached further, since all of it keeps some of its own colour.
+        ramp, lift = Ramp(colour, seen[lit]), self._seen(kept)[lit].quantile(_UNLIT) * luminance(change).relu()
         brass = _BRASS * (log_colour(colour[0]) - log_colour(colour[2])).clamp(0, 0.5)
         for name, own in self._tresses.items():
             undyed, new = kept[name], log_colour(ramp(tones[name] + lift))
