@@ -5,7 +5,7 @@ from torch import Tensor
 
 from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.makeup.hair import dye_for
-from nerf_diffusion.editing.makeup.sheet import Sheet, painted, purest
+from nerf_diffusion.editing.makeup.sheet import Sheet, painted
 from nerf_diffusion.editing.transfer import SKIN
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Part, Person
@@ -70,9 +70,9 @@ def shows_beard(person: Person, front: FrontView) -> bool:
 
 def dyed_beard(skin: Part, share: Tensor, edit: Edit) -> Part:
     """Skin shows between the hairs, so the thinner the beard, the more of its own colour stays."""
-    colour, thick = resize(skin.texture[:3], (share.shape[1], share.shape[2])), purest(share)
+    colour, thick = resize(skin.texture[:3], (share.shape[1], share.shape[2])), share >= share.max() / 2
     own, tone = colour[:, thick[0]].mean(1), tone_of(colour)
     wanted, pixel_mm = dye_for(own, edit), texel_mm(skin) * skin.texture.shape[2] / share.shape[2]
     smooth = blur(tone, _BRISTLES_MM / pixel_mm)
-    tones = _OWN_LIGHT * (smooth - smooth[thick].mean()).clamp_max(0) + (2 * (tone - smooth)).tanh() / 2
+    tones = _OWN_LIGHT * (smooth - smooth[thick].mean()) + (tone - smooth).tanh()
     return painted(skin, Ramp(wanted, tones[thick])(tones), _OPACITY * smoothstep(share, 0, 0.8))

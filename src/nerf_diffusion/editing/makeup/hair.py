@@ -36,7 +36,7 @@ _ROOTS, _SHADE = 0.15, 0.9  # tones
 _REGROWTH, _UNDERLAYER = 0.7, 0.35  # shares of their own colour that bleach leaves in the roots, and in deep shade
 _BRASS = torch.tensor([0.16, -0.07, -0.06])[:, None, None]  # half-bleached hair is redder than gold
 _SHEEN = 0.25  # the share of its chroma that the crown loses
-_WHITEST = 0.8
+_WHITE, _WHITEST = (0.9, 0.6), 0.78  # luminances: white hair is white to the root, but leaves room for highlights
 _UNLIT = 0.2  # the share of light hair that lies in shadow, which a colour's name does not describe
 _DARKER, _BLEACHED = 0.55, 0.85  # what is left of the light that it reflects, and of the light that it absorbs
 _UNDERTONE = torch.tensor([1.4, 0.85, 0.45])
@@ -64,9 +64,9 @@ class Hair:
             for name, part in own_parts(person).items()
             if name == "skin" or shares[name].any()
         }
-        scalp = Scalp(sheets["skin"], list(sheets.values()))
-        self._tresses = {name: Tresses.of(sheet, shares[name], scalp) for name, sheet in sheets.items()}
         self._front = FrontView(person)
+        scalp = Scalp(sheets["skin"], list(sheets.values()), self._front)
+        self._tresses = {name: Tresses.of(sheet, shares[name], scalp) for name, sheet in sheets.items()}
         opacity = self._front.of({name: own.opacity for name, own in self._tresses.items()})[0]
         self._hairiest = purest(opacity)
         # Short hair is all close to its roots, and is dyed none the less.
@@ -98,21 +98,21 @@ class Hair:
 
     def dyed(self, person: Person, colour: Tensor, uptake: Extrapolation) -> Person:
         """`person` has the same meshes. `uptake` adds to the tone at each place."""
+        tinted = smoothstep(luminance(colour), *_WHITE)
         colour = colour / (luminance(colour) / _WHITEST).clamp_min(1)
         change = log_colour(colour) - log_colour(self.colour)
         restyled, bleached = smoothstep(change.abs().max(), *_RESTYLED), change.max().clamp(0, 1)
         middle = self._seen({name: own.tone for name, own in self._tresses.items()}).mean()
         tones = self._restyled(colour, uptake, bleached)
         tones = {name: (own.tone - middle).lerp(tones[name], restyled) for name, own in self._tresses.items()}
-        rooted = bleached * smoothstep(luminance(colour), 1, 0.5)  # white hair is white to the root
         kept = {
-            name: rooted * self._regrowth[name].maximum(_UNDERLAYER * (-tone).clamp(0, 1))
+            name: bleached * tinted * self._regrowth[name].maximum(_UNDERLAYER * (-tone).clamp(0, 1))
             for name, tone in tones.items()
         }
         seen, parts, dyed = self._seen(tones), own_parts(person), {}
         lit = seen >= seen.quantile(_UNLIT * bleached)
         # Short hair is bleached further, since all of it keeps some of its own colour.
-        ramp, lift = Ramp(colour, seen[lit]), self._seen(kept)[lit].quantile(_UNLIT) * luminance(change).relu()
+        ramp, lift = Ramp(colour, seen[lit]), self._seen(kept)[lit].median() * luminance(change).relu()
         brass = _BRASS * (log_colour(colour[0]) - log_colour(colour[2])).clamp(0, 0.5)
         for name, own in self._tresses.items():
             undyed, new = kept[name], log_colour(ramp(tones[name] + lift))
