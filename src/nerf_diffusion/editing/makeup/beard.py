@@ -13,11 +13,12 @@ from nerf_diffusion.head.regions import cheeks, face_depth_mm, texel_mm
 from nerf_diffusion.imaging.maps import blur, enlarged, polygon, resize, sample_image, signed_distance, smoothstep
 from nerf_diffusion.imaging.shading import Ramp, chroma_of, tone_of, weighted_mean
 from nerf_diffusion.prompts.look import Edit
+from nerf_diffusion.seeds import generator
 
 _PLAN_M, _PLAN_SIZE = 0.24, 240
 _EDGE_M = 0.005
 _LEAST_BEARD_M2 = 0.0006
-_BRISTLES_MM, _OWN_LIGHT, _OPACITY = 2.0, 0.5, 0.95
+_BRISTLES_MM, _OWN_LIGHT, _GRAIN, _OPACITY = 2.0, 0.5, 0.12, 0.9
 
 
 def above_jaw_m(landmarks: Tensor, points: Tensor) -> Tensor:
@@ -75,4 +76,10 @@ def dyed_beard(skin: Part, share: Tensor, edit: Edit) -> Part:
     wanted, pixel_mm = dye_for(own, edit), texel_mm(skin) * skin.texture.shape[2] / share.shape[2]
     smooth = blur(tone, _BRISTLES_MM / pixel_mm)
     tones = _OWN_LIGHT * (smooth - smooth[thick].mean()) + (tone - smooth).tanh()
-    return painted(skin, Ramp(wanted, tones[thick])(tones), _OPACITY * smoothstep(share, 0, 0.8))
+    # Stubble is too fine for a photo to show, so bristles are drawn. Between them the skin keeps its colour.
+    noise = torch.randn(
+        1, round(share.shape[1] * pixel_mm / _BRISTLES_MM), share.shape[2], generator=generator("beard")
+    )
+    bristles = enlarged(noise, share.shape[1:])
+    opacity = _OPACITY * smoothstep(share * (1 + bristles * (1 - share / 2) / 2), 0, 1)
+    return painted(skin, Ramp(wanted, tones[thick])(tones + _GRAIN * bristles), opacity)

@@ -36,7 +36,8 @@ _ROOTS, _SHADE = 0.15, 0.9  # tones
 _REGROWTH, _UNDERLAYER = 0.7, 0.35  # shares of their own colour that bleach leaves in the roots, and in deep shade
 _BRASS = torch.tensor([0.16, -0.07, -0.06])[:, None, None]  # half-bleached hair is redder than gold
 _SHEEN = 0.25  # the share of its chroma that the crown loses
-_WHITE, _WHITEST = (0.9, 0.6), 0.78  # luminances: white hair is white to the root, but leaves room for highlights
+_WHITE = (0.86, 0.76)  # the luminances over which hair stops being white to the root
+_WHITEST, _FAIREST = 0.78, 0.66  # mean luminances that leave room for highlights
 _UNLIT = 0.2  # the share of light hair that lies in shadow, which a colour's name does not describe
 _DARKER, _BLEACHED = 0.55, 0.85  # what is left of the light that it reflects, and of the light that it absorbs
 _UNDERTONE = torch.tensor([1.4, 0.85, 0.45])
@@ -99,7 +100,7 @@ class Hair:
     def dyed(self, person: Person, colour: Tensor, uptake: Extrapolation) -> Person:
         """`person` has the same meshes. `uptake` adds to the tone at each place."""
         tinted = smoothstep(luminance(colour), *_WHITE)
-        colour = colour / (luminance(colour) / _WHITEST).clamp_min(1)
+        colour = colour / (luminance(colour) / (_WHITEST + (_FAIREST - _WHITEST) * tinted)).clamp_min(1)
         change = log_colour(colour) - log_colour(self.colour)
         restyled, bleached = smoothstep(change.abs().max(), *_RESTYLED), change.max().clamp(0, 1)
         middle = self._seen({name: own.tone for name, own in self._tresses.items()}).mean()
