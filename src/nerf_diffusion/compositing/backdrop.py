@@ -13,7 +13,7 @@ from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.perception.placement import Placement
 
 _BEFORE_M, _AFTER_M = (0.42, 0.42), (0.42, 0.28)  # across and down from the head. The matte ends at the chest.
-_HEADROOM_M, _MIRRORED_M, _DEFOCUS_M = 0.36, 0.06, 0.012
+_HEADROOM_M, _SOFTENING_M, _DEFOCUS_M = 0.36, 0.04, 0.012
 _LEAST_SHARE = 0.03
 
 
@@ -35,11 +35,13 @@ class Backdrop:
         hole = window.person(np.maximum(window.laid_out(placement.matte, placement), hidden))
         if (hole == 0).mean() < _LEAST_SHARE:
             raise UserError("The photo shows almost no background around the head: give a colour or a picture instead.")
-        picture = np.ascontiguousarray(window.picture[..., :3])
-        picture += hole[..., None] * (inpaint(picture, hole > 0, hole == 0, SIDEWAYS) - picture)
         across, down = (window.camera.project(torch.zeros(3))[:2] * window.size[0]).tolist()
-        above = min(max(0, round(_HEADROOM_M * window.pixels_per_m - down)), len(picture))
-        picture = np.vstack([_headroom(picture, above, window.pixels_per_m), picture]) if above else picture
+        # A tall frame has more room over the head than most photos do.
+        above = min(max(0, round(_HEADROOM_M * window.pixels_per_m - down)), len(hole))
+        picture = np.pad(window.picture[..., :3], ((above, 0), (0, 0), (0, 0)))
+        hole = np.pad(hole, ((above, 0), (0, 0)), constant_values=1)
+        picture += hole[..., None] * (inpaint(picture, hole > 0, hole == 0, SIDEWAYS) - picture)
+        _defocus(picture, above, window.pixels_per_m)
         return cls(cv2.convertScaleAbs(picture.clip(0), alpha=255), (across, down + above), window.pixels_per_m)
 
     def behind(self, camera: Camera, size: tuple[int, int]) -> np.ndarray:
@@ -51,12 +53,11 @@ class Backdrop:
         return np.asarray(Image.fromarray(self.picture).resize(size, box=(left, top, right, bottom)))
 
 
-def _headroom(picture: np.ndarray, rows: int, pixels_per_m: float) -> np.ndarray:
-    """A tall frame has more room over the head than most photos do. Their top is mirrored into it, out of focus."""
-    band = max(1, round(_MIRRORED_M * pixels_per_m))
-    mirrored = np.pad(picture[:band], ((rows, 0), (0, 0), (0, 0)), "symmetric")
-    height = (rows - np.arange(len(mirrored), dtype=np.float32))[:, None, None] / band
+def _defocus(picture: np.ndarray, rows: int, pixels_per_m: float) -> None:
+    """Blur the top rows more and more. Nothing above them holds their patches to the scene."""
+    band = max(1, round(_SOFTENING_M * pixels_per_m))
+    top = picture[: rows + band]
+    height = (rows - np.arange(len(top), dtype=np.float32))[:, None, None] / band
     for step in (1, 2):
-        soft = cv2.GaussianBlur(mirrored, (0, 0), _DEFOCUS_M * pixels_per_m * step**2 / 4)
-        mirrored += (height - step + 1).clip(0, 1) * (soft - mirrored)
-    return mirrored[:rows]
+        soft = cv2.GaussianBlur(top, (0, 0), _DEFOCUS_M * pixels_per_m * step**2 / 4)
+        top += (height - step + 1).clip(0, 1) * (soft - top)

@@ -51,14 +51,17 @@ class Body:
 
     def inside_px(self, window: Window, person: np.ndarray, under: np.ndarray) -> np.ndarray:
         """How far pixels lie within the outline, for the photo's mask of the `person`, which is hair `under` a mask."""
-        guess = -_distance_px(window, np.maximum.accumulate(self.bust + self.neck, 0) + self.front > 0.5)
+        below = np.maximum.accumulate(self.bust + self.neck, 0)
+        guess = -_distance_px(window, below + self.front > 0.5)
         shown = (cv2.morphologyEx(np.uint8(person), cv2.MORPH_GRADIENT, None) > 0) & ~under & (self.front == 0)
         shown &= np.abs(guess) < _MOST_MISFIT_M * window.pixels_per_m
         head = self.neck + self.front > 0.5
         whole = person & (~under | (guess > membrane(guess * shown, shown | head)))
         torso = _closed(window, whole & (window.grown(head, _CLEAR_M) == 0), _DENT_M)
         whole = ~_closed(window, ~(whole | (torso & person) | head), _BUMP_M)
-        return -_distance_px(window, np.where(under, whole, person) | head)
+        from_body, from_front = (_away_px(each > 0.5) for each in (below, self.front))
+        nearer_body = from_body < from_front + _CLEAR_M * window.pixels_per_m
+        return -_distance_px(window, (np.where(under, whole, person) | head) & nearer_body)
 
     def clothed_px(
         self, window: Window, body_turn: torch.Tensor, skin: np.ndarray, cloth: np.ndarray, within: np.ndarray
@@ -88,9 +91,13 @@ def _marked(name: str, part: TexturedMesh, opaque: bool) -> TexturedMesh:
     return TexturedMesh(part.mesh, F.pad(marks, (0, 0, 0, 0, 0, 1), value=1))
 
 
+def _away_px(mask: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform(np.uint8(~mask), cv2.DIST_L2, 5)
+
+
 def _closed(window: Window, mask: np.ndarray, radius_m: float) -> np.ndarray:
     for _ in range(2):
-        mask = cv2.distanceTransform(np.uint8(~mask), cv2.DIST_L2, 5) > radius_m * window.pixels_per_m
+        mask = _away_px(mask) > radius_m * window.pixels_per_m
     return mask
 
 

@@ -11,7 +11,6 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from nerf_diffusion.compositing.body import Body
 from nerf_diffusion.compositing.matching import Match, drawn, hair_share, match, veil
 from nerf_diffusion.compositing.shoulders import Shoulders
 from nerf_diffusion.compositing.spill import magnitude, newness, spilt
@@ -91,12 +90,9 @@ def _exchanged(
     for head in (was, now):
         head += (1 - head[..., 3:]) * background
     now += kept[..., None] * _residual(found.fetched(photo - was), found.fetched(was), now)
-    if (
-        placement
-        and hair.any()
-        and (bust := Shoulders.uncovered(window, placement, Body.of(after, window), hair, lost))
-    ):
-        now, bared = bust.painted(now, alone, background)
+    del was, veiled
+    if placement and (shoulders := Shoulders.uncovered(window, placement, after, hair, lost)):
+        now, bared = shoulders.painted(now, alone, background)
         kept = kept * (1 - bared)
     return now - photo, kept, added > _LIFTED / 4
 

@@ -8,6 +8,7 @@ import numpy as np
 from nerf_diffusion.compositing.body import Body
 from nerf_diffusion.compositing.spill import part_mask
 from nerf_diffusion.compositing.window import Window
+from nerf_diffusion.geometry.surface import Surface
 from nerf_diffusion.imaging.inpainting import inpaint
 from nerf_diffusion.imaging.membrane import membrane
 from nerf_diffusion.perception.placement import Placement
@@ -17,7 +18,7 @@ _SAME_CUT_M, _RIM_M, _SHADOW_M, _SOURCES_M = 0.16, 0.005, 0.026, 0.15
 _FAINT, _SURE = 0.1, 0.9
 _EDGE_PX, _GRAIN_M = 1.8, 0.0008
 _OUTLINE_SHADE, _HEM_SHADE, _JAW_SHADE = (0.15, 0.01), (0.2, 0.002), (0.3, 0.008)  # how dark, and over how many metres
-_NECK_SHADE = 0.35
+_NECK_SHADE, _SHADOW_COLOUR = 0.35, np.float32([0.85, 1.05, 1.15])  # skin is redder in the shade
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,12 @@ class Shoulders:
 
     @classmethod
     def uncovered(
-        cls, window: Window, placement: Placement, body: Body, hair: np.ndarray, lost: np.ndarray
+        cls, window: Window, placement: Placement, after: Surface, hair: np.ndarray, lost: np.ndarray
     ) -> "Shoulders | None":
         """None unless the photo's `hair` is `lost` from the body."""
+        if not hair.any():
+            return None
+        body = Body.of(after, window)
         gone = window.grown((hair < 0.5) | (lost < 0.5) | (body.front > 0.5), _SLIVER_M) == 0
         if not (gone & (body.neck + body.bust > 0.5)).any():
             return None
@@ -77,13 +81,15 @@ class Shoulders:
             return edited.copy()
         (darkness, reach_m), per_m = _JAW_SHADE, self.window.pixels_per_m
         below_jaw = cv2.GaussianBlur(self.body.front, (0, 0), reach_m * per_m)
-        shade = shade * (1 - darkness * below_jaw) * (1 - _NECK_SHADE * self.body.aslant)
+        aslant = cv2.dilate(self.body.aslant, None, iterations=round(_RIM_M * per_m / 2))  # out to the smoothed outline
+        shade = shade * (1 - darkness * below_jaw) * (1 - _NECK_SHADE * cv2.blur(aslant, (3, 3)))
+        shade = 1 - (1 - shade[..., None]) * _SHADOW_COLOUR
         grey = cv2.cvtColor(edited, cv2.COLOR_RGBA2GRAY)
         detail = grey / cv2.GaussianBlur(grey, (0, 0), 2 * _GRAIN_M * per_m).clip(_FAINT) - 1
         noise = np.random.default_rng(0).standard_normal(grey.shape, np.float32)
         noise = cv2.GaussianBlur(noise, (0, 0), _GRAIN_M * per_m / 2)
         grain = 1 + noise * np.median(np.abs(detail[known] - np.median(detail[known]))) / noise.std()
-        colour = membrane(edited[..., :3] / shade[..., None], known, bare) * (shade * grain)[..., None]
+        colour = membrane(edited[..., :3] / shade, known, bare) * shade * grain[..., None]
         return cv2.cvtColor(colour, cv2.COLOR_RGB2RGBA)
 
 

@@ -57,9 +57,11 @@ class Window:
 
     @cached_property
     def picture(self) -> np.ndarray:
-        """RGBA from 0 to 1."""
-        pixels = cv2.resize(np.asarray(self.photo.crop(self.box)), self.size, interpolation=cv2.INTER_AREA)
-        return pixels / np.float32(255)
+        """RGBA from 0 to 1. It is reduced a channel at a time, since the photo may be very large."""
+        planes = (np.asarray(self.photo.getchannel(name).crop(self.box)) for name in "RGBA")
+        return cv2.merge([cv2.resize(each, self.size, interpolation=cv2.INTER_AREA) for each in planes]) / np.float32(
+            255
+        )
 
     def laid_out(self, mask: Tensor, placement: Placement, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """One of a placement's maps. Past the crop, its edge is continued."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.ndimage import distance_transform_edt
 from nerf_diffusion.imaging.membrane import membrane
 from nerf_diffusion.imaging.patch_match import PATCH, STRIDE, search, vote
 
-_COARSEST_PX, _LEAST_SOURCES = 80, 30
+_COARSEST_PX, _LEAST_SOURCES, _LENIENCE = 80, 30, 0.82
 _ROUNDS = (16, 8, 3, 1)  # of searching and voting, from the coarsest level
 _NOISE, _REUSE_COST = 0.015, 0.15
 _TEXTURE_GAIN = 4.0
@@ -23,22 +24,23 @@ class _Level:
     image: np.ndarray  # colour and then texture, which are right where they are `known`
     known: np.ndarray
     hole: np.ndarray
+    least_known: float = 1  # of a patch that may be copied
 
     def halved(self) -> "_Level":
         size = (self.known.shape[1] + 1) // 2, (self.known.shape[0] + 1) // 2
         sums, known, hole = (
             cv2.resize(np.float32(each), size) for each in (self.image * self.known[..., None], self.known, self.hole)
         )
-        return _Level(sums / known.clip(1e-6)[..., None], known > 0.5, hole > 0)
+        return _Level(sums / known.clip(1e-6)[..., None], known > 0.5, hole > 0, self.least_known * _LENIENCE)
 
     @cached_property
     def usable(self) -> np.ndarray:
-        """The patches that are wholly known."""
-        return ~_any_in_patch(~self.known)
+        """Coarse patches may be partly guessed, or a narrow strip of background would lend none."""
+        return _patch_means(np.float32(self.known))[: 1 - PATCH, : 1 - PATCH] > self.least_known - 1 / (2 * PATCH**2)
 
     def matches(self, coarser: np.ndarray | None) -> np.ndarray:
         """Those of the level below, enlarged, or else the nearest usable patches."""
-        sought = _any_in_patch(self.hole & ~self.known)[::STRIDE, ::STRIDE]
+        sought = _patch_means(np.float32(self.hole & ~self.known))[: 1 - PATCH : STRIDE, : 1 - PATCH : STRIDE] > 0
         grid = np.moveaxis(np.indices(sought.shape), 0, -1)
         places = grid * STRIDE
         if coarser is not None:
@@ -48,10 +50,6 @@ class _Level:
         rows, columns = np.moveaxis(places.clip(0, np.subtract(self.usable.shape, 1)), -1, 0)
         nearest = distance_transform_edt(~self.usable, return_distances=False, return_indices=True)
         return np.ascontiguousarray(np.where(sought[..., None], np.dstack(nearest[:, rows, columns]), -1), np.int64)
-
-
-def _any_in_patch(mask: np.ndarray) -> np.ndarray:
-    return cv2.dilate(np.uint8(mask), np.ones((PATCH, PATCH)), anchor=(0, 0))[: 1 - PATCH, : 1 - PATCH] > 0
 
 
 def inpaint(picture: np.ndarray, hole: np.ndarray, known: np.ndarray, sideways: float = 1) -> np.ndarray:
@@ -64,8 +62,7 @@ def inpaint(picture: np.ndarray, hole: np.ndarray, known: np.ndarray, sideways: 
     levels = [_Level(np.dstack([picture[..., :3], _texture(picture, known)]), known, hole)]
     while max(levels[-1].known.shape) > 2 * _COARSEST_PX:
         levels.append(levels[-1].halved())
-    while levels and (min(levels[-1].known.shape) < PATCH or levels[-1].usable.sum() < _LEAST_SOURCES):
-        levels.pop()
+    levels = list(takewhile(lambda level: level.usable.sum() >= _LEAST_SOURCES, levels))
     if not levels:
         return np.where(known[..., None], picture, membrane(picture, known, sideways=sideways))
     image, matches = membrane(levels[-1].image, levels[-1].known, sideways=sideways), None

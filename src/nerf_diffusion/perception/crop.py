@@ -69,8 +69,9 @@ class Crop:
         origin, across, down, _ = (
             (corners - torch.tensor([left, top])) * torch.tensor(small.size) / torch.tensor(region.size)
         )
+        del region  # it can be as large as the photo
         steps = torch.stack([across - origin, down - origin], dim=1) / size
         # OpenCV counts from a pixel's centre.
         affine = torch.column_stack([steps, origin + steps.sum(1) / 2 - 0.5]).double().numpy()
         square = cv2.warpAffine(np.asarray(small), affine, (size, size), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
-        return torch.from_numpy(square).permute(2, 0, 1) / 255
+        return torch.from_numpy(square).permute(2, 0, 1).float().div_(255)
