@@ -16,7 +16,7 @@ from nerf_diffusion.reconstruction.volume_network import MATERIALS
 LEAST_TEXELS = 60
 """Of a material, for it to count as seen."""
 # How squarely each material must face a view: for it to count at all, and in full.
-_FACING = torch.tensor([(0.18, 0.45), (0.18, 0.45), (0.3, 0.6), (0.3, 0.5), (0.2, 0.42)]).T
+_FACING = torch.tensor([(0.18, 0.45), (0.18, 0.45), (0.28, 0.58), (0.2, 0.42), (0.18, 0.4)]).T
 _LEGIBLE = (0.1, 0.3)
 _SURPRISE = torch.tensor([0, 0, 0.22, 0.4, 0.4])  # how much more squarely, where it is unlikely
 _SLANTS = (0.62, 0.3)  # the cosines over which a view comes to graze a place

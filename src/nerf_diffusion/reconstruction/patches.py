@@ -164,7 +164,9 @@ class Cutter:
         tone, shown = (remapped(each, pixels).unflatten(1, (-1, size[0])) for each in (self.tone, region))
         broad = grain.strands or (grain.broadest_m and _is_pattern(tone, shown, grain.broadest_m))
         detail = _about_mean(tone, shown, _FINE_M + grain.broadest_m * broad)
-        # The edge of a collar is no part of plain cloth.
-        limit = grain.strongest * (1 + broad) / 2 * sizes(detail, shown).median()
+        # The edge of a collar is no part of plain cloth, and no patch may be much bolder than the rest.
+        own = sizes(detail, shown)
+        detail *= (own.median() / own).clamp_max(1).sqrt()[:, None, None]
+        limit = grain.strongest * (1 + broad) / 2 * own.median()
         excess = detail.abs().mean(0) / limit
         return Patches(detail * excess.square_().square_().add_(1).rsqrt_().sqrt_(), shown, picked, straightness)

@@ -30,7 +30,7 @@ _DEEP_M = 0.025  # how far a patch reaches off its own plane
 _FOLLOWED_M, _HABIT = 0.04, 0.004  # how far the seen flow is followed, and the weight of the usual one
 _STEEPEST = 0.4  # the least cosine at which a strand's way into the picture is believed
 _SHORT_M = (0.02, 0.008)  # the thicknesses over which hair loses its locks,
-_JAW_M, _HANGING = -0.08, (0.25, 0.1)  # unless this share of it hangs below the jaw
+_JAW_M, _HANGING = -0.08, (0.2, 0.08)  # unless this share of it hangs below the jaw
 _NOISE_SIZE, _UNSEEN_STRAIGHTNESS = (8, 96, 32), 0.6
 
 
@@ -75,8 +75,8 @@ def _along(normals: Tensor, ways: Tensor) -> Tensor:
 
 
 def _shortness(sites: Spots) -> Tensor:
-    hanging = (sites.points[:, 1] < _JAW_M).float().mean()
-    return smoothstep(sites.thickness_m, *_SHORT_M) * smoothstep(hanging, *_HANGING)
+    hanging, sides = (sites.points[:, 1] < _JAW_M).float().mean(), smoothstep(sites.normals[:, 1:2], 1, 0.5)
+    return smoothstep(sites.thickness_m, *_SHORT_M) * smoothstep(hanging, *_HANGING) * sides
 
 
 class Quilter:

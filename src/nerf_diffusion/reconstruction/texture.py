@@ -43,9 +43,10 @@ def _palette(drafts: Sequence[Draft], fused: Sequence[Fused], light: Light, sigh
     for draft, seen in zip(drafts, fused, strict=True):
         texels = draft.texels
         weight = seen.trust * texels.used * (1 - texels.inner) * (1 - seen.cover)
-        maps = torch.cat(
-            [texels.points, seen.tone - light.shade(texels, seen.materials), seen.slant, weight, seen.about]
-        )
+        about = seen.about.clone()
+        if (weight * about[3]).sum() > LEAST_TEXELS:  # part of a scarf is often taken for clothes
+            about[3] += about[4] * (draft.expected[3] > draft.expected[4])
+        maps = torch.cat([texels.points, seen.tone - light.shade(texels, seen.materials), seen.slant, weight, about])
         rows.append(maps.flatten(1)[:, weight.flatten() > 0])
     points, tones, slant, weight, materials = torch.cat(rows, dim=1).split([3, 3, 1, 1, len(MATERIALS)])
     weights = weight * materials**8 * (1 - _GRAZED * slant)  # the middle of a region counts most
@@ -110,8 +111,10 @@ def _cover(texels: Texels, seen: Fused) -> tuple[Tensor, Tensor]:
 
 
 def _thinned(materials: Tensor, texels: Texels) -> Tensor:
-    """Skin shows through very short hair."""
-    through = _THROUGH * materials[2:3] * smoothstep(texels.thickness_m, *_THIN_M)
+    """Skin shows through very short hair, at the sides and the nape."""
+    through = (
+        _THROUGH * materials[2:3] * smoothstep(texels.thickness_m, *_THIN_M) * smoothstep(texels.normals[1:2], 0.5, 0)
+    )
     return materials + through * torch.tensor([1, 0, -1, 0, 0])[:, None, None]
 
 
@@ -142,7 +145,7 @@ def _painted(
 ) -> Part:
     texels = draft.texels
     _, _, hair, headwear, clothes = materials.split(1)
-    kinds, materials = (hair, headwear + clothes), _thinned(materials, texels)
+    purity, materials = materials.gather(0, grains), _thinned(materials, texels)
     skin = materials[:1]
     cover, covering = _cover(texels, seen)
     tone = palette.at(texels.points.permute(1, 2, 0), materials) + light.shade(texels, materials)
@@ -163,7 +166,7 @@ def _painted(
     missing = (1 - seen.trust) * (1 + seen.trust / 2)
     # Where hair thins out, some of its strands go on over the skin.
     wisps = missing * skin * torch.tensordot((palette.means[0] - palette.means[1:3]).mean(1), materials[1:3], 1)
-    strength = missing * materials.gather(0, grains).square() * (hair * sheen(texels.normals)).exp()
+    strength = missing * purity.square() * (hair * sheen(texels.normals)).exp()
     maps = [tone.exp() * (1 - seen.trust), (tamed - off).exp() * seen.trust, strength]
     guessed, kept, strength = enlarged(torch.cat(maps), texels.size).split([3, 3, 1])
 
@@ -173,7 +176,9 @@ def _painted(
     if texels.folds is not None:
         detail.addcmul_(texels.folds * enlarged(missing * skin, texels.size), light.on_skin)
     colour = kept.mul_(seen.colour + BLACK_LEVEL).add_(guessed).mul_(detail.exp_()).sub_(BLACK_LEVEL).clamp_(0, 1)
-    return Part(texels.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), Materials(*kinds, cover).pack())
+    return Part(
+        texels.mesh, F.pad(colour, (0, 0, 0, 0, 0, 1), value=1), Materials(hair, headwear + clothes, cover).pack()
+    )
 
 
 def paint(drafts: Sequence[Draft], quilter: Quilter) -> list[Part]:
