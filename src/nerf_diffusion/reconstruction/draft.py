@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.imaging.maps import enlarged, masked_blur, smoothstep
@@ -62,6 +63,12 @@ class Draft:
         covered = 1 - bare * texels.neck * sideways
         hair = hair * texels.loose * covered.maximum(smoothstep(-texels.normals[2:], 0, 0.5))
         return torch.cat([skin, beard, hair, headwear * covered, clothes * covered])
+
+    def as_worn(self, materials: Tensor) -> Tensor:
+        """Where a scarf is seen at all, what is taken for clothes in its place counts as both."""
+        first = self.glimpses[0]
+        scarf = (self.expected[3] > self.expected[4]) & ((first.shown * first.materials[3]).sum() > LEAST_TEXELS)
+        return materials + F.pad(materials[4:] * scarf, (0, 0, 0, 0, 3, 1))
 
     @cached_property
     def _unlikely(self) -> Tensor:

@@ -20,7 +20,7 @@ PIXEL_M = SIDE_M / _SOURCE_SIZE
 _KEPT, _STEPS, _PROBES = 24, 8, 7  # patches; steps along each half of one; places across one at which it is judged
 _SHRINKS, _FILLED = (1, 0.7, 0.5, 0.3), 0.78  # patches shrink until a third of them hold this much of their material
 _MARGIN, _FINE_M = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)), 0.0016
-_PATTERNED = (0.09, 0.15)  # the contrasts that tell a plain surface from a pattern
+_PATTERNED = (0.11, 0.17)  # the contrasts that tell a plain surface from a pattern
 _FARTHEST = 7  # in deviations, past which weights would be denormal and slow
 _LOCK_PIXELS, _WAVY = (1.4, 5), (0.92, 0.8)
 _LONGER = 4  # a patch of quite straight hair is longer than it is wide by this many widths
@@ -35,7 +35,8 @@ class Grain:
     typical: float  # the quantile of roughness that patches are sought at: seams and creases lie above it
     strongest: float  # the limit on detail, in multiples of its usual size
     usual: float  # its size in log colour, for when no picture shows any
-    broadest_m: float = 0  # how much broader the detail of hair or of a pattern is than that of a plain surface
+    finest_m: float = _FINE_M  # the deviation of the blur that a plain surface's detail is taken about
+    broadest_m: float = 0  # what hair or a bold pattern adds to that
     strands: bool = False
 
 
@@ -67,6 +68,11 @@ def sizes(detail: Tensor, shown: Tensor) -> Tensor:
     return detail.abs().mean(0).sum((1, 2)) / (shown[0].sum((1, 2)) + 1) + 1e-6
 
 
+def _everywhere(detail: Tensor, shown: Tensor) -> Tensor:
+    """The median size of detail, which tells a weave or a print from a seam or a brim."""
+    return detail[1, :, ::2, ::2][shown[0, :, ::2, ::2] >= shown.max() / 2].abs().median() + 1e-6
+
+
 def hue_of(detail: Tensor) -> Tensor:
     """How each channel goes with the brightness: [3, 1, 1, 1]."""
     brightness = detail.mean(0)
@@ -74,12 +80,12 @@ def hue_of(detail: Tensor) -> Tensor:
 
 
 def _is_pattern(tone: Tensor, shown: Tensor, broadest_m: float) -> float:
-    """From 0 to 1. Folds are broad and of one hue, where a pattern is fine or of several."""
+    """From 0 to 1. Folds are broad and of one hue, where a pattern is bold or of several."""
     colour = tone.exp() * shown
     colour *= shown.sum() / (colour.sum((1, 2, 3)).max() + 1e-6)  # a logarithm would make much of a faint channel
     fine, broad = _about_mean(colour, shown, _FINE_M), _about_mean(colour, shown, broadest_m)
-    contrast = sizes(fine, shown) + 3 * sizes(broad - hue_of(broad) * broad.mean(0), shown)
-    return float(smoothstep(contrast.median(), *_PATTERNED))
+    contrast = _everywhere(fine, shown) / 2 + 3 * sizes(broad - hue_of(broad) * broad.mean(0), shown).median()
+    return float(smoothstep(contrast, *_PATTERNED))
 
 
 def _ribbons(spines: Tensor, reach_m: float, size: tuple[int, int]) -> Tensor:
@@ -106,7 +112,9 @@ class Cutter:
         self._flow, self._hair = flow / (weight + 1e-3), F.avg_pool2d(hair, 2)
 
     def _region(self, material: int) -> Tensor:
-        inside = (self.sight.view.masks.materials[material] * self.sight.person[0] > 0.5).float()
+        materials = self.sight.view.masks.materials
+        own = materials[3:].sum(0) if material >= 3 else materials[material]  # a scarf is labelled either way
+        inside = (own * self.sight.person[0] > 0.5).float()
         return torch.from_numpy(cv2.erode(inside.numpy(), _MARGIN))[None]
 
     def strands(self, places: Tensor) -> tuple[Tensor, Tensor]:
@@ -153,9 +161,11 @@ class Cutter:
             if shown.mean(1).quantile(2 / 3) > _FILLED:
                 break
         roughness = remapped(self._roughness, probes).view_as(shown)
-        roughness = ((roughness * shown).sum(1) / (shown.sum(1) + 1e-6) + 1e-6).log() / 2
+        shares = shown / (shown.sum(1, keepdim=True) + 1e-6)
+        logs, roughness = (roughness + 1e-4).log() / 2, ((roughness * shares).sum(1) + 1e-4).log() / 2
+        unevenness = (roughness - (logs * shares).sum(1)).abs()
         typical = roughness[shown.mean(1) >= shown.mean(1).median()].quantile(grain.typical)
-        cost = _ODD_COST * (roughness - typical).abs() - _OUTSIDE_COST * shown.mean(1)
+        cost = _ODD_COST * ((roughness - typical).abs() + unevenness) - _OUTSIDE_COST * shown.mean(1)
         cost += _CROSSING_COST * grain.strands * self._crossing(probes.unflatten(0, (-1, _STEPS)))
         picked = (cost + torch.empty_like(cost).exponential_(generator=random).log()).argsort()[:_KEPT]
 
@@ -163,10 +173,10 @@ class Cutter:
         pixels = _ribbons(spines[picked], wide_m, size)
         tone, shown = (remapped(each, pixels).unflatten(1, (-1, size[0])) for each in (self.tone, region))
         broad = grain.strands or (grain.broadest_m and _is_pattern(tone, shown, grain.broadest_m))
-        detail = _about_mean(tone, shown, _FINE_M + grain.broadest_m * broad)
+        detail = _about_mean(tone, shown, grain.finest_m + grain.broadest_m * broad)
         # The edge of a collar is no part of plain cloth, and no patch may be much bolder than the rest.
         own = sizes(detail, shown)
         detail *= (own.median() / own).clamp_max(1).sqrt()[:, None, None]
-        limit = grain.strongest * (1 + broad) / 2 * own.median()
+        limit = grain.strongest * _everywhere(detail, shown).div(2).lerp(own.median(), float(broad))
         excess = detail.abs().mean(0) / limit
         return Patches(detail * excess.square_().square_().add_(1).rsqrt_().sqrt_(), shown, picked, straightness)

@@ -18,11 +18,11 @@ from nerf_diffusion.reconstruction.waves import Waves
 from nerf_diffusion.seeds import generator
 
 GRAINS = (
-    Grain(0.014, typical=0.35, strongest=3, usual=0.01),
-    Grain(0.012, typical=0.5, strongest=8, usual=0.08),
+    Grain(0.014, typical=0.35, strongest=4, usual=0.01),
+    Grain(0.012, typical=0.5, strongest=10, usual=0.08),
     Grain(0.018, typical=0.45, strongest=3, usual=0.1, broadest_m=0.009, strands=True),
-    Grain(0.028, typical=0.4, strongest=5, usual=0.02, broadest_m=0.02),
-    Grain(0.03, typical=0.35, strongest=5, usual=0.02, broadest_m=0.02),
+    Grain(0.028, typical=0.4, strongest=5, usual=0.02, finest_m=0.003, broadest_m=0.016),
+    Grain(0.03, typical=0.35, strongest=5, usual=0.02, finest_m=0.003, broadest_m=0.016),
 )
 _SOURCES, _SITES, _LEAST_SOURCES = 300, 3000, 20
 _NEARBY_M = 0.08  # a patch from this much further away is e times rarer

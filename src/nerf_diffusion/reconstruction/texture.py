@@ -43,9 +43,7 @@ def _palette(drafts: Sequence[Draft], fused: Sequence[Fused], light: Light, sigh
     for draft, seen in zip(drafts, fused, strict=True):
         texels = draft.texels
         weight = seen.trust * texels.used * (1 - texels.inner) * (1 - seen.cover)
-        about = seen.about.clone()
-        if (weight * about[3]).sum() > LEAST_TEXELS:  # part of a scarf is often taken for clothes
-            about[3] += about[4] * (draft.expected[3] > draft.expected[4])
+        about = draft.as_worn(seen.about)
         maps = torch.cat([texels.points, seen.tone - light.shade(texels, seen.materials), seen.slant, weight, about])
         rows.append(maps.flatten(1)[:, weight.flatten() > 0])
     points, tones, slant, weight, materials = torch.cat(rows, dim=1).split([3, 3, 1, 1, len(MATERIALS)])
@@ -89,7 +87,9 @@ def _quilts(
     columns = []
     for draft, seen, own in zip(drafts, fused, grains, strict=True):
         first, texels = draft.glimpses[0], draft.texels
-        source = seen.first_trust * (1 - texels.inner - texels.ears - first.cover) * first.materials > 0.5
+        source = (
+            seen.first_trust * (1 - texels.inner - texels.ears - first.cover) * draft.as_worn(first.materials) > 0.5
+        )
         maps = (texels.points, texels.normals, texels.thickness_m, first.places, source, own.where(seen.trust < 1, -1))
         columns.append(torch.cat([each[:, ::2, ::2] for each in maps])[:, texels.used[0, ::2, ::2] > 0])
     *spots, sources, wanted = torch.cat(columns, dim=1).T.split([3, 3, 1, 2, len(MATERIALS), 1], dim=1)
