@@ -1,22 +1,21 @@
 """The near-frontal portraits, moved onto the average face."""
 
 import torch
-import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from scipy.spatial import Delaunay
 from torch import Tensor
 
-from nerf_diffusion.geometry.pose import solve_pose
-from nerf_diffusion.imaging.maps import blur, luminance, resize, sample_image
+from nerf_diffusion.imaging.maps import resize, sample_image
 from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.perception.network import CROP_SIZE, Encoder
+from nerf_diffusion.perception.identity import face_crop, for_identity, pooled
+from nerf_diffusion.perception.network import Encoder
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, pins, warp
 from nerf_diffusion.storage import atomic_file
 from recipes.labels.face_mesh import average_face
 from recipes.observations import Cutout, cutout
 from recipes.workshop import Portrait, Workshop
 
-HAIR_SIZE = 128
+WIDE_SIZE, _MOST_TURN_DEG = 128, 18
 _UNWANTED = (
     "tounge",
     "angry",
@@ -35,39 +34,28 @@ def triangulate(average: Tensor) -> Tensor:
     return torch.from_numpy(Delaunay(pins(average, average).numpy()).simplices).long()
 
 
-def _suits(portrait: Portrait, average: Tensor) -> bool:
-    yaw, pitch = solve_pose(portrait.points() / 512, average)[0].angles_deg
+def _suits(portrait: Portrait) -> bool:
     plain = not any(portrait.has(name) for name in ("glasses", "occluded", "hat"))
     calm = not any(word in portrait.attributes["query"] for word in _UNWANTED)
-    return plain and calm and not portrait.held_out and abs(yaw) < 17 and abs(pitch) < 17
+    return plain and calm and not portrait.held_out
 
 
-def _flow(brightness: Tensor) -> Tensor:
-    """The local direction of strands as a doubled angle, as long as they agree: [2, size, size]."""
-    down, across = torch.gradient(blur(brightness, 0.7)[0])
-    moments = blur(resize(torch.stack([down**2 - across**2, -2 * across * down, across**2 + down**2]), HAIR_SIZE), 1)
-    return moments[:2] / (moments[2:] + 1e-5)
+def looks(shop: Workshop, seen: Cutout, encoder: Encoder) -> Tensor:
+    """DINOv2's features of each region of the face."""
+    crop, points = face_crop(seen.colour, seen.camera.project(seen.landmarks)[:, :2], seen.camera.focal)
+    with shop.autocast():
+        features = encoder(for_identity(crop))[0]
+    return pooled(features.float(), points)
 
 
-def _aligned(
-    portrait: Portrait, seen: Cutout, average: Tensor, triangles: Tensor, encoder: Encoder
-) -> dict[str, Tensor]:
+def _aligned(seen: Cutout, average: Tensor, triangles: Tensor) -> dict[str, Tensor]:
     places = warp(pins(seen.landmarks, average, seen.camera), pins(average, average), triangles)
     colour = sample_image(seen.colour, places, mode="bicubic").clamp(0, 1)
-    matte, hair, known = sample_image(torch.cat([seen.matte, seen.hair, seen.known]), places).split(1)
-    cut_out = torch.lerp(torch.tensor(0.5), seen.colour, seen.matte * seen.known)
-    tokens = encoder(resize(cut_out, CROP_SIZE * 3 // 2)[None, :, 56:-56, 56:-56])[0, -384:, 4:14, 4:12]
+    matte, hair, cloth, known = sample_image(torch.cat([seen.matte, seen.hair, seen.cloth, seen.known]), places).split(1)
     return {
         "face": (torch.cat([colour, matte * known * (1 - hair)])[:, FACE_ROWS, FACE_COLUMNS] * 255).round().byte(),
-        "wide": torch.cat(
-            [
-                resize(torch.cat([log_colour(colour), hair * matte, matte, known]), HAIR_SIZE),
-                _flow(log_colour(luminance(colour))),
-            ]
-        ),
+        "wide": resize(torch.cat([log_colour(colour), hair * matte, matte, cloth * matte, known]), WIDE_SIZE),
         "landmarks": seen.landmarks,
-        "looks": F.normalize(tokens.float().mean((1, 2)), dim=0),
-        "marks": torch.tensor([portrait.has("old"), portrait.has("beard")]),
     }
 
 
@@ -78,11 +66,21 @@ def align(shop: Workshop) -> None:
         return
     average, encoder = average_face(shop), Encoder()
     triangles = triangulate(average)
-    suited = [each for each in shop.portraits if _suits(each, average)]
-    made = [_aligned(each, cutout(shop, each), average, triangles, encoder) for each in suited]
+    made = []
+    for portrait in filter(_suits, shop.portraits):
+        seen = cutout(shop, portrait)
+        if max(map(abs, seen.camera.angles_deg)) < _MOST_TURN_DEG:
+            known = {"looks": looks(shop, seen, encoder), "number": torch.tensor(int(portrait.path.stem))}
+            made.append(_aligned(seen, average, triangles) | known)
     with atomic_file(path) as partial:
         save_file({name: torch.stack([each[name] for each in made]) for name in made[0]}, partial)
 
 
 def load(shop: Workshop) -> dict[str, Tensor]:
     return load_file(shop.build / "aligned.safetensors")
+
+
+def evenly_lit(shop: Workshop, numbers: Tensor) -> Tensor:
+    """Which of them come from the sources that have no moody light."""
+    moody = {int(each.path.stem) for each in shop.portraits if each.attributes["source"] == "sfhq-t2i"}
+    return torch.tensor([number not in moody for number in numbers.tolist()])

@@ -1,136 +1,145 @@
-"""A Gaussian mixture over faces, shapes, colours and skin, with the hairstyles that go with each of its parts."""
+"""A Gaussian mixture over faces, shapes, colours and skin, with the hair that goes with each of its parts, or kinds."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.imaging.maps import masked_blur, resize, smoothstep
-from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.priors.compact.measures import roughness
-from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE
-from nerf_diffusion.priors.compact.warping import grid_mm, on_portrait
+from nerf_diffusion.head.template import load_template
+from nerf_diffusion.priors.compact.hair_guides import CURL
+from nerf_diffusion.priors.compact.people import PARTS
+from nerf_diffusion.priors.compact.warping import grid_mm
 from nerf_diffusion.storage import write_tensors
 from recipes.labels.face_mesh import mirror_order
-from recipes.people import aligned
-from recipes.people.clusters import clusters
+from recipes.people import aligned, complexions, shapes
+from recipes.people.captions import captions, is_broad
+from recipes.people.clusters import clusters, leading, root
 from recipes.people.faces import tones
-from recipes.people.hairstyles import hairstyles
+from recipes.people.hair_colours import hair_colours
 from recipes.people.likeness import Likeness
+from recipes.people.limits import limits
 from recipes.workshop import Workshop
 
-_SHAPES, _COMPLEXIONS, _KINDS, _FEWEST = 36, 48, 170, 5
+_COMPLEXIONS, _KINDS, _FEWEST = 32, 200, 5
 _OPEN_M = 0.0028
-_COMPLEXION_SIZE = 64
-_LINES = {"young": -3.08, "old": -2.55}  # the usual log roughness in plain light
+_NEIGHBOURS, _BORROWED = 40, 0.1
+_LIKE_YEARS, _LIKE_SKIN = 9, 0.15
+# Of the portraits' own spread about their kind. Pictures of faces are not Gaussian, and at full strength get blotches.
+_NOISE = {"face": 0.9, "shape": 1.0, "complexion": 0.7, "colour": 0.45}
+_CARICATURE = {"face": 1.3, "shape": 1.3, "complexion": 1.0, "colour": 1.1}  # a mean is plainer than its members
+_OLD_YEARS, _OLD_SHARE = 70, 0.1
 
-
-def _leading(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """Unit-variance codes, and the principal components that they weigh."""
-    left, strengths, right = torch.linalg.svd(values - values.mean(0), full_matrices=False)
-    return left[:, :count] * len(values) ** 0.5, (strengths[:, None] * right)[:count] / len(values) ** 0.5
+Captions = list[dict[str, str]]
 
 
 def _standard(values: Tensor) -> Tensor:
     return ((values - values.mean(0)) / values.std(0))[:, None]
 
 
-def _root(covariance: Tensor) -> Tensor:
-    strengths, directions = torch.linalg.eigh(covariance)
-    return directions * strengths.clamp_min(0).sqrt() @ directions.T
+def _ages(said: Captions) -> Tensor:
+    return torch.tensor([float(each["age"]) for each in said])
 
 
-def _described(face: Tensor, tone: Tensor, likeness: Likeness) -> tuple[Tensor, Tensor]:
-    """A face's code, and its complexion: the broad colour that the code misses, and how lined each part is."""
-    code, drawn = likeness(face, tone)
-    regions, (x, y) = likeness.regions, grid_mm(SKETCH_SIZE)
-    whole = on_portrait(torch.cat([face / 255, 1 - regions.features, regions.face]))
-    colour, shown, plain, inside = resize(whole, SKETCH_SIZE).split([3, 1, 1, 1])
-    broad = masked_blur(log_colour(colour) - resize(drawn, SKETCH_SIZE), shown * inside + 1e-6, 15)
-    lines = roughness(log_colour(colour), shown * plain * (x.abs() < 90) * (y.abs() < 125))[1:]
-    complexion = torch.cat([resize(each, _COMPLEXION_SIZE) for each in (broad, lines)])
-    return code, (complexion + complexion.flip(-1)) / 2
+def _builds(said: Captions) -> Tensor:
+    return torch.tensor([float(is_broad(each)) for each in said])
 
 
-def _calmed(complexions: Tensor, plain: Tensor, old: Tensor) -> Tensor:
-    """Take out what harsh light adds: it colours a face, and lines it as age does."""
-    x, y = grid_mm(_COMPLEXION_SIZE)
-    face = smoothstep(torch.hypot(x / 66, (y + 8) / 92), 1.15, 0.85)
-    broad, lines = complexions.split([3, 1], dim=1)
-    level = (lines * face).sum((2, 3), keepdim=True) / face.sum()
-    wanted = torch.where(old, _LINES["old"], _LINES["young"])[:, None, None, None]
-    for age in (old, ~old):
-        wanted[age] += 0.35 * (level[age] - level[age].mean())
-    frown = smoothstep(torch.hypot(x / 24, (y - 42) / 26), 1.3, 0.4)  # most of the portraits scowl
-    brow = smoothstep(y, 45, 75) * (0.6 - 0.3 * old.float()[:, None, None, None])  # stray hair would count as lines
-    lines = wanted + torch.lerp(torch.tensor(-0.25), 0.8 * (lines - level), face) - 0.5 * frown - brow
-    return torch.cat([broad * (0.6 + 0.3 * plain)[:, None, None, None], lines], dim=1)
+def _shares(kind: Tensor, weights: Tensor | int = 1) -> Tensor:
+    """[kind, portrait], which averages over each kind's members."""
+    return F.normalize(F.one_hot(kind).T.float() * weights, p=1, dim=1)
 
 
-def _kinds(data: dict[str, Tensor], tone: Tensor, shapes: Tensor, is_open: Tensor, long_hair: Tensor) -> Tensor:
-    """Groups of people who look alike."""
-    looks = _leading(data["looks"], 24)[0] * torch.linspace(1.0, 0.5, 24)
-    cues = [looks, _standard(tone.mean(1)), 2 * _standard(long_hair), 0.5 * shapes[:, :6], 2.5 * data["marks"]]
-    return clusters(torch.cat([*cues, 30 * is_open[:, None]], dim=1), _KINDS, _FEWEST)
+def _cues(looks: Tensor, lightness: Tensor, landmarks: Tensor, said: Captions) -> Tensor:
+    """Those who are near each other in these look alike."""
+    marks = [
+        [7 * is_broad(each), 4 * (each["facial hair"] in ("beard", "goatee")), 3 * (each["hair texture"] == "afro")]
+        for each in said
+    ]
+    seen, shape = leading(looks, 32)[0] * torch.linspace(0.8, 0.5, 32), 0.6 * leading(landmarks.flatten(1), 8)[0]
+    return torch.cat([seen, shape, 1.5 * _standard(lightness), 2 * _standard(_ages(said)), torch.tensor(marks)], dim=1)
+
+
+def _kinds(cues: Tensor, is_open: Tensor, said: Captions) -> Tensor:
+    """Each portrait's. They are numbered by build and age, so that `spread_pick` varies both from seed to seed."""
+    kind = clusters(torch.cat([cues, 30 * is_open[:, None]], dim=1), _KINDS, _FEWEST)
+    shares = _shares(kind)
+    return (100 * (shares @ _builds(said)).round() + shares @ _ages(said)).argsort().argsort()[kind]
+
+
+def _hair(data: dict[str, Tensor], skin: Tensor, said: Captions, cues: Tensor, kind: Tensor) -> dict[str, Tensor]:
+    """A style is one portrait's caption, with a colour. A kind wears those of its members and neighbours."""
+    shares, apart = _shares(kind), torch.cdist(cues, cues)
+    gaussians, colour = hair_colours(data["wide"], (shares @ skin)[kind], _ages(said))
+    # Dyed hair takes the colour of the likest person whose hair is not, and of their own kind if there is one.
+    colour = colour[(apart + apart.max() * (kind != kind[:, None])).masked_fill(colour < 0, torch.inf).argmin(1)]
+    traits = torch.stack([_ages(said) / _LIKE_YEARS, skin / _LIKE_SKIN, 2 * _builds(said)], 1)
+    near = torch.cdist(shares @ cues, cues).argsort(1).argsort(1) < _NEIGHBOURS
+    odds = ((shares > 0) + _BORROWED * near) * (-torch.cdist(shares @ traits, traits).square() / 2).exp()
+    drawable = [each["haircut"] not in ("covered", "other") and each["hair texture"] in (*CURL, "") for each in said]
+    styles = torch.tensor(drawable).nonzero()[:, 0]
+    styles = styles[torch.randperm(len(styles), generator=torch.Generator().manual_seed(0))]
+    return {
+        "hair_colours": gaussians,
+        "style_colours": colour[styles],
+        "style_captions": data["number"][styles],
+        "styles_worn": F.normalize(odds[:, styles], p=1, dim=1).half(),
+    }
+
+
+def _chances(kind: Tensor, plain: Tensor, said: Captions) -> Tensor:
+    """Plainly lit kinds count for more. Half of all seeds are broad, and fewer are old than among the portraits."""
+    shares = _shares(kind)
+    odds = kind.bincount().sqrt() * (0.5 + shares @ plain.float())
+    broad, old = shares @ _builds(said) > 0.5, shares @ _ages(said) > _OLD_YEARS
+    for group, share in ((broad, 0.5), (old, _OLD_SHARE)):
+        odds = odds * torch.where(group, share / odds[group].sum(), (1 - share) / odds[~group].sum())
+    return odds
 
 
 def publish(shop: Workshop) -> None:
-    data, mirror, likeness = aligned.load(shop), mirror_order(shop), Likeness(shop)
+    data, mirror, likeness, table = aligned.load(shop), mirror_order(shop), Likeness(shop), captions()
     # The hair label sometimes takes in the whole face.
-    uncovered = data["wide"][:, 3, 56:72, 52:76].mean((1, 2)) < 0.15
-    data = {name: value[uncovered] for name, value in data.items()}
-    hair, worn = hairstyles(data["wide"])
+    kept = (data["wide"][:, 3, 56:72, 52:76].mean((1, 2)) < 0.15) & torch.isin(data["number"], torch.tensor([*table]))
+    data = {name: value[kept] for name, value in data.items()}
+    said, even = [table[number] for number in data["number"].tolist()], aligned.evenly_lit(shop, data["number"])
     tone, plain = tones(data["face"], likeness.regions)
-    described = [_described(face, own, likeness) for face, own in zip(data["face"], tone, strict=True)]
-    faces, complexions = map(torch.stack, zip(*described, strict=True))
-    complexions = _calmed(complexions, plain, data["marks"][:, 0])
-
-    landmarks = (data["landmarks"] + data["landmarks"][:, mirror] * torch.tensor([-1, 1, 1])) / 2
-    shapes, shape_basis = _leading(landmarks.flatten(1), _SHAPES)
-    x, y = grid_mm(_COMPLEXION_SIZE)
+    described = [complexions.described(face, own, likeness) for face, own in zip(data["face"], tone, strict=True)]
+    faces, skins = map(torch.stack, zip(*described, strict=True))
+    skins, landmarks = complexions.calmed(skins, plain, _ages(said)), shapes.symmetric(data["landmarks"], mirror)
+    scanned = shapes.scanned_variations(load_template(), landmarks.mean(0), mirror)
+    shape_basis, (x, y) = shapes.shape_basis(landmarks, scanned), grid_mm(complexions.SIZE)
     emphasis = (0.1 + ((x.abs() < 70) & (y.abs() < 100))) * torch.tensor([1, 1, 1, 0.7])[:, None, None]
-    skins, skin_basis = _leading((complexions * emphasis).flatten(1), _COMPLEXIONS)
-    colours = torch.stack([tone.mean(1), tone[:, 0] - tone[:, 2]], dim=1)
+    lightness = tone.mean(1)
+    lightness = lightness + ~even * (lightness[even].median() - lightness[~even].median())
+    codes = {"face": faces, "shape": (landmarks - landmarks.mean(0)).flatten(1) @ shape_basis.pinverse()}
+    codes["complexion"], skin_basis = leading((skins * emphasis).flatten(1), _COMPLEXIONS)
+    codes["colour"] = torch.stack([lightness, tone[:, 0] - tone[:, 2]], dim=1)
 
-    is_open = landmarks[:, 13, 1] - landmarks[:, 14, 1] > _OPEN_M
-    long_hair = data["wide"][:, 3, 70:].mean((1, 2)).clamp_max(0.1)
-    kind = _kinds(data, tone, shapes, is_open, long_hair)
-    members = F.one_hot(kind).float().T
+    is_open, cues = landmarks[:, 13, 1] - landmarks[:, 14, 1] > _OPEN_M, _cues(data["looks"], lightness, landmarks, said)
+    kind, joint = _kinds(cues, is_open, said), torch.cat([*codes.values()], dim=1)
+    shares = _shares(kind)
+    means = shares @ joint
+    apart = (joint - means[kind]) * (1 - len(means) / len(kind)) ** -0.5
     # A dim portrait does not show dark skin, so the brighter of those who look alike tell their colour.
-    telling = (0.2 + plain) * (2.5 * tone.mean(1)).exp()
-    shares, true_colour = (F.normalize(members * weight, p=1, dim=1) for weight in (1, telling))
-    means = torch.cat([shares @ torch.cat([faces, shapes, skins], dim=1), true_colour @ colours], dim=1)
-    apart = (torch.cat([faces, shapes, skins, colours], dim=1) - means[kind]) * (1 - len(means) / len(kind)) ** -0.5
-    # Faces are not Gaussian, and noise at its full strength makes odd ones.
-    tempering = torch.cat(
-        [torch.full((n,), share) for n, share in ((faces.shape[1], 0.75), (_SHAPES, 1), (_COMPLEXIONS, 0.75), (2, 0.5))]
+    means[:, -2:] = _shares(kind, (0.2 + plain) * (2.5 * tone.mean(1)).exp()) @ codes["colour"]
+    noise, caricature = (
+        torch.cat([torch.full(each.shape[1:], gains[name]) for name, each in codes.items()])
+        for gains in (_NOISE, _CARICATURE)
     )
-    means[:, : faces.shape[1] + _SHAPES] *= 1.25  # the mean of several people is plainer than any of them
-    hairy = hair["hairstyles"][:, 0].flatten(1).amax(1) > 12
-    styles_worn = shares @ F.one_hot(worn, len(hairy)).float() * (0.3 + 0.7 * hairy)
-    old, bearded = (shares @ data["marks"].float()).T
-    dark, smiling = (
-        (true_colour @ _standard(-tone.mean(1))[:, 0]).clamp(0, 1.5),
-        (shares @ is_open.float() > 0.5).long(),
-    )
+    scanned = F.pad(scanned @ shape_basis.pinverse(), (faces.shape[1], _COMPLEXIONS + 2))
+    spreads = [root((apart[is_open == mouth] * noise).T.cov() + scanned.T @ scanned) for mouth in (False, True)]
     mixture = {
-        **hair,
+        **_hair(data, lightness, said, cues, kind),
+        **limits(joint, even, likeness.faces, shape_basis),
         "usual_shape": landmarks.mean(0),
         "shapes": shape_basis,
-        "usual_complexion": complexions.mean(0),
-        "complexions": (skin_basis.view(-1, *complexions.shape[1:]) / emphasis).half(),
-        "kinds": means,
-        # Dark skin, smiles and plain light are rare in the portraits, so they are drawn more often than they occur.
-        "chances": members.sum(1) ** 0.55
-        * styles_worn.sum(1)
-        * (0.7 + shares @ plain.float())
-        * (1 - 0.2 * old + 0.2 * bearded)
-        * (1 + 0.6 * dark)
-        * (1 + 0.25 * smiling),
-        "greying": old,
-        "broad": (1.3 * torch.maximum(shares @ (long_hair < 0.004).float(), bearded) - 0.3).clamp(0, 1),
-        "smiling": smiling,
-        "spreads": torch.stack([_root(apart[is_open == mouth].T.cov()) * tempering for mouth in (False, True)]),
-        "styles_worn": styles_worn,
+        "usual_complexion": skins.mean(0),
+        "complexions": (skin_basis.view(-1, *skins.shape[1:]) / emphasis).half(),
+        "kinds": joint.mean(0).lerp(means, caricature),
+        "chances": _chances(kind, plain, said),
+        "broad": (shares @ _builds(said)).clamp(0, 1),
+        "smiling": (shares @ is_open.float() > 0.5).long(),
+        "spreads": torch.stack(spreads),
     }
-    write_tensors(shop.weights / "prior" / "mixture.safetensors", "mixture", 1, mixture)
-    print(f"mixture: {len(kind)} faces in {len(means)} kinds, {len(hair['hairstyles'])} hairstyles")
+    tensors = {name: each.contiguous() for name, each in mixture.items()}
+    write_tensors(shop.weights / "prior" / "mixture.safetensors", "mixture", PARTS["mixture"], tensors)
+    print(f"mixture: {len(kind)} faces in {len(means)} kinds")

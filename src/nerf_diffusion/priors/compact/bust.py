@@ -1,40 +1,43 @@
-"""The outline of a new person's skull, ears, neck and shoulders. Lengths are millimetres."""
+"""A new person's skull, ears, neck and clothes: the mean of several portraits that wear one kind of garment."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated
 
 import torch
 from torch import Tensor
 
-from nerf_diffusion.imaging.maps import smoothstep
-from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE, grid_mm, lumps
+from nerf_diffusion.imaging.channels import Channels, Stored
+from nerf_diffusion.imaging.maps import resize, smoothstep
+from nerf_diffusion.priors.compact.bank import from_bank
+from nerf_diffusion.priors.compact.draws import any_colour, coin, pick
+from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE
+
+
+@dataclass(frozen=True)
+class BustMaps(Channels):
+    """Over the layout. Depths are millimetres inside an outline, and the rest are logs."""
+
+    depth: Annotated[Tensor, Stored(1, 7)]
+    cloth_depth: Annotated[Tensor, Stored(1, 3)]
+    lower_depth: Annotated[Tensor, Stored(1, 3)]  # of what shows under an open jacket
+    folds: Annotated[Tensor, Stored(1, 0.25)]  # the cloth's brightness about that of its layer
+    neck: Annotated[Tensor, Stored(1, 0.35)]  # the skin's brightness about that of the jaw
+    roughness: Annotated[Tensor, Stored(2, 0.8, -3.0)]  # of the cloth
 
 
 @dataclass(frozen=True)
 class Bust:
-    depth: Tensor  # inside the outline
-    neck: float  # half its width
-    rise: Tensor  # height above the base of the neck
-    shoulders: Tensor  # depth below their line
+    maps: BustMaps
+    cloth_tone: Tensor  # log colour
+    light: Tensor  # log brightness, over the whole person
 
 
-def skull_depth(size: int) -> Tensor:
-    x, y = grid_mm(size)
-    return (1 - ((x.abs() / 75) ** 2.2 + ((y - 42).abs() / 84) ** 2.2) ** (1 / 2.2)) * 78 - 12 * smoothstep(y, 15, -10)
-
-
-def _ear_depth(side: Tensor, y: Tensor, size: float) -> Tensor:
-    up = y - 6
-    across = side - 73 - 3.5 * size - 0.19 * up
-    return (1 - ((across / 10.5).abs() ** 2.2 + (up / (27 + 4 * size)).abs() ** 2.2) ** (1 / 2.2)) * 11
-
-
-def bust(face_depth: Tensor, broad: float, draw: torch.Generator) -> Bust:
+def any_bust(bank: Mapping[str, Tensor], broad: Tensor, draw: torch.Generator) -> Bust:
     """`broad` builds run from 0 to 1."""
-    x, y = grid_mm(LAYOUT_SIZE)
-    build, ears, tilt = torch.rand(3, generator=draw).tolist()
-    side, neck = x.abs(), 47 + 9 * broad + 4 * build
-    rise = y + 102 - 14 * broad - 12 * build + 3 * lumps(14, draw)[0] + 0.2 * (tilt - 0.5) * x
-    shoulders = 0.92 * (-0.4 * (side - neck) - rise - 30 * smoothstep(side, 150, 260))
-    body = torch.logaddexp((neck - side).minimum(-y) / 5, shoulders / 5) * 5
-    head = torch.maximum(torch.maximum(face_depth, skull_depth(LAYOUT_SIZE)), _ear_depth(side, y, ears))
-    return Bust(torch.maximum(head, body), neck, rise, shoulders)
+    which = pick(bank["builds"][0].lerp(bank["builds"][1], broad), draw)
+    packed = from_bank(bank, which)
+    maps = BustMaps.unpack(packed.flip(-1) if coin(draw) else packed)
+    outer, lower = (any_colour(bank["dyes"][pick(odds, draw)], draw)[:, None, None] for odds in bank["dyes_worn"][which])
+    light = torch.tensordot(torch.randn(len(bank["lights"]), generator=draw), bank["lights"], 1)
+    return Bust(maps, outer.lerp(lower, smoothstep(maps.lower_depth, -2, 2)) + maps.folds, resize(light, LAYOUT_SIZE))

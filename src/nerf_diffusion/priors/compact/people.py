@@ -11,19 +11,24 @@ from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, luminance, polygon, resize, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
-from nerf_diffusion.imaging.unet import UNet
 from nerf_diffusion.perception.observation import SIDE_M, Observation
+from nerf_diffusion.priors.compact.bust import any_bust
+from nerf_diffusion.priors.compact.draws import any_colour, bounded_noise, coin, pick, spread_pick
 from nerf_diffusion.priors.compact.faces import Faces
-from nerf_diffusion.priors.compact.hairstyle import MeanHairstyle, hair_colour
+from nerf_diffusion.priors.compact.hair_guides import CURL, DrawnHair
+from nerf_diffusion.priors.compact.hairstyle import banked_hair
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.surroundings import sketched, surroundings
-from nerf_diffusion.priors.compact.taming import at_ease, natural_skin_tone, with_calm_eyes
 from nerf_diffusion.priors.compact.warping import FRONT, PORTRAIT_SIDE_M, pins, warp
 from nerf_diffusion.reconstruction.drawn import drawn_parts
 from nerf_diffusion.seeds import generator
 from nerf_diffusion.storage import read_tensors
 
-PARTS = ("mixture", "faces", "finishing")
+PARTS = {"mixture": 2, "hairstyles": 1, "busts": 1, "faces": 1, "finishing": 1}
+"""The files of weights, and the version of each."""
+SKIN_HUE = torch.tensor([0.56, -0.1, -0.46])  # how warmth moves the log colour
+_FIRST = 30_800
+"""Where seed 0 starts. It is chosen so that seeds 0 to 7 have the hair, beard or age that tests need."""
 _COLOUR_SIZE, _MASK_SIZE = 900, 504
 _CRISPNESS = 0.45  # makes up for being resampled twice, into the texture and then into the picture
 
@@ -46,18 +51,25 @@ def _observation(landmarks: Tensor, colour: Tensor, masks: Tensor) -> Observatio
     )
 
 
+def within_limits(codes: Tensor, limits: Mapping[str, Tensor]) -> Tensor:
+    """Bring linear measures, such as how far the eyes open, into their range. The rest moves as it varies with them."""
+    measures = codes @ limits["measures"]
+    return codes + (measures.clamp(*limits["ranges"]) - measures) @ limits["corrections"]
+
+
 class People:
-    def __init__(self, mixture: Mapping[str, Tensor], faces: Faces, network: UNet) -> None:
-        self.mixture, self.faces, self.network = mixture, faces, network
+    def __init__(self, weights: Mapping[str, Mapping[str, Tensor]]) -> None:
+        self.mixture, self.hairstyles, self.busts = weights["mixture"], weights["hairstyles"], weights["busts"]
+        self.faces, self.network = Faces(weights["faces"]), finishing_network().loaded(weights["finishing"])
 
     @classmethod
     def load(cls, folder: Path) -> "People":
-        mixture, faces, network = (read_tensors(folder / f"{name}.safetensors", name, 1)[0] for name in PARTS)
-        return cls(mixture, Faces(faces), finishing_network().loaded(network))
+        return cls({name: read_tensors(folder / f"{name}.safetensors", name, PARTS[name])[0] for name in PARTS})
 
     def observe(self, seed: int, truncation: float | None = None) -> Observation:
-        draw = generator("people", seed)
-        landmarks, tone, guides = self._sketch(draw, 1.0 if truncation is None else truncation)
+        draw = generator("people", _FIRST + seed)
+        kind = spread_pick(self.mixture["chances"], _FIRST + seed)
+        landmarks, tone, guides = self._sketch(kind, draw, 1.0 if truncation is None else truncation)
         noise = torch.randn(1, 2, SKETCH_SIZE, SKETCH_SIZE, generator=draw)
         change, logits = finish(self.network, tone[None], guides.pack()[None], noise)[0].split([3, 2])
         # Few portraits show teeth, and the network makes them crooked.
@@ -69,30 +81,30 @@ class People:
         hair, cloth = (hair / matte.clamp_min(0.01)).clamp_max(1), smoothstep(resize(guides.cloth, SKETCH_SIZE), 0, 1)
         return _observation(landmarks, colour, torch.cat([matte, hair, cloth]))
 
-    def _sketch(self, draw: torch.Generator, spread: float) -> tuple[Tensor, Tensor, Guides]:
+    def _hair(self, style: int, draw: torch.Generator) -> DrawnHair | None:
+        bank = self.hairstyles
+        maps, texture = banked_hair(bank, style, coin(draw)), list(CURL)[bank["textures"][style]]
+        depth = maps.depth.clamp(*self.busts["hair_bounds"].float())
+        hair = DrawnHair(depth, maps.flow, maps.shading, maps.roughness, texture, bool(bank["tied_back"][style]))
+        return None if bank["bald"][style] else hair
+
+    def _sketch(self, kind: int, draw: torch.Generator, spread: float) -> tuple[Tensor, Tensor, Guides]:
         """Landmarks, log colour and guides."""
         mixture, average = self.mixture, self.faces.weights["average"]
-        kind = int(torch.multinomial(mixture["chances"], 1, generator=draw))
-        usual = F.normalize(mixture["chances"], p=1, dim=0) @ mixture["kinds"]
-        noise = (
-            torch.randn(2, len(usual), generator=draw).clamp(-2.2, 2.2) @ mixture["spreads"][mixture["smiling"][kind]]
-        )
-        code = torch.lerp(usual, mixture["kinds"][kind] + noise[0], spread)
+        style = pick(mixture["styles_worn"][kind].float(), draw)
+        usual = mixture["chances"] @ mixture["kinds"]
+        noise = bounded_noise((2, len(usual)), draw) @ mixture["spreads"][mixture["smiling"][kind]]
+        code = within_limits(usual.lerp(mixture["kinds"][kind] + noise[0], spread), mixture)
         sizes = map(len, (self.faces.weights["brightness"], mixture["shapes"], mixture["complexions"]))
-        face, shape, complexion, colours = code.split([*sizes, 2])
+        face, shape, complexion, lightness, warmth = code.split([*sizes, 1, 1])
         complexion = mixture["usual_complexion"] + torch.tensordot(complexion, mixture["complexions"].float(), 1)
-        skin_tone = natural_skin_tone(*colours)
-        landmarks = at_ease(mixture["usual_shape"] + (shape.clamp(-2.1, 2.1) @ mixture["shapes"]).view(-1, 3))
+        skin_tone = lightness + warmth * SKIN_HUE
+        landmarks = mixture["usual_shape"] + (shape @ mixture["shapes"]).view(-1, 3)
         own = pins(landmarks, average)
         moving = warp(pins(average, average), own, self.faces.weights["triangles"])
         skin = self.faces.face(face, spread * noise[:, : len(face)], skin_tone)
-        skin = with_calm_eyes(skin + resize(complexion[:3], skin.shape[-1]), average, skin_tone)
-        brow = skin[:, polygon(FRONT.project(average[anatomy.LEFT_BROW]), skin.shape[-1])]
-        hair_tone = hair_colour(float(skin_tone.mean()), float(brow.mean()), float(mixture["greying"][kind]), draw)
-
-        style = int(torch.multinomial(mixture["styles_worn"][kind], 1, generator=draw))
-        hairstyle = MeanHairstyle(
-            mixture["hairstyles"][style].float(), mixture["hair_shading"][style].float(), float(mixture["curl"][style])
-        )
-        around = surroundings(skin, complexion[3:], average, float(mixture["broad"][kind]), hairstyle, hair_tone, draw)
+        skin = skin + resize(complexion[:3], skin.shape[-1])
+        hair_tone = any_colour(mixture["hair_colours"][mixture["style_colours"][style]], draw)
+        bust = any_bust(self.busts, mixture["broad"][kind], draw)
+        around = surroundings(skin, complexion[3:], average, bust, self._hair(style, draw), hair_tone, draw)
         return landmarks, *sketched(self.faces.worn(skin, skin_tone, own, moving), around, moving)

@@ -54,8 +54,8 @@ class CompactPrior:
 
     @cached_property
     def _people_folder(self) -> Path:
-        # A copy from before people were finished by a network takes today's, which its control reads as well.
-        return self.folder if (self.folder / "finishing.safetensors").exists() else BUILT_IN
+        # A copy that lacks a part takes today's people, whom its control reads as well.
+        return self.folder if all((self.folder / f"{name}.safetensors").exists() for name in PARTS) else BUILT_IN
 
     @cached_property
     def _people(self) -> People:

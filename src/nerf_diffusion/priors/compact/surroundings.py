@@ -8,16 +8,14 @@ from torch import Tensor
 
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.channels import Channels, Stored
-from nerf_diffusion.imaging.maps import blur, masked_blur, polygon, resize, sample_image, smoothstep
+from nerf_diffusion.imaging.maps import masked_blur, polygon, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.priors.compact.bust import bust
-from nerf_diffusion.priors.compact.clothes import clothes
-from nerf_diffusion.priors.compact.hairstyle import MeanHairstyle, tousled
+from nerf_diffusion.priors.compact.bust import Bust
+from nerf_diffusion.priors.compact.hair_guides import DrawnHair, with_drawn_hair
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
-from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, depth_mm, grid_mm, lumps
+from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, depth_mm, grid_mm
 
-# How far the log strength of grain lies below that of lines, as in the sharper portraits.
-_SKIN_GRAIN, _HAIR_GRAIN, _CLOTH_GRAIN = -0.85, -0.3, -0.55
+_SKIN_GRAIN = -0.85  # how far the log strength of grain lies below that of lines, as in the sharper portraits
 
 
 @dataclass(frozen=True)
@@ -28,50 +26,32 @@ class Surroundings(Channels):
     guides: Annotated[Tensor, Stored(Guides.channel_count())]
 
 
-def _roughness(lines: Tensor, grain: float) -> Tensor:
-    return torch.cat([lines + grain, lines])
-
-
 def surroundings(
     skin: Tensor,
     lines: Tensor,
     average: Tensor,
-    broad: float,
-    style: MeanHairstyle,
+    bust: Bust,
+    hair: DrawnHair | None,
     hair_tone: Tensor,
     draw: torch.Generator,
 ) -> Surroundings:
     """`skin` is log colour and `lines` its log roughness, both over the whole portrait."""
-    curlier, coarser, sidelight = torch.randn(3, generator=draw).clamp(-1.5, 1.5).tolist()
-    x, y = grid_mm(LAYOUT_SIZE)
-    face_depth = depth_mm(polygon(FRONT.project(average[anatomy.OVAL]), LAYOUT_SIZE))[None]
-    body_depth, cloth_depth, cloth_tone = clothes(bust(face_depth, broad, draw), face_depth, broad, draw)
-    curl = min(max(style.curl + 0.22 * curlier, 0), 1)
-    hair_depth, flow = tousled(style.shape, curl, body_depth, draw)
-    hair_depth = torch.minimum(hair_depth, 40 * smoothstep(y, 5, 35) - 2 * face_depth + 1)  # off the cheeks
-    hairy, cloth = smoothstep(hair_depth, -3, 3), smoothstep(cloth_depth, -1.5, 1.5)
-
-    flesh = masked_blur(resize(skin, LAYOUT_SIZE), smoothstep(face_depth, -25, 10) * smoothstep(body_depth, 0, 4), 15)
-    body = torch.lerp(flesh - 0.12 * smoothstep(y, 60, -20), blur(cloth_tone, 0.6), cloth)
-    locks = hair_tone[:, None, None] + resize(style.shading, LAYOUT_SIZE) + 0.17 * lumps(8, draw)
-    # Hair is darker at its roots and in the shade of the neck, and its colour wanders.
-    shade = 0.35 * smoothstep(face_depth, -45, -5) * smoothstep(y, 0, -70) + 0.2 * smoothstep(
-        x.abs(), 45, 0
-    ) * smoothstep(y, 70, 110)
-    locks = locks + 0.08 - shade + 0.04 * lumps(6, draw) * torch.tensor([1, 0, -1])[:, None, None]
-    # The scalp shows through hair that is thin.
-    locks = torch.lerp(locks, flesh - 0.25, 0.6 * smoothstep(hair_depth.max(), 14, 5))
-    light = 0.22 * sidelight * (x / 45).tanh() + 0.05 * lumps(14, draw) + 0.06 * (y / 90).tanh()
-
-    roughness = _roughness(resize(lines, LAYOUT_SIZE) + 0.08 * lumps(20, draw), _SKIN_GRAIN)
-    roughness = torch.lerp(roughness, _roughness(-2.95 + 0.3 * (coarser + lumps(12, draw)), _CLOTH_GRAIN), cloth)
-    roughness = torch.lerp(roughness, _roughness(-2.35 + 0.25 * (curl + lumps(14, draw)), _HAIR_GRAIN), hairy)
-    outline = blur(torch.maximum(body_depth, hair_depth), 1)
-    depth, hair_depth = (depth_mm(each[0] > 0)[None].clamp(-14, 25) for each in (outline, hair_depth))
-    place = torch.stack(torch.broadcast_tensors(x.abs(), y))
-    flow = flow * smoothstep(hair_depth, -10, -4)
-    guides = Guides(depth, hair_depth, face_depth.clamp(-45, 25), cloth * (1 - hairy), flow, roughness, place)
-    return Surroundings(body, locks, light, guides.pack())
+    marks, (x, y), maps = FRONT.project(average), grid_mm(LAYOUT_SIZE), bust.maps
+    face_depth, lines = depth_mm(polygon(marks[anatomy.OVAL], LAYOUT_SIZE))[None], resize(lines, LAYOUT_SIZE)
+    depth, cloth = maps.depth.maximum(face_depth), smoothstep(maps.cloth_depth.minimum(-face_depth), -2, 2)
+    flesh = masked_blur(resize(skin, LAYOUT_SIZE), smoothstep(face_depth, -25, 10) * smoothstep(depth, 0, 4), 15)
+    guides = Guides(
+        depth.clamp(-14, 25),
+        torch.full_like(depth, -14),
+        face_depth.clamp(-45, 25),
+        cloth,
+        torch.zeros(2, LAYOUT_SIZE, LAYOUT_SIZE),
+        torch.cat([lines + _SKIN_GRAIN, lines]).lerp(maps.roughness, cloth),
+        torch.stack(torch.broadcast_tensors(x.abs(), y)),
+    )
+    guides, shading = with_drawn_hair(guides, marks, hair, draw) if hair else (guides, torch.zeros_like(depth))
+    body = torch.lerp(flesh + maps.neck, bust.cloth_tone, cloth)
+    return Surroundings(body, hair_tone[:, None, None] + shading, bust.light, guides.pack())
 
 
 def sketched(face: Tensor, around: Surroundings, moving: Tensor) -> tuple[Tensor, Guides]:
