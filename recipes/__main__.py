@@ -12,7 +12,7 @@ from recipes.fitting import run_stages
 from recipes.head import appearance, solids, template, volumes
 from recipes.labels import examples, frames, probe
 from recipes.labels.run import label
-from recipes.people import aligned, faces, finishing, mixture, sketches
+from recipes.people import aligned, busts, faces, finishing, hairstyles, mixture, sketches
 from recipes.perception import identity
 from recipes.perception.parser import train as parser
 from recipes.perception.projector import train as projector
@@ -37,6 +37,7 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "aligned": aligned.align,
     "faces": faces.publish,
     "mixture": mixture.publish,
+    "busts": busts.publish,
     "sketches": sketches.sketch,
     "finishing": finishing.train,
     "views": views.render,
@@ -46,6 +47,7 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "growth": portraits.measure_portraits,
     "describer": portraits.publish_describer,
     "portrait": portraits.publish_denoiser,
+    "hairstyles": lambda shop: hairstyles.draw_hairstyles(shop.weights),
 }
 
 

@@ -51,7 +51,9 @@ def looks(shop: Workshop, seen: Cutout, encoder: Encoder) -> Tensor:
 def _aligned(seen: Cutout, average: Tensor, triangles: Tensor) -> dict[str, Tensor]:
     places = warp(pins(seen.landmarks, average, seen.camera), pins(average, average), triangles)
     colour = sample_image(seen.colour, places, mode="bicubic").clamp(0, 1)
-    matte, hair, cloth, known = sample_image(torch.cat([seen.matte, seen.hair, seen.cloth, seen.known]), places).split(1)
+    matte, hair, cloth, known = sample_image(torch.cat([seen.matte, seen.hair, seen.cloth, seen.known]), places).split(
+        1
+    )
     return {
         "face": (torch.cat([colour, matte * known * (1 - hair)])[:, FACE_ROWS, FACE_COLUMNS] * 255).round().byte(),
         "wide": resize(torch.cat([log_colour(colour), hair * matte, matte, cloth * matte, known]), WIDE_SIZE),

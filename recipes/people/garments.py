@@ -55,7 +55,9 @@ def _outline_picture(chest: Chest) -> Tensor:
     """What the flow follows: background, cloth, a lower layer and skin in four greys, with the folds' edges."""
     edges = chest.folds - blur(chest.folds, 6)
     edges = edges / weighted_mean(edges.square(), chest.cloth * chest.known + 1e-6).sqrt()
-    return chest.matte * torch.lerp(torch.tensor(0.95), 0.4 + 0.25 * chest.lower + 0.25 * (edges / 2).tanh(), chest.cloth)
+    return chest.matte * torch.lerp(
+        torch.tensor(0.95), 0.4 + 0.25 * chest.lower + 0.25 * (edges / 2).tanh(), chest.cloth
+    )
 
 
 def _centred(packed: Tensor) -> Tensor:

@@ -114,7 +114,10 @@ def publish(shop: Workshop) -> None:
     codes["complexion"], skin_basis = leading((skins * emphasis).flatten(1), _COMPLEXIONS)
     codes["colour"] = torch.stack([lightness, tone[:, 0] - tone[:, 2]], dim=1)
 
-    is_open, cues = landmarks[:, 13, 1] - landmarks[:, 14, 1] > _OPEN_M, _cues(data["looks"], lightness, landmarks, said)
+    is_open, cues = (
+        landmarks[:, 13, 1] - landmarks[:, 14, 1] > _OPEN_M,
+        _cues(data["looks"], lightness, landmarks, said),
+    )
     kind, joint = _kinds(cues, is_open, said), torch.cat([*codes.values()], dim=1)
     shares = _shares(kind)
     means = shares @ joint

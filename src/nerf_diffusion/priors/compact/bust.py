@@ -38,6 +38,8 @@ def any_bust(bank: Mapping[str, Tensor], broad: Tensor, draw: torch.Generator) -
     which = pick(bank["builds"][0].lerp(bank["builds"][1], broad), draw)
     packed = from_bank(bank, which)
     maps = BustMaps.unpack(packed.flip(-1) if coin(draw) else packed)
-    outer, lower = (any_colour(bank["dyes"][pick(odds, draw)], draw)[:, None, None] for odds in bank["dyes_worn"][which])
+    outer, lower = (
+        any_colour(bank["dyes"][pick(odds, draw)], draw)[:, None, None] for odds in bank["dyes_worn"][which]
+    )
     light = torch.tensordot(torch.randn(len(bank["lights"]), generator=draw), bank["lights"], 1)
     return Bust(maps, outer.lerp(lower, smoothstep(maps.lower_depth, -2, 2)) + maps.folds, resize(light, LAYOUT_SIZE))
