@@ -1,14 +1,16 @@
 """The near-frontal portraits, moved onto the average face."""
 
 import torch
+import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from scipy.spatial import Delaunay
 from torch import Tensor
 
+from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import resize, sample_image
 from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.perception.identity import face_crop, for_identity, pooled
 from nerf_diffusion.perception.network import Encoder
+from nerf_diffusion.perception.parser import cell_centres, exposed
 from nerf_diffusion.priors.compact.warping import FACE_COLUMNS, FACE_ROWS, pins, warp
 from nerf_diffusion.storage import atomic_file
 from recipes.labels.face_mesh import average_face
@@ -16,6 +18,8 @@ from recipes.observations import Cutout, cutout
 from recipes.workshop import Portrait, Workshop
 
 WIDE_SIZE, _MOST_TURN_DEG = 128, 18
+_FACE_M, _FACE_SIZE = 0.19, 140
+_REGIONS = (anatomy.RIGHT_EYE + anatomy.LEFT_EYE, anatomy.RIGHT_BROW + anatomy.LEFT_BROW, anatomy.NOSE, anatomy.OVAL)
 _UNWANTED = (
     "tounge",
     "angry",
@@ -42,10 +46,13 @@ def _suits(portrait: Portrait) -> bool:
 
 def looks(shop: Workshop, seen: Cutout, encoder: Encoder) -> Tensor:
     """DINOv2's features of each region of the face."""
-    crop, points = face_crop(seen.colour, seen.camera.project(seen.landmarks)[:, :2], seen.camera.focal)
+    points, side = seen.camera.project(seen.landmarks)[:, :2], _FACE_M * seen.camera.focal
+    where = points.mean(0) + (cell_centres(2 * _FACE_SIZE).permute(1, 2, 0) - 0.5) * side
+    crop = resize(sample_image(seen.colour, where), _FACE_SIZE)
     with shop.autocast():
-        features = encoder(for_identity(crop))[0]
-    return pooled(features.float(), points)
+        features = encoder(exposed(F.pad(crop[None], (0, 0, 0, 0, 0, 1), value=1)))[0].float()
+    within = (points - points.mean(0)) / side + 0.5
+    return torch.cat([sample_image(features, within[None, region])[:, 0].mean(1) for region in _REGIONS])
 
 
 def _aligned(seen: Cutout, average: Tensor, triangles: Tensor) -> dict[str, Tensor]:
