@@ -21,6 +21,7 @@ from nerf_diffusion.head.visor import HALF_LENGTH_M, empty_visor
 from nerf_diffusion.imaging.maps import blur, enlarged, fill, resize, smoothstep
 from nerf_diffusion.imaging.retouch import (
     BLACK_LEVEL,
+    CHANNELS,
     VISOR_CHANNELS,
     Retouch,
     changes_colour,
@@ -38,6 +39,7 @@ from nerf_diffusion.rendering.projection import Lift, Visibility
 _FIELD_TEXEL_MM = 2.1
 _DEVELOPED_TEXEL_MM = 0.55  # a finer texture is developed at this size, and then given back its own detail
 _SHARPNESS = 4
+_MARGIN_TEXELS, _FAINT = 2, 0.01  # fields are carried only to what can be edited, and a blur of it this faint
 _ZOOM = 2  # so that a latent's pixels do not show as facets
 _LEAST_SHIFT_MM = 0.3
 _UNDER_JAW_MM, _JAW_ENDS = 5, (0.6, 2.0)  # radians about the mouth, from the chin
@@ -95,6 +97,7 @@ class _SurfaceFields:
     def __init__(self, views: AnchorViews, maps: Tensor, landmarks: Tensor | None) -> None:
         hair, editable = _hair_and_editable(views.shares)
         maps, self._views, self._landmarks = maps[:, :-VISOR_CHANNELS], views, landmarks
+        self.tints = any(tint(Retouch.unpack(F.pad(view, (0, 0, 0, 0, 0, VISOR_CHANNELS)))).any() for view in maps)
         self._transfers = [
             Transfer(views, maps, (1 - hair) * editable, zoom=_ZOOM),
             Transfer(views, maps, hair * editable, is_hair=True, zoom=_ZOOM),
@@ -103,10 +106,15 @@ class _SurfaceFields:
     def over(self, part: TexturedMesh, texel: float = _FIELD_TEXEL_MM) -> Retouch:
         size = texture_size(part, texel)
         points, (hair, editable) = texel_points(part.mesh, size), _hair_and_editable(material_shares(part, size))
-        hair, lift = fill(hair, editable), Lift(points, self._views.visibility, _SHARPNESS)
-        shares, tone = zip((1 - hair, hair), self._transfers, strict=True), tone_map(part, size)
-        fields = torch.stack([share * transfer(points, lift, tone) for share, transfer in shares if share.any()]).sum(0)
-        edit = Retouch.unpack(F.pad(blur(fields, 0.6), (0, 0, 0, 0, 0, VISOR_CHANNELS)))
+        hair, tone, fields = fill(hair, editable)[0], tone_map(part, size), torch.zeros(CHANNELS, *size)
+        near = blur(editable, _MARGIN_TEXELS)[0] > _FAINT
+        for share, transfer in zip((1 - hair, hair), self._transfers, strict=True):
+            if len(texels := (near & (share > 0)).flatten().nonzero()[:, 0]):
+                own = points.flatten(0, 1)[None, texels]
+                found = transfer(own, Lift(own, self._views.visibility, _SHARPNESS), tone.flatten(1)[:, None, texels])
+                fields.flatten(1)[:-VISOR_CHANNELS].index_add_(1, texels, found[:, 0] * share.flatten()[texels])
+        fields[:-VISOR_CHANNELS] = blur(fields[:-VISOR_CHANNELS], 0.6)
+        edit = Retouch.unpack(fields)
         if self._landmarks is not None:
             # Eroded, so that enlarging it carries no coat over the edge of a chart.
             limit = -F.max_pool2d(-_before_jaw_mm(self._landmarks, points), 3, stride=1, padding=1)
@@ -145,6 +153,8 @@ def _developed(part: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
 
 def _dyed(fringe: TexturedMesh, fields: _SurfaceFields) -> TexturedMesh:
     """Stray hair is too thin to show a grain or a coat."""
+    if not fields.tints:
+        return fringe
     wash, (colour, alpha) = tint(fields.over(fringe, 2 * _FIELD_TEXEL_MM))[:3], fringe.texture.split([3, 1])
     if not wash.any():
         return fringe

@@ -2,11 +2,12 @@
 
 import torch
 import torch.nn.functional as F
-from scipy.ndimage import distance_transform_edt, uniform_filter
+from scipy.ndimage import distance_transform_edt
 from torch import Tensor
 
 _VOXELS = 32
 _HALF_SIDE_M = 0.24
+_BEFORE, _AFTER = ((torch.arange(_VOXELS) + step).clamp(0, _VOXELS - 1) for step in (-1, 1))
 _STRIDES = _VOXELS ** torch.arange(3.0)
 _CORNERS = (torch.cartesian_prod(*[torch.arange(2.0)] * 3) @ _STRIDES).int()
 
@@ -31,7 +32,9 @@ class Extrapolation:
         if reverts:
             usual = weighted.sum(0) / (sums[..., -1] > 0).sum().clamp_min(1)
             continued = continued * torch.from_numpy(distance).float().neg().exp()[..., None] + usual / 2
-        smooth = torch.from_numpy(uniform_filter(continued.numpy(), (3, 3, 3, 1), mode="nearest"))
+        smooth = continued
+        for axis in range(3):
+            smooth = smooth + smooth.index_select(axis, _BEFORE) + smooth.index_select(axis, _AFTER)
         self._table = (smooth[..., :-1] / smooth[..., -1:].clamp_min(1e-12)).flatten(0, 2)
 
     def __call__(self, points: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from nerf_diffusion.imaging.patch_match import PATCH, STRIDE, search, vote
 
 _COARSEST_PX, _LEAST_SOURCES, _LENIENCE = 80, 30, 0.82
 _ROUNDS = (16, 8, 3, 1)  # of searching and voting, from the coarsest level
-_NOISE, _REUSE_COST = 0.015, 0.15
+_NOISE, _REUSE_COST, _GUESS_COST = 0.015, 0.15, 3
 _TEXTURE_GAIN = 4.0
 _TRAVEL_COST = 0.003  # across the whole picture, as a mean squared difference
 _DOUBT_PER_PX = 0.15
@@ -34,9 +34,14 @@ class _Level:
         return _Level(sums / known.clip(1e-6)[..., None], known > 0.5, hole > 0, self.least_known * _LENIENCE)
 
     @cached_property
+    def guessed(self) -> np.ndarray:
+        """The share of each patch that is not known."""
+        return _patch_means(np.float32(~self.known))[: 1 - PATCH, : 1 - PATCH]
+
+    @cached_property
     def usable(self) -> np.ndarray:
         """Coarse patches may be partly guessed, or a narrow strip of background would lend none."""
-        return _patch_means(np.float32(self.known))[: 1 - PATCH, : 1 - PATCH] > self.least_known - 1 / (2 * PATCH**2)
+        return self.guessed <= 1 - self.least_known
 
     def matches(self, coarser: np.ndarray | None) -> np.ndarray:
         """Those of the level below, enlarged, or else the nearest usable patches."""
@@ -97,7 +102,7 @@ def _synthesised(
         vote(image, _patch_means(image), matches, sure, hole)
     for seed in range(rounds):
         means = _patch_means(image)
-        costs = search(image, means, _prices(level.usable, matches), travel, matches, seed)
+        costs = search(image, means, _prices(level, matches), travel, matches, seed)
         vote(image, means, matches, sure / (costs.clip(0) + np.float32(_NOISE**2)) ** 2, hole)
     return image, matches
 
@@ -106,8 +111,8 @@ def _patch_means(image: np.ndarray) -> np.ndarray:
     return cv2.blur(image, (PATCH, PATCH), anchor=(0, 0))
 
 
-def _prices(usable: np.ndarray, matches: np.ndarray) -> np.ndarray:
-    """What has been copied already costs more, so that one patch does not tile the hole (Kaspar et al. 2015)."""
-    sources = np.ravel_multi_index(matches[matches[..., 0] >= 0].T, usable.shape)
-    uses = np.float32(np.bincount(sources, minlength=usable.size).reshape(usable.shape))
-    return usable * (1 + _REUSE_COST * STRIDE**2 * cv2.blur(uses, (PATCH, PATCH)))
+def _prices(level: _Level, matches: np.ndarray) -> np.ndarray:
+    """A guess costs more, and so does what has been copied, so that it does not tile the hole (Kaspar et al. 2015)."""
+    sources = np.ravel_multi_index(matches[matches[..., 0] >= 0].T, level.usable.shape)
+    uses = np.float32(np.bincount(sources, minlength=level.usable.size).reshape(level.usable.shape))
+    return level.usable * (1 + _REUSE_COST * STRIDE**2 * cv2.blur(uses, (PATCH, PATCH)) + _GUESS_COST * level.guessed)

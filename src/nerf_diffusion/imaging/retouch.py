@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import Annotated
 
+import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -104,7 +105,8 @@ def _grain(edit: Retouch, size: torch.Size, pixel_mm: float) -> Tensor:
     def noise(name: str, down_mm: float, across_mm: float) -> Tensor:
         """Of unit size, with features so long and wide: [1, height, width]."""
         counts = (max(int(side / max(mm / pixel_mm, 1)), 1) for side, mm in ((height, down_mm), (width, across_mm)))
-        return F.interpolate(torch.randn(1, 1, *counts, generator=generator("grain", name)), size, mode="bicubic")[0]
+        coarse = torch.randn(*counts, generator=generator("grain", name)).numpy()
+        return torch.from_numpy(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC))[None]
 
     grain = torch.zeros(1, 1, 1)
     if (strength := significant(edit.strands, _LEAST_GRAIN)).any():
@@ -189,7 +191,10 @@ def develop(colour: Tensor, edit: Retouch, pixel_mm: float) -> Tensor:
 def rolled_off(colour: Tensor, original: Tensor) -> Tensor:
     """Brightened highlights roll off, so that strands are not clipped away."""
     knee = original.clamp(0.72, 0.999)
-    return (colour.minimum(knee) + (1 - knee) * ((colour - knee).relu_() / (1 - knee)).tanh_()).clamp_(0, 1)
+    room = 1 - knee
+    # This is tanh, which torch takes ten times as long over.
+    over = 2 * (colour - knee).relu_().div_(room / 2).sigmoid_() - 1
+    return colour.minimum(knee).addcmul_(over, room).clamp_(0, 1)
 
 
 def overlay(edit: Retouch, pixel_mm: float) -> Tensor:

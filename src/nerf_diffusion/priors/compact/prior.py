@@ -51,6 +51,7 @@ class CompactPrior:
         self._style_mean, self._style_basis = tensors["style_mean"], tensors["style_basis"].float()
         self.style_size = len(self._style_basis)
         self._latest: tuple[Code, Person] | None = None
+        self._latest_field: tuple[Person, TraitField] | None = None
 
     @cached_property
     def _people_folder(self) -> Path:
@@ -118,7 +119,9 @@ class CompactPrior:
 
     def render(self, code: Code, cameras: Sequence[Camera], size: int) -> Render:
         person = self.person(code)
-        field = TraitField(person, self.average_face)
+        if not (latest := self._latest_field) or latest[0] is not person:
+            latest = self._latest_field = person, TraitField(person, self.average_face)
+        field = latest[1]
         cells = to_cells(pictures(person.surface(), cameras, CELL * size))
         views = [field.seen_from(camera, size) for camera in cameras]
         stacked = torch.stack(
