@@ -1,7 +1,7 @@
 """The few fixed views from which an edit is baked, and the fields that the compact backbone gives there."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
@@ -38,20 +38,23 @@ class FieldSampler:
         self.model, self.code = model, code
         self.cameras, self.front = anchors(model.prior), model.prior.camera(0, 0)
         self.surface = model.prior.surface(code)
-        self.hint = cache(self._hint)
+        self._hints: dict[bool, Tensor] = {}
         self._samples: dict[tuple[object, ...], Tensor] = {}
 
     @cached_property
     def _identity(self) -> Identity:
-        return Identity(self.model.prior.style(self.code), lambda size: pictures(self.surface, [self.front], size)[0])
+        surface, front = self.surface, self.front  # not `self`, or a cycle would keep the person in memory
+        return Identity(self.model.prior.style(self.code), lambda size: pictures(surface, [front], size)[0])
 
     def _depth(self, cameras: Sequence[Camera], size: int) -> Tensor:
         return torch.stack([depth_map(self.surface.occluders, camera, size) for camera in cameras])[:, None]
 
-    def _hint(self, front_only: bool) -> Tensor:
-        cameras, backbone = [self.front] if front_only else self.cameras, self.model.backbone
-        views = Views(cameras, partial(self.model.prior.render, self.code, cameras), partial(self._depth, cameras))
-        return self.model.control.hint(views, backbone).to(backbone.unet.device)
+    def hint(self, front_only: bool) -> Tensor:
+        if front_only not in self._hints:
+            cameras, backbone = [self.front] if front_only else self.cameras, self.model.backbone
+            views = Views(cameras, partial(self.model.prior.render, self.code, cameras), partial(self._depth, cameras))
+            self._hints[front_only] = self.model.control.hint(views, backbone).to(backbone.unet.device)
+        return self._hints[front_only]
 
     @cached_property
     def _tie(self) -> Callable[[Tensor], Tensor]:
