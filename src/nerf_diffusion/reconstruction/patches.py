@@ -129,7 +129,7 @@ class Cutter:
         near, far = (masked_blur(maps, self._hair, sigma) for sigma in _LOCK_PIXELS)
         weight = self._hair[0] / (self._hair.sum() + 1)
         kept, whole = ((torch.hypot(*each[:2]) * weight).sum() for each in (far, self._flow))
-        return float(smoothstep(kept / (whole + 1e-6), *_WAVY)), float(((near - far)[2].abs() * weight).sum())
+        return float(smoothstep((kept + 1e-6) / (whole + 1e-6), *_WAVY)), float(((near - far)[2].abs() * weight).sum())
 
     def _spines(self, places: Tensor, reach_m: float, strands: bool) -> Tensor:
         """The middle line of a patch about each place: [place, 2, step]."""
