@@ -18,7 +18,7 @@ from nerf_diffusion.reconstruction.waves import Waves
 from nerf_diffusion.seeds import generator
 
 GRAINS = (
-    Grain(0.014, typical=0.35, strongest=4, usual=0.01),
+    Grain(0.014, typical=0.35, strongest=3, usual=0.01),
     Grain(0.012, typical=0.5, strongest=10, usual=0.08),
     Grain(0.018, typical=0.45, strongest=3, usual=0.1, broadest_m=0.009, strands=True),
     Grain(0.028, typical=0.4, strongest=5, usual=0.02, finest_m=0.003, broadest_m=0.016),

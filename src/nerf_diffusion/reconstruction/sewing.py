@@ -49,7 +49,7 @@ def _shortlist(
     point: tuple, centres: np.ndarray, frames: np.ndarray, among: np.ndarray, margin: np.float32, kept: np.ndarray
 ) -> int:
     """Put in `kept` the patches that are within a margin of the nearest, and count them."""
-    nearest, count = np.float32(1e9), 0
+    nearest, count = _local(point, centres, frames, among[0])[2], 0
     for patch in among:
         nearest = min(nearest, _local(point, centres, frames, patch)[2])
     for patch in among:
@@ -90,9 +90,10 @@ def sew(
                         far_count = _shortlist(point, centres, frames, every, _OVERLAP + per_m * _FAR_M, about)
                     near = point
                     count = _shortlist(point, centres, frames, about[:far_count], _OVERLAP + per_m * _NEAR_M, close)
-                nearest = np.float32(1e9)
                 for each in range(np.uint32(count)):
                     local[each, 0], local[each, 1], local[each, 2] = _local(point, centres, frames, close[each])
+                nearest = local[0, 2]
+                for each in range(np.uint32(count)):
                     nearest = min(nearest, local[each, 2])
                 red = green = blue = np.float32(0)
                 squares = _LEAST_WEIGHT

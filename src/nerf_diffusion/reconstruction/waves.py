@@ -9,7 +9,7 @@ from torch import Tensor
 from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.seeds import generator
 
-_WAVELENGTH_M, _SWAY_RAD = 0.055, 0.065
+_WAVELENGTH_M, _SWAY_RAD = 0.06, 0.05
 _THICK_M = (0.008, 0.022)  # hair that lies closer to the skull has no room to wave
 _RIPPLES = 8
 _LOCKS = torch.tensor(
