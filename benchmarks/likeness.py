@@ -108,6 +108,7 @@ class Likeness(Bench):
             "found": f"{len(embeddings)} of {len(faces)}",
             "between_people": mean_distance(embeddings),
             "pairs_taken_for_one_person": float((pdist(embeddings) < 0.6).mean()),
+            "pairs_of_held_out_portraits": float((pdist(real["embeddings"][held_out]) < 0.6).mean()),
             "between_held_out_portraits": mean_distance(real["embeddings"][held_out]),
             "nearest_training_portrait": spread(cdist(embeddings, trained).min(1).tolist()),
             "nearest_for_held_out_portraits": spread(cdist(real["embeddings"][held_out], trained).min(1).tolist()),

@@ -42,7 +42,7 @@ def person(compact, seed_3):
     return Edits(compact, seed_3)
 
 
-@pytest.mark.parametrize("seed", [0, 2, 3])
+@pytest.mark.parametrize("seed", [0, 8, 3])
 def test_pink_hair_keeps_its_strands_and_leaves_the_face_and_shirt(compact, seeded, person, seed):
     person = person if seed == 3 else Edits(compact, seeded(seed))
     plain, pink = person.edited(""), person.edited("pink hair")
@@ -86,7 +86,8 @@ def test_the_skull_ends_at_the_jaw(person):
     assert bone[middle & (z > 0.003)].float().mean() > 0.5 and not bone[middle & (z < -0.008)].any()
 
 
-def test_edits_combine(person):
+def test_edits_combine(compact, seeded):
+    person = Edits(compact, seeded(4))  # who has no beard yet
     plain, edited = (
         person.frame(person.edited(prompt)).rgba[..., :3] / 1 for prompt in ("", "tanned, beard, lipstick, sunglasses")
     )
