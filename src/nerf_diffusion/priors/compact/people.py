@@ -58,7 +58,7 @@ def within_limits(codes: Tensor, limits: Mapping[str, Tensor]) -> Tensor:
 
 
 class People:
-    def __init__(self, weights: Mapping[str, Mapping[str, Tensor]]) -> None:
+    def __init__(self, weights: Mapping[str, dict[str, Tensor]]) -> None:
         self.mixture, self.hairstyles, self.busts = weights["mixture"], weights["hairstyles"], weights["busts"]
         self.faces, self.network = Faces(weights["faces"]), finishing_network().loaded(weights["finishing"])
 
