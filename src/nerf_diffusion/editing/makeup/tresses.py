@@ -62,7 +62,7 @@ class Tresses:
     opacity: Tensor  # with `under`, as `Sheet.matte` gives them
     under: Tensor
     tone: Tensor
-    detail: Tensor  # of strands and of locks, each with a deviation of about 1
+    detail: Tensor  # of strands and of locks, with deviations of 1 or a little less
     light: Tensor  # a tone
     roots: Tensor  # from 0 to 1, as are the rest
     shade: Tensor  # of the head, on what hangs beside the neck
@@ -113,4 +113,4 @@ def _detail(sheet: Sheet, tone: Tensor, smooth: Tensor, weight: Tensor) -> Tenso
     streaks = blur(grain, STRANDS_MM / sheet.fine_mm)
     drawn = torch.cat([grain - streaks, streaks])
     grain, streaks = (drawn / drawn.std((1, 2), keepdim=True).clamp_min(1e-6) * _NOISE_FLOOR / spread).split(1)
-    return torch.cat([finest + grain, (locks + along + streaks) / 2])
+    return torch.cat([finest + grain, (locks + along + streaks) / 3])
