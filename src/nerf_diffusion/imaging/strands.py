@@ -7,7 +7,7 @@ from torch import Tensor
 
 from nerf_diffusion.imaging.maps import blur, enlarged
 
-_COARSER, _SHORTEST_STEP = 4, 0.7  # pixels
+_COARSER, _SHORTEST_STEP = 4, 0.4  # pixels. With a longer last step, noise stays as ribs across the strands.
 _FAINTEST = 0.012
 """A change of tone for each pixel. Where the picture has less, strands are taken to hang down."""
 

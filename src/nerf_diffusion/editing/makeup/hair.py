@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nerf_diffusion.accessories.skull import Skull
 from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.makeup.sheet import Sheet, own_parts, painted, purest, with_parts
 from nerf_diffusion.editing.makeup.strength import at_strength
@@ -66,7 +67,7 @@ class Hair:
             if name == "skin" or shares[name].any()
         }
         self._front = FrontView(person)
-        scalp = Scalp(sheets["skin"], list(sheets.values()), self._front)
+        scalp = Scalp(sheets["skin"], list(sheets.values()), self._front, Skull.of(person))
         self._tresses = {name: Tresses.of(sheet, shares[name], scalp) for name, sheet in sheets.items()}
         opacity = self._front.of({name: own.opacity for name, own in self._tresses.items()})[0]
         self._hairiest = purest(opacity)

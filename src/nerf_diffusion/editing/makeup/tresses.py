@@ -6,6 +6,7 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
+from nerf_diffusion.accessories.skull import Skull
 from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.makeup.sheet import Sheet
 from nerf_diffusion.editing.transfer import HAIR, SKIN
@@ -29,12 +30,12 @@ _TOLD_APART = 0.2  # a distance between sRGB colours
 class Scalp:
     """The smoothed colours of a person's hair and bare skin at any place, and where that skin is."""
 
-    def __init__(self, skin: Sheet, hairy: list[Sheet], front: FrontView) -> None:
+    def __init__(self, skin: Sheet, hairy: list[Sheet], front: FrontView, skull: Skull) -> None:
         (self.hair, colours), (self.skin, _) = _smoothed(hairy, HAIR), _smoothed([skin], SKIN)
         self.usual_tone = tone_of(colours.T).nanmedian().nan_to_num()
         bare = front.of({"skin": skin.shares[SKIN, None]})[0] > 0.5  # an ear under the hair is no hairline
         self._bare = KDTree(front.points[bare] * _FLATTENED, compact_nodes=False)
-        self._skull = KDTree(skin.part.mesh.vertices, compact_nodes=False)
+        self._skull = KDTree(skull.mesh.vertices[skull.ears == 0], compact_nodes=False)
 
     def away_m(self, points: Tensor) -> Tensor:
         """From bare skin."""
