@@ -13,7 +13,7 @@ from nerf_diffusion.editing.makeup.strength import at_strength
 from nerf_diffusion.editing.makeup.tresses import Scalp, Tresses
 from nerf_diffusion.geometry.extrapolation import Extrapolation
 from nerf_diffusion.head.parts import Materials, Person
-from nerf_diffusion.imaging.maps import enlarged, luminance, smoothstep
+from nerf_diffusion.imaging.maps import blur, enlarged, luminance, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
 from nerf_diffusion.imaging.shading import Ramp
 from nerf_diffusion.prompts.look import Edit
@@ -31,8 +31,8 @@ _REAL_HAIR = np.array(
 """Medians over sharp training portraits, from `recipes.edits.hair_tones`. By mean luminance: the deviation of tone in
 strands and in locks, and its `QUANTILES` about the median. Dark hair has glints, and light hair has gaps."""
 
-_RESTYLED = (0.2, 1.1)  # changes of log colour, over which the hair's own contrast gives way to that of real hair
-_MOST_GAIN = 2
+_RESTYLED = (0.1, 0.8)  # changes of log colour, over which the hair's own contrast gives way to that of real hair
+_MOST_GAIN = 2.5
 _ROOTS, _SHADE = 0.15, 0.9  # tones
 _REGROWTH, _UNDERLAYER = 0.7, 0.35  # shares of their own colour that bleach leaves in the roots, and in deep shade
 _BRASS = torch.tensor([0.16, -0.07, -0.06])[:, None, None]  # half-bleached hair is redder than gold
@@ -61,6 +61,8 @@ class Hair:
 
     def __init__(self, person: Person) -> None:
         shares = {name: Materials.unpack(part.materials).hair for name, part in own_parts(person).items()}
+        if "clothes" in shares:  # a few texels of hair there would be specks of dye
+            shares["clothes"] = shares["clothes"] * smoothstep(blur(shares["clothes"], 2), 0.5, 1)
         self._sheets = sheets = {
             name: Sheet(part, _FRINGE_MM if name == "fringe" else _TEXEL_MM)
             for name, part in own_parts(person).items()

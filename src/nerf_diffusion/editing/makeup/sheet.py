@@ -29,7 +29,8 @@ class Sheet:
     def __init__(self, part: Part, fine_mm: float = _FINE_MM) -> None:
         self.part, (_, height, width) = part, part.texture.shape
         self.coarse = texture_size(part, _COARSE_MM)
-        self.fine = min(texture_size(part, fine_mm), (height, width))
+        wanted = texture_size(part, fine_mm)
+        self.fine = wanted if 2 * wanted[0] * wanted[1] < height * width else (height, width)  # resampling blurs
         self.coarse_mm, self.fine_mm = (texel_mm(part) * width / size[1] for size in (self.coarse, self.fine))
         self.shares = material_shares(part, self.coarse)
 
