@@ -73,6 +73,14 @@ def _cast_shade(mesh: Mesh, volumes: Volumes) -> Tensor:
     return _DEEPEST_SHADE * (1 - clear) / 2
 
 
+def ear_folds(usual: Appearance, size: int) -> Tensor:
+    """The log brightness of an average pair of ears, over the skin's texture: [1, size, size]."""
+    folds = torch.zeros(1, size, size)
+    ear = folds[:, *ear_texels(size)]
+    ear.copy_(resize(usual.ear.minimum(_EAR_SHINE * usual.ear), ear.shape[1:]))
+    return folds + folds.flip(-1)
+
+
 def skin_texels(template: Template, usual: Appearance, skin: Mesh, view: View, volumes: Volumes) -> Texels:
     """As fine as the picture is."""
     least, most = _SKIN_SIZES
@@ -92,10 +100,7 @@ def skin_texels(template: Template, usual: Appearance, skin: Mesh, view: View, v
         neck=smoothstep(neck_height(template.neutral), *_NECK_M) * (1 - template.inner),
         loose=torch.ones_like(shade),
     )
-    folds = torch.zeros(1, size, size)
-    ear = folds[:, *ear_texels(size)]
-    ear.copy_(resize(usual.ear.minimum(_EAR_SHINE * usual.ear), ear.shape[1:]))
-    return replace(texels, folds=folds + folds.flip(-1))
+    return replace(texels, folds=ear_folds(usual, size))
 
 
 def shell_texels(vertices: Tensor, faces: Tensor, volumes: Volumes) -> Texels:
