@@ -59,10 +59,11 @@ class Draft:
         # If the throat is bare, so are the sides of the neck: what seems to lie there stands beside it.
         sideways = smoothstep(texels.normals[:1].abs() - texels.normals[2:], *_SIDE_OF_NECK)
         throat = texels.neck * (1 - sideways) * first.shown * texels.used
-        bare = (throat * first.materials[:2]).sum() > throat.sum() / 2
+        bare = (throat * first.materials[:1]).sum() > throat.sum() / 2
         covered = 1 - bare * texels.neck * sideways
         hair = hair * texels.loose * covered.maximum(smoothstep(-texels.normals[2:], 0, 0.5))
-        return torch.cat([skin, beard, hair, headwear * covered, clothes * covered])
+        # Likewise, a little beard before a bare throat hangs from the chin.
+        return torch.cat([skin, beard * (1 - bare * texels.neck), hair, headwear * covered, clothes * covered])
 
     def as_worn(self, materials: Tensor) -> Tensor:
         """Where a scarf is seen at all, what is taken for clothes in its place counts as both."""

@@ -71,7 +71,7 @@ def _materials(draft: Draft, seen: Fused, palette: Palette, sight: Sight) -> Ten
         cheeks = seen.legible * texels.beard * texels.normals[:1].square() * texels.used
         fullness = possible[1] * (cheeks * seen.materials[1]).sum() / ((cheeks * texels.beard).sum() + 1)
         beard = (fullness * texels.beard).clamp_max(1)
-        shares[:2] = shares[:2].sum(0) * torch.cat([1 - beard, beard])
+        shares[:2] += shares[0] * torch.cat([-beard, beard])
     return shares.lerp(seen.materials, seen.legible)
 
 
