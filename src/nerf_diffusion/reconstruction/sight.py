@@ -97,7 +97,7 @@ class Sight:
         eased = facing.lerp(torch.ones(()), features * smoothstep(facing, -0.5, 0) / 2)
         tolerance = _MARGIN_M * (1 + 1 / eased.clamp_min(0.2) + 2 * features)
         shown = person * smoothstep(depth - nearest[:1], 1.5 * tolerance, tolerance) * (eased > 0)
-        shown *= 1 - texels.neck * smoothstep(depth - nearest[1:], 2 * tolerance, 3 * tolerance)
+        shown *= 1 - texels.neck * materials[:1] * smoothstep(depth - nearest[1:], 2 * tolerance, 3 * tolerance)
         rounded = (-2 * outside_m / _RADIUS_M).clamp_min(0).sqrt()  # whatever the mesh says, people are round
         sideways = x.sign() * self.view.camera.to_head[0, 2]
         eased = eased - _NECK_DOUBT * texels.neck * texels.normals[:1].square()
