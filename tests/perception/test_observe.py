@@ -30,7 +30,7 @@ def cutouts(compact):
         alpha = 1 - (light - dark).mean(-1, keepdims=True) / 255
         return Image.fromarray(np.dstack([dark / alpha.clip(0.01), alpha * 255]).clip(0, 255).astype(np.uint8))
 
-    return cutout(3), cutout(2)
+    return cutout(13), cutout(2)
 
 
 def staged(*placed):
