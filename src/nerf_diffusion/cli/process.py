@@ -23,15 +23,17 @@ def own(command: Callable[[], int]) -> None:
     global _owned
     _owned, statuses = True, list[int]()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    atexit.register(lambda: statuses and _leave(*statuses))  # the first to be registered is the last to run
+    atexit.register(_leave, statuses)  # the first to be registered is the last to run
     statuses.append(command())
     sys.exit(*statuses)
 
 
-def _leave(status: int) -> None:
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        stream.flush()
-    os._exit(status)
+def _leave(statuses: list[int]) -> None:
+    """There is no status if the command raised, and Python then exits as usual."""
+    if statuses:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(statuses[0])
 
 
 def reuse_freed_memory() -> None:

@@ -70,7 +70,7 @@ class Body:
 
         It runs on from where it shows. Failing that, it follows its mirror image, or else the base of the neck.
         """
-        seen, own = skin | cloth, np.float32(np.dstack([skin, skin | cloth]))
+        seen, own = skin | cloth, np.dstack([skin, skin | cloth]).astype(np.float32)
         mirrored = _mirrored(own, window, body_turn)
         guess = mirrored + np.dstack([self.neck, self.neck + _CLOTHED * self.bust * (1 - mirrored[..., 1])])
         sums, weights = np.moveaxis(own + np.float32(_GUESS_WEIGHT) * (within & ~seen)[..., None] * guess, 2, 0)

@@ -18,7 +18,7 @@ _SAME_CUT_M, _RIM_M, _SHADOW_M, _SOURCES_M = 0.16, 0.005, 0.026, 0.15
 _FAINT, _SURE = 0.1, 0.9
 _EDGE_PX, _GRAIN_M = 1.8, 0.0008
 _OUTLINE_SHADE, _HEM_SHADE, _JAW_SHADE = (0.15, 0.01), (0.2, 0.002), (0.3, 0.008)  # how dark, and over how many metres
-_NECK_SHADE, _SHADOW_COLOUR = 0.35, np.float32([0.85, 1.05, 1.15])  # skin is redder in the shade
+_NECK_SHADE, _SHADOW_COLOUR = 0.35, np.array([0.85, 1.05, 1.15], np.float32)  # skin is redder in the shade
 
 
 @dataclass(frozen=True)

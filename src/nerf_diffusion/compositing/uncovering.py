@@ -23,7 +23,8 @@ def all_hair(window: Window, placement: Placement) -> np.ndarray:
     hair = part_mask(window, placement, "hair")
     if not (sure := hair > 0.5).any():
         return hair
-    pixels, side = np.uint8(window.picture[..., :3] * 255), 2 * round(_LOCK_M * window.pixels_per_m / 2) + 1
+    pixels = (window.picture[..., :3] * 255).astype(np.uint8)
+    side = 2 * round(_LOCK_M * window.pixels_per_m / 2) + 1
     around = cv2.medianBlur(pixels, side)
     unrest, beside = magnitude(cv2.absdiff(pixels, around)), np.float32(~sure)
     unrest = cv2.blur(unrest * beside, (2 * side,) * 2) / cv2.blur(beside, (2 * side,) * 2).clip(1 / side)

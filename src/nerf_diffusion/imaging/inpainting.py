@@ -36,7 +36,7 @@ class _Level:
     @cached_property
     def guessed(self) -> np.ndarray:
         """The share of each patch that is not known."""
-        return _patch_means(np.float32(~self.known))[: 1 - PATCH, : 1 - PATCH]
+        return _patch_means((~self.known).astype(np.float32))[: 1 - PATCH, : 1 - PATCH]
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -45,7 +45,8 @@ class _Level:
 
     def matches(self, coarser: np.ndarray | None) -> np.ndarray:
         """Those of the level below, enlarged, or else the nearest usable patches."""
-        sought = _patch_means(np.float32(self.hole & ~self.known))[: 1 - PATCH : STRIDE, : 1 - PATCH : STRIDE] > 0
+        missing = (self.hole & ~self.known).astype(np.float32)
+        sought = _patch_means(missing)[: 1 - PATCH : STRIDE, : 1 - PATCH : STRIDE] > 0
         grid = np.moveaxis(np.indices(sought.shape), 0, -1)
         places = grid * STRIDE
         if coarser is not None:
@@ -94,7 +95,7 @@ def _synthesised(
     """The level's image with its hole filled, and the matches that filled it."""
     known, hole, matches = level.known, level.hole & ~level.known, level.matches(coarser)
     image = cv2.copyTo(level.image, np.uint8(known), cv2.resize(guess, known.shape[::-1]))
-    travel = np.float32([sideways, 1]) * np.float32(_TRAVEL_COST / max(known.shape))
+    travel = np.array([sideways, 1], np.float32) * np.float32(_TRAVEL_COST / max(known.shape))
     # Patches at the rim are surer than those deep in the hole.
     depth = cv2.distanceTransform(np.uint8(~known), cv2.DIST_L2, 3)[PATCH // 2 :: STRIDE, PATCH // 2 :: STRIDE]
     sure = np.exp(-(_DOUBT_PER_PX * depth[: matches.shape[0], : matches.shape[1]]).clip(0, PATCH))

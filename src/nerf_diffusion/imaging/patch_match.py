@@ -12,7 +12,7 @@ PATCH, STRIDE = 8, 2
 _CHANNELS, _COLOURS = 4, 3
 _MOST_SHIFT = np.float32(0.04)  # by which a patch's colour may be changed to fit
 _SHIFT_COST = np.float32(0.1)  # against that of leaving it as it is
-_WINDOW = np.float32(np.outer(*[np.hanning(PATCH + 2)[1:-1]] * 2))
+_WINDOW = np.outer(*[np.hanning(PATCH + 2)[1:-1]] * 2).astype(np.float32)
 
 
 @compiled
