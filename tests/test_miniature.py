@@ -126,7 +126,7 @@ def test_the_depth_tie_makes_the_anchor_views_agree(identity, monkeypatch):
 
 
 def test_the_projector_gives_a_photos_pose_and_colours(identity, compact, seeded):
-    unusual = seeded(28)  # in skin and in hair, or the average person would do as well
+    unusual = seeded(16)  # in skin and in hair, or the average person would do as well
     errors = photo_errors(identity, Photo(compact.edit(unusual).picture(yaw=20, size=640)))
     assert errors["pose"] < 6 and errors["skin"] < 6 and errors["hair"] < 10
     assert all(errors[name] < errors[f"{name}, average"] / 2 for name in ("pose", "skin", "hair"))
