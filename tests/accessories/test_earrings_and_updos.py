@@ -22,7 +22,7 @@ def test_earrings_hang_from_both_lobes(seed, kind):
         ear = skin.vertices[(load_template().ears > 0.5) & (side * skin.vertices[:, 0] > 0)]
         own, lobe = pair[side * pair[:, 0] > 0], ear[ear[:, 1].argmin()]
         assert (own[own[:, 1].argmax()] - lobe).norm() < 0.02 and shown(person, "earrings", 60 * side).any()
-        assert (own[:, 1].min() < lobe[1] - 0.015) == (kind == "hoops")
+        assert (own[:, 1].min() < lobe[1] - 0.015) == (kind in ("hoops", "drops"))
     assert (winding(skin, pair[::9]) > 0.5).float().mean() < 0.35
     red, _, blue = mean_colour(person, "earrings")
     assert (red > 1.4 * blue) == (kind != "pearls")
@@ -61,6 +61,12 @@ def test_an_updo_is_their_own_hair_and_stands_clear_behind_them(kind, hat):
     alone = replace(person, skin=updo, hair=None, clothes=None, worn={})
     assert shown(person, "updo", 180).sum() > 0.8 * shown(alone, "solid", 180).sum()
     assert torch.cdist(points, (person.skin if hat else person.hair).mesh.vertices).min() < 0.01
+
+
+def test_a_low_bun_sits_at_the_nape_and_a_messy_one_spreads():
+    buns = (given(head(), updo=Edit("bun", variant=variant)) for variant in (None, "low", "messy"))
+    plain, low, messy = (person.worn["updo"].mesh.vertices for person in buns)
+    assert low[:, 1].max() < plain[:, 1].min() and messy[:, 0].std() > 1.15 * plain[:, 0].std()
 
 
 def test_the_hair_behind_is_combed_toward_the_tie_and_the_front_is_kept():

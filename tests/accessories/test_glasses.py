@@ -37,6 +37,17 @@ def photographed(dark=False):
     return replace(person, glasses=replace(plain(visor.mesh, SKIN), texture=texture))
 
 
+def test_glasses_come_in_three_sizes_and_clear_ones_show_the_skin():
+    worn = {
+        variant: given(head(), glasses=Edit("round", variant=variant))
+        for variant in ("small", None, "oversized", "clear")
+    }
+    small, usual, large, _ = (person.glasses.mesh.vertices[:, 1].std() for person in worn.values())
+    assert 1.2 * small < usual < large / 1.2
+    red, _, blue = mean_colour(worn["clear"], "frames")
+    assert red > 1.1 * blue and blue > SKIN[2]
+
+
 @pytest.mark.parametrize("seed", range(len(SHAPES)))
 def test_glasses_stay_outside_the_skin_and_reach_behind_the_ears(seed):
     person = given(head(seed, SHORT if seed % 2 else None), glasses=SHAPES[seed])

@@ -182,13 +182,14 @@ def test_terminating_a_run_keeps_the_earlier_result(ball_command, tmp_path, pyte
 
 
 def test_the_reading_is_printed_and_kept(command, tmp_path):
-    prompt = "--prompt=A woman with specs and navy hair"
-    assert command("edits", prompt).out == "Read as: navy hair, glasses\n"
+    prompt = "--prompt=A woman with specs and navy hair, for my podcast"
+    assert command("edits", prompt).out == "Read as: navy hair, glasses\nTaken as small talk: podcast\n"
     refused = command("edits", "--prompt=xylophone")
     assert refused.status == 1 and "'xylophone'" in refused.err and "--model sd15" in refused.err
     assert command("generate", "--seed=0", prompt, "--out=a", *TINY).out.startswith("Read as: navy hair, glasses\n")
     run = json.loads((tmp_path / "a/run.json").read_text())
     assert run["reading"] == ["navy hair", "glasses"] and len(run["software"]["code_hash"]) == 64
+    assert run["small_talk"] == ["podcast"]
     assert {"head_hash", "people_hash"} < run["model"]["parts"]["prior"].keys()
     assert len(run["model"]["parts"]["control"]["fingerprint"]) == 64
 

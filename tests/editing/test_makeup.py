@@ -147,6 +147,11 @@ def test_brows_thicken_thin_and_go(sitter):
     assert sitter.after("no eyebrows")[sitter.inside(BROWS)].mean() > 0.75 * sitter.before[sitter.inside(CHEEKS)].mean()
 
 
+def test_brows_lighten_and_darken(sitter):
+    light, dark = (sitter.after(f"{shade} eyebrows")[sitter.inside(BROWS)].mean() for shade in ("lighter", "darker"))
+    assert dark + 5 < sitter.before[sitter.inside(BROWS)].mean() < light - 5
+
+
 def test_clothes_keep_their_folds(sitter):
     after = sitter.after("yellow clothes")
     cloth = ndimage.binary_erosion(sitter.change(after) > 40, iterations=3)

@@ -17,7 +17,6 @@ seeded = settings(derandomize=True, deadline=None, max_examples=100)
 
 # Listed as in scope, and refused with a nearest prompt: each has a word that no edit honours.
 BEYOND = {
-    "a messy bun",
     "add some volume with soft curls",
     "less beard, just stubble",
     "darker hair, lighter eyes no wait just darker hair",
@@ -64,7 +63,7 @@ def test_a_refusal_names_every_part_and_its_nearest_prompt_works():
 @pytest.mark.parametrize(
     ("prompt", "offered"),
     [
-        ("a messy bun", "bun"),
+        ("a tousled bun", "bun"),
         ("blue braids, a tattoo and gladses", "ponytail, blue hair, glasses"),
         ("long thick wavy hair", "long hair, wavy hair"),
         ("remove my earrings and smile", "smile"),

@@ -26,9 +26,9 @@ def test_small_talk_changes_nothing(talk, row, order):
 
 
 @seeded
-@given(small_talk, st.sampled_from(ASKING), orders, st.sampled_from(["poncho", "goblin", "crinkled"]))
+@given(small_talk, st.sampled_from(ASKING), orders, st.sampled_from(["poncho", "snood", "crinkled"]))
 def test_an_unknown_word_that_asks_for_something_is_named_beside_any_small_talk(talk, request, order, word):
-    with pytest.raises(UserError, match=f"'{word}' is unknown"):
+    with pytest.raises(UserError, match=f"'{word}' is (unknown|not a thing)"):
         read(order.format(talk=talk, request=request.strip().format(word)))
 
 

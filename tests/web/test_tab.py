@@ -77,6 +77,10 @@ def test_an_edit_sends_only_what_it_changed(built_in):
     assert ["colour" in row for row in second["rows"]] == [True, False] and not second["can"]["retake"]
 
 
+def test_small_talk_is_told_to_the_page(compact):
+    assert make(Tab(), compact, seed=1, prompt="a cap for my podcast")[0]["small_talk"] == ("podcast",)
+
+
 def test_a_saved_head_opens_even_if_it_was_zipped_again(studio, result):
     mesh, edit = studio.edit(studio.from_seed(1)).glb(), {"prompt": "pink", "noise_seed": 3}
     again = {f"me/{name}": content for name, content in result.items()} | {"__MACOSX/me/._subject.safetensors": b"x"}

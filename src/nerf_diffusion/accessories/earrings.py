@@ -7,13 +7,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.accessories.lighting import METAL, Finish, Lighting
-from nerf_diffusion.accessories.patches import ball, of_one_colour, tube, turns
+from nerf_diffusion.accessories.patches import ball, of_one_colour, rod, tube, turns
 from nerf_diffusion.accessories.relief import FRONT, LEFT, UP, Relief
 from nerf_diffusion.accessories.skull import SIDES, Skull
 from nerf_diffusion.accessories.tucking import tucked_behind_ears
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head.parts import Materials, Person
-from nerf_diffusion.imaging.maps import sample_image
+from nerf_diffusion.imaging.maps import sample_image, smoothstep
 from nerf_diffusion.prompts.look import Colour
 from nerf_diffusion.rendering.interpolation import sample_view
 
@@ -21,9 +21,11 @@ _GOLD = (0.9, 0.73, 0.38)
 _KINDS = {  # the radius in metres, the usual colour and the finish
     "hoops": (0.016, _GOLD, METAL),
     "studs": (0.003, _GOLD, METAL),
+    "drops": (0.0055, _GOLD, METAL),
     "pearls": (0.0046, (0.88, 0.85, 0.8), Finish(0.5, 30)),
 }
 _PIERCING_M = 0.0065  # above the bottom of the lobe
+_DROP_RADII = 7  # its length
 _ON_LOBE_M = 0.008  # how far from the template's lobe a head of one piece may have its own
 _WIRE_M, _HOOP_TURN = 0.0012, 1.1  # half a hoop's thickness, and how far forward its plane points for each unit outward
 
@@ -35,8 +37,20 @@ def _piercing(person: Person, skull: Skull, side: int) -> Tensor:
     return middle + Relief([person.skin.mesh], outward).depth(middle).clamp(-_ON_LOBE_M, _ON_LOBE_M) * outward
 
 
+def _drop(skull: Skull, side: int, place: Tensor, radius: float) -> Tensor:
+    """A teardrop on a wire. It hangs straight, unless the neck is in its way."""
+    along = torch.linspace(0, 1, 24)
+    path = place - _DROP_RADII * radius * (along * (2 - along))[:, None] * UP
+    fall = (place - path)[:, 1] / (_DROP_RADII * radius)
+    girth = (2 * radius * smoothstep(fall, 1 / 3, 1) * (1 - fall**4).relu().sqrt()).clamp_min(_WIRE_M / 2)
+    swing = ((Relief([skull.earless], side * LEFT).depth(path) + girth) / fall.clamp_min(1 / 2)).max()
+    return rod(path + (_WIRE_M + swing.clamp_min(0) * fall[:, None]) * side * LEFT, FRONT, girth, girth)
+
+
 def _earring(person: Person, skull: Skull, side: int, kind: str, size: float) -> Tensor:
     place, radius = _piercing(person, skull, side), _KINDS[kind][0] * size
+    if kind == "drops":
+        return _drop(skull, side, place, radius)
     if kind != "hoops":
         return ball(place + radius / 2 * F.normalize(side * LEFT + FRONT / 2, dim=0), radius)
     outward, angles = F.normalize(side * _HOOP_TURN * LEFT + FRONT, dim=0), turns(28)[:, None]

@@ -39,6 +39,9 @@ STYLES = {
     "round": FrameStyle(
         ((17.7, 13.3, 1), (34, 20, 1), (50.3, 13.3, 1), (57.5, -3, 1), (50.3, -19.3, 1), (34, -26, 1),
          (17.7, -19.3, 1), (10.5, -3, 1)), ((4, 3),), 4, 1, _GOLD, wire=True),
+    "oval": FrameStyle(
+        ((17.5, 9.5, 1.4), (35, 13.5, 1.5), (53, 9.8, 1.6), (61, -2, 1.6), (53, -14.8, 1.3), (35, -19, 1.3),
+         (17.5, -14, 1.3), (10.5, -2, 1.4)), ((4, 2),), 3, 1.6, _BLACK),
     "aviator": FrameStyle(
         ((14, 12.5, 0.8), (34, 16.5, 0.8), (56, 13.5, 0.8), (65, 0, 0.8), (63, -19, 0.8), (49, -31, 0.8),
          (32, -28, 0.8), (18, -16, 0.8), (9, 2, 0.8)), ((6, 1.5), (15, 0.4)), 7, 0.9, _GOLD, wire=True),
@@ -113,8 +116,11 @@ def _level_with(rim: Tensor, height: float, outer: bool) -> Tensor:
     return half[(half[:, 1] - height).abs().argmin()]
 
 
-def fitted_frames(person: Person, style: FrameStyle, boldness: float = 1) -> Frames:
+def fitted_frames(person: Person, style: FrameStyle, boldness: float = 1, size: float = 1) -> Frames:
+    """`size` scales each lens away from the nose, and less across than down, where the face leaves more room."""
     rim = spline(torch.tensor(style.rim), _RIM_POINTS, closed=True)
+    middle = torch.tensor([float(rim[:, 0].min()), 0, 0])
+    rim = middle + (rim - middle) * torch.tensor([size**0.75, size, 1])
     rim_m, bar_m = rim[:, 2] * boldness / 1000, style.bar * boldness / 1000
     thickness = bar_m if style.wire else _THICKEST_M * 2 / 3
     rings, across = torch.linspace(0, 1, _LENS_RINGS)[:, None, None], torch.linspace(-1, 1, 9)
@@ -131,7 +137,7 @@ def fitted_frames(person: Person, style: FrameStyle, boldness: float = 1) -> Fra
         mirror = torch.tensor([side, 1])
         if rim_m.any():
             bars.append(tube(front.at(rim[:, :2] * mirror), FRONT, rim_m, rim_m.clamp_max(_THICKEST_M)))
-        start, corner = front.at(torch.stack([joint, torch.tensor([_HINGE_MM, joint[1]])]) * mirror)
+        start, corner = front.at(torch.stack([joint, torch.tensor([max(_HINGE_MM, joint[0] + 2), joint[1]])]) * mirror)
         arm = _arm(person, skull, side, corner - _SETBACK_MM / 1000 * FRONT, thickness, bar_m)
         elbow = torch.stack([start, start.lerp(corner, 2 / 3), corner.lerp(arm[0], 1 / 4)])
         path = torch.cat([elbow, arm])

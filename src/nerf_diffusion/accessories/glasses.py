@@ -11,7 +11,7 @@ from nerf_diffusion.accessories.patches import UNPAINTABLE, coated, joined, of_o
 from nerf_diffusion.accessories.relief import FRONT, Relief
 from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.head.parts import Part, Person
-from nerf_diffusion.imaging.maps import smoothstep
+from nerf_diffusion.imaging.maps import sample_image, smoothstep
 from nerf_diffusion.prompts.look import Colour
 from nerf_diffusion.rendering.interpolation import texel_points
 
@@ -19,6 +19,8 @@ _LENS_TEXELS = (48, 128)
 _SHADOW_BLUR_M, _THICKEST_WIRE_M = 0.003, 0.0011
 _CLEAR, _DARKEST, _PALEST = 0.03, 0.93, 0.3  # the opacity of plain glass, and of black and white tints
 _TINT_BRIGHTNESS = 0.5  # of a tint's colour, which is laid over the eye in place of filtering it
+_SIZES: dict[str | None, float] = {"oversized": 1.28, "small": 0.76}
+_CRYSTAL, _POLISHED, _CLEARNESS, _BLURRED_OVER = (0.8, 0.8, 0.8), Finish(0.6, 30), 0.62, 12  # the last in vertices
 _GRADIENT = 0.07  # less opaque at the bottom
 _SKY_GLARE, _WINDOW_GLARE, _EDGE_GLARE = 0.045, 0.1, 0.3
 _WINDOW = (0.75, 0.15)  # the distances from its reflection's middle at which it begins and is full, in lens radii
@@ -52,6 +54,17 @@ def _finish(mesh: Mesh) -> Finish:
     return METAL if 2 * (first * areas).sum() / 3 / areas.norm(dim=1).sum() < _THICKEST_WIRE_M else PLASTIC
 
 
+def _see_through(frames: Part, person: Person) -> Part:
+    """Worn things are opaque, so clear plastic is painted with the blurred colour of the head that lies behind it."""
+    head = [part for part in (person.skin, person.hair) if part]
+    vertices = torch.cat([part.mesh.vertices for part in head])
+    colours = torch.cat([sample_image(part.texture[:3], part.mesh.uv[None])[:, 0] for part in head], dim=1)
+    nearest = torch.cdist(frames.mesh.vertices, vertices).topk(_BLURRED_OVER, largest=False).indices
+    behind = texel_points(replace(frames.mesh, vertices=colours[:, nearest].mean(2).T), frames.texture.shape[1:])
+    colour = frames.texture[:3].lerp(behind.permute(2, 0, 1), _CLEARNESS)
+    return replace(frames, texture=torch.cat([colour, frames.texture[3:]]))
+
+
 def with_glasses(
     person: Person,
     lighting: Lighting,
@@ -59,10 +72,15 @@ def with_glasses(
     colour: Colour | None = None,
     tint: Colour | None = None,
     thickness: float = 1,
+    variant: str | None = None,
 ) -> Person:
     style = STYLES[shape]
-    grids = fitted_frames(person, style, thickness)
-    frames = of_one_colour(grids.bars, colour or style.colour, METAL if style.wire else PLASTIC, lighting)
+    if variant == "clear":
+        grids = fitted_frames(person, replace(style, wire=False), thickness * (1 + style.wire))
+        frames = _see_through(of_one_colour(grids.bars, colour or _CRYSTAL, _POLISHED, lighting), person)
+    else:
+        grids = fitted_frames(person, style, thickness, _SIZES.get(variant, 1))
+        frames = of_one_colour(grids.bars, colour or style.colour, METAL if style.wire else PLASTIC, lighting)
     lenses = _painted_lenses(joined(grids.lenses, [_LENS_TEXELS[0]] * 2, _LENS_TEXELS[1]), tint, lighting)
     return _wearing(person, frames, lenses, lighting)
 

@@ -17,6 +17,8 @@ from nerf_diffusion.seeds import generator
 
 _LOCKS, _LOCK_POINTS, _LOCK_SIDES, _LOCK_TEXELS = 14, 24, 6, (56, 160)
 _ELEVATIONS = {"ponytail": 0.62, "bun": 1.1}  # radians above the ears, from behind
+_AT_THE_NAPE = -0.12
+_STRAYING_M, _WISPS = 0.011, 6  # how far the locks of a messy one wander, and how many end as wisps
 _UNDER_HAT_M = {"ponytail": 0.02, "bun": 0.038}
 _LOOSE_M = 0.018  # hair that stands further from the skull is not what the locks grow from
 _TIE_M, _TIE_COLOUR = 0.013, 0.1
@@ -39,9 +41,9 @@ _SHADOW_BLUR_M, _MODELLING = 0.008, 0.75  # the hair's own colours have some of 
 _OPEN = 0.93  # the quantile of the light that outer locks have, since most are buried
 
 
-def _root(person: Person, kind: str) -> tuple[Tensor, Tensor]:
+def _root(person: Person, kind: str, is_low: bool) -> tuple[Tensor, Tensor]:
     """Where the hair is gathered, and the direction out of the head there."""
-    angle, skull = torch.tensor(_ELEVATIONS[kind]), Skull.of(person).mesh
+    angle, skull = torch.tensor(_AT_THE_NAPE if is_low else _ELEVATIONS[kind]), Skull.of(person).mesh
     inside, outward = torch.zeros(3), angle.sin() * UP - angle.cos() * FRONT
     if hat := person.worn.get("hat"):
         x, y, z = hat.mesh.vertices.T
@@ -95,15 +97,27 @@ def _bun(root: Tensor, outward: Tensor, size: float, chance: Tensor) -> list[Ten
     return locks
 
 
-def with_updo(person: Person, lighting: Lighting, kind: str, size: float = 1) -> Person:
+def _loosened(locks: list[Tensor]) -> list[Tensor]:
+    """Each wanders from its place, and some thin out and stand away in loops."""
+    along, middle = torch.linspace(0, 1, locks[0].shape[1])[:, None], torch.cat(locks).mean((0, 1))
+    wandering, loose = _STRAYING_M * torch.randn(len(locks), 5, 3, generator=generator("messy")), []
+    for number, (lock, wander) in enumerate(zip(locks, wandering, strict=True)):
+        path, escaped = lock[:-1].mean(0), (torch.pi * along).sin() ** 2 * (number >= len(locks) - _WISPS)
+        away = F.normalize((path - middle) * (1 - UP / 2), dim=1) * 2 * _STRAYING_M * escaped
+        loose.append(path + along.sqrt() * spline(wander, len(path)) + away + (lock - path) * (1 - escaped * 7 / 8))
+    return loose
+
+
+def with_updo(person: Person, lighting: Lighting, kind: str, size: float = 1, variant: str | None = None) -> Person:
     """Someone with no hair is left as they are."""
     if (colours := hair_colours(person)) is None:
         return person
-    (root, outward), chance = _root(person, kind), torch.rand(_LOCKS, 3, generator=generator("locks"))
+    (root, outward), chance = _root(person, kind, variant == "low"), torch.rand(_LOCKS, 3, generator=generator("locks"))
     size = min(size, _LOW_BUN) if kind == "bun" and "hat" in person.worn else size
     grids = (
         _bun(root, outward, size, chance) if kind == "bun" else _ponytail(*_fall(person, root, outward, size), chance)
     )
+    grids = _loosened(grids) if variant == "messy" else grids
     angles, (height, width) = turns(16)[:, None], _LOCK_TEXELS
     band = root + _TIE_M * (outward / 2 + angles.cos() * LEFT + angles.sin() * torch.linalg.cross(outward, LEFT))
     mesh = joined([*grids, tube(band, outward, _TIE_M / 5, _TIE_M / 3)], [height] * (_LOCKS + 1), width)

@@ -123,5 +123,6 @@ class Head(HeadViews):
             "settings": asdict(self.settings),
             "reading": self.reading,
             "skipped": list(self.outcome.skipped),
+            "small_talk": list(self.outcome.small_talk),
             "output": output.record(),
         }

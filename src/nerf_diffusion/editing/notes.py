@@ -31,6 +31,7 @@ class Outcome:
     skipped: Mapping[str, str] = field(default_factory=dict)  # those of them that have nothing to edit, and a note
     look: Look = field(default_factory=lambda: Look({}))  # the rest of them; empty for a model that takes any prompt
     limits: tuple[str, ...] = ()  # a note for each that is made only in part
+    small_talk: tuple[str, ...] = ()  # the words of the prompt that were passed over
 
     @property
     def prompt(self) -> str:
@@ -60,9 +61,8 @@ def outcome(model: Model, code: Code, prompt: str) -> Outcome:
         person = person_of(model, code)
         notes = obstacles.left_out(person, look) | worn.left_out(person, look, worn.PUT_ON)
     said = phrases(look)
-    return Outcome(
-        tuple(said.values()), {said[slot]: notes[slot] for slot in said if slot in notes}, without(look, notes)
-    )
+    skipped = {said[slot]: notes[slot] for slot in said if slot in notes}
+    return Outcome(tuple(said.values()), skipped, without(look, notes), small_talk=look.small_talk)
 
 
 def outcome_of(model: Model, code: Code, settings: Settings) -> Outcome:
@@ -72,7 +72,8 @@ def outcome_of(model: Model, code: Code, settings: Settings) -> Outcome:
         return asked
     if settings.prompt_weight == 0:
         why = f"{option('prompt_weight')} is 0"
-        return Outcome(asked.reading, {edit: f"{why}, so {edit!r} was left out." for edit in asked.reading})
+        skipped = {edit: f"{why}, so {edit!r} was left out." for edit in asked.reading}
+        return replace(asked, skipped=skipped, look=Look({}))
     if (age := asked.look.get("age")) and (years := _nearest_age(model, code, age)):
         said = phrases(asked.look)["age"]
         return replace(asked, limits=(f"{said!r} was drawn as {years}, the nearest age that the model knows.",))

@@ -7,8 +7,7 @@ from nerf_diffusion.prompts.mentions import STATES, Mention
 from nerf_diffusion.prompts.qualities import of_hair
 from nerf_diffusion.prompts.terms import BACKGROUND, Mode, Role
 
-_HAIR_VERBS = frozenset("dye dyed cut go went".split())
-_LIKING = frozenset({"love", "favourite"})
+_HAIR_VERBS = frozenset({"dye", "dyed", "cut", "go", "went", "all over"})
 _PLACES = ("person", "on the head", "ears", "nose", "chin")
 _SEPARATOR = LEXICON[","]
 
@@ -19,11 +18,10 @@ def _is_instead(mention: Mention) -> bool:
 
 def _adopt_mode(orphan: Mention, last: Mention | None) -> bool:
     """Of "take them off", "shave" and "keep the colour", which name neither a thing nor a quality."""
-    words, refers_back = set(orphan.led_by(*Role)), bool(orphan.led_by(Role.PRONOUN))
-    is_only_named = last and (
-        last.mode in (*BACKGROUND, orphan.mode) or (last.mode is Mode.ADD and last.owner and not last.modifiers)
-    )
-    if last and is_only_named and (refers_back or words & {"without", "off", "gone"}):
+    words, refers_back = set(orphan.led_by(*Role)), orphan.refers_back
+    is_only_named = last and last.mode is Mode.ADD and last.owner and not last.modifiers
+    is_meant = refers_back or words & {"without", "off", "gone"}
+    if last and is_meant and (is_only_named or last.mode in (*BACKGROUND, orphan.mode)):
         last.mode = orphan.mode
         last.lead += orphan.lead
         return True
@@ -48,14 +46,12 @@ def _leads_into(orphan: Mention, following: Mention) -> bool:
         return False  # "a bob, black, red lipstick"
     if following.thing is None:
         return is_next and following.mode is Mode.ADD and orphan.mode is Mode.ADD
-    return is_next and (
-        bool(following.before) or (following.sense.topic == "hair" and following.sense.kind is not None)
-    )
+    return is_next and bool(following.before or (following.sense.topic == "hair" and following.sense.kind))
 
 
 def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> bool:
     """Give the words of a mention with no thing to a neighbour, or else give it the hair."""
-    words, refers_back = set(orphan.led_by(*Role)), bool(orphan.led_by(Role.PRONOUN))
+    words, refers_back = set(orphan.led_by(*Role)), orphan.refers_back
     qualities = [term for term in orphan.after if term.role is not Role.DEGREE]
     if last and last.sense.slot in STATES and not all(last.sense.slot in term.senses for term in qualities):
         last = None  # "smile, and make it bigger", but not "smile, and make it blonde"
@@ -67,7 +63,7 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
     if orphan.after and orphan.after[-1].word == "cat eye" and not (last and last.sense.slot == "glasses"):
         orphan.thing = LEXICON["eyeliner"]
         return False
-    is_wanted = orphan.mode in (Mode.ADD, Mode.KEEP)
+    is_wanted = orphan.mode in (Mode.ADD, Mode.KEEP, Mode.REPLACE)
     leads_on = following is not None and _leads_into(orphan, following) and bool(qualities)
     if last and last.mode in BACKGROUND:  # "my hair is brown, make it red"
         if is_wanted and (refers_back or (last.sense.topic == "hair" and not leads_on)):
@@ -85,7 +81,7 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
         side = following.before or following.after
         side[:0] = [*orphan.after, _SEPARATOR]
         following.lead, following.mode, following.owner = orphan.lead, orphan.mode, orphan.owner
-    elif following and not last and words & _LIKING and following.mode is Mode.ADD and not following.colours:
+    elif following and not last and "love" in words and following.mode is Mode.ADD and not following.colours:
         following.after += orphan.after  # "I love purple, dye my hair"
     elif last and (plain or (is_wanted and not qualities)):
         last.after += [_SEPARATOR, *orphan.after]
@@ -95,11 +91,16 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
 
 
 def adopted(mentions: list[Mention]) -> list[Mention]:
+    """In a prompt about the hair, what nothing else takes is said of it. So is a length."""
     kept: list[Mention] = []
+    is_about_hair = any(each.sense.topic == "hair" for each in mentions)
     for mention, following in zip_longest(mentions, mentions[1:]):
         last = kept[-1] if kept and kept[-1].thing else None
         if last and last.sense.slot in _PLACES and len(kept) > 1:
             last = kept[-2]
         if mention.thing or not _adopt(mention, last, following):
+            is_length = any("haircut" in term.senses for term in mention.after)
+            if not mention.thing and (is_length or (is_about_hair and mention.colours)):
+                mention.thing = LEXICON["hair"]
             kept.append(mention)
     return kept

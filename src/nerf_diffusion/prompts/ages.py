@@ -48,7 +48,9 @@ _WORDINGS = (
         rf"""(?:(?:aged?|age of|age is|at|about|around|roughly|maybe|say|look(?:s|ing)?|be|being|is|was|were
         |turn(?:s|ed|ing)?|hit|reach|make (?:me|him|my)) |(?<=\bam )){_AGE}(?!{_UNIT})""",
     ),
-    ("aged", r"(?:^|(?<=, ))(?P<number>[0-9]{1,2})(?= [,.]|$)"),
+    ("aged", rf"(?<!for ){_ABOUT}(?P<number>[5-9][0-9]) years(?= [,.]| and| with|$)"),  # too long for a span
+    ("", rf"by {_SPAN}"),
+    ("aged", r"(?:^|(?<=, )|(?<=\bbut )|like )(?P<number>[0-9]{1,2})(?= [,.]| and|$)"),
 )
 _PATTERNS = [(kind, re.compile(rf"(?:{unwrapped(wording)})(?= |$)")) for kind, wording in _WORDINGS]
 
@@ -77,12 +79,13 @@ def term_of_age(found: re.Match[str]) -> Term:
     least, most = (YOUNGEST, OLDEST) if kind == "aged" else (1, LONGEST_SPAN)
     if not least <= years <= most:
         return Term(Role.BEYOND, found[0], limit=Limit(f"is outside {least} to {most} years"))
-    return Term(Role.THING, found[0], Sense("age", kind, years=years))
+    return Term(Role.THING, found[0], Sense("age", kind or None, years=years))
 
 
 def check_difference(terms: list[Term], problems: list[str]) -> None:
     """As in "I am 25, make me 10 years younger"."""
     ages = [term.sense.years for term in terms if term.sense.kind == "aged" and term.sense.years]
-    taken = sum(term.sense.years or 0 for term in terms if term.sense.kind == "younger")
+    is_younger = any(term.sense.kind == "younger" for term in terms)
+    taken = sum(term.sense.years or 0 for term in terms if is_younger and term.sense.kind in ("younger", None))
     if ages and (age := min(ages) - taken) < YOUNGEST:
         problems.append(f"an age of {age} is {ADULTS_ONLY}")

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from nerf_diffusion.prompts.colours import AMOUNTS, TONES, colour_of
 from nerf_diffusion.prompts.grammar import ADVERBS
-from nerf_diffusion.prompts.look import KINDS, OWN, SLIGHTLY, VERY, Colour
+from nerf_diffusion.prompts.look import KINDS, OWN, SHADES, SLIGHTLY, VERY, Colour
 from nerf_diffusion.prompts.mentions import STATES, Mention
 from nerf_diffusion.prompts.qualities import of_hair
 from nerf_diffusion.prompts.terms import Rank, Role, Sense, Term, UnreadableError, listed
@@ -18,7 +18,8 @@ _COLOURED = {
     **{"skin": "stained", "eyes": "coloured", "clothes": "coloured"},
 }
 _SIZED = ("facial hair", "glasses", "hat", "earrings")  # their strength is a size, and the person may have their own
-_TOWARDS = ("lighten", "darken")
+_SHADING = (Role.TONE, Role.COLOUR)  # in the order that they are said
+_TOWARDS = ("lighten", "darken", *SHADES)
 _ONLY_HAIR = ("blonde", "brunette")
 _COMPLEXIONS = frozenset("black white brown yellow olive ebony raven jet caramel chocolate coffee mocha beige".split())
 
@@ -55,11 +56,7 @@ def _phrases(terms: list[Term]) -> list[_Phrase]:
     phrases = [_Phrase()]
     for term in terms:
         last = phrases[-1].words[-1].role if phrases[-1].words else None
-        follows = last is None or (last, term.role) in (
-            (Role.TONE, Role.TONE),
-            (Role.TONE, Role.COLOUR),
-            (Role.COLOUR, Role.COLOUR),
-        )
+        follows = last is None or (last in _SHADING and term.role in _SHADING[_SHADING.index(last) :])
         if not follows or term.role is Role.JOINT or (last and phrases[-1].words[-1].word.endswith(_ONLY_HAIR)):
             phrases.append(_Phrase())
         if term.role is not Role.JOINT:
@@ -78,9 +75,7 @@ def _colour(phrase: _Phrase, thing: Sense, name: str) -> Sense:
     if thing.slot == "skin" and words == "fair":
         return Sense("skin", "pale", strength=strength)
     if thing.slot == "skin" and (thing.kind or words.split()[-1] in _COMPLEXIONS):
-        raise UnreadableError(
-            f"{words!r} skin is not an edit: it can be tanned, paler, or stained a colour such as blue"
-        )
+        raise UnreadableError(f"{words!r} skin is not an edit: it can be tanned, paler, or a colour such as blue")
     if thing.slot == "fringe":
         raise UnreadableError(f"a fringe cannot be {words!r} on its own: colour all the hair")
     if thing.slot in _SIZED and any(term.word in ADVERBS for term in degrees):
@@ -144,13 +139,13 @@ def _claims(sense: Sense, said: str, rank: Rank | None = None) -> Iterator[Claim
     """`rank` is that of all but the kind, where it is not the sense's own."""
     if sense.kind:
         yield Claim(sense.slot, "kind", sense.kind, sense.rank, said)
-    elif sense.colour and sense.slot in _COLOURED:
+    elif (sense.colour or sense.variant) and sense.slot in _COLOURED:
         kind = _COLOURED[sense.slot]
         yield Claim(sense.slot, "kind", kind, Rank.EXISTING if kind == OWN else Rank.SAID, said)
     for name, words in (("colour", sense.colour), ("tint", sense.tint)):
         if colour := words and colour_of(words, sense.slot):
             yield Claim(sense.slot, name, colour, rank or sense.rank, said)
-    for name, amount in (("strength", sense.strength), ("years", sense.years)):
+    for name, amount in (("strength", sense.strength), ("years", sense.years), ("variant", sense.variant)):
         if amount is not None:
             yield Claim(sense.slot, name, amount, Rank.SAID if name == "years" else rank or sense.rank, said)
 
@@ -173,18 +168,23 @@ def claims_of(mention: Mention, problems: list[str]) -> list[Claim]:
     describes = is_theirs and any(term.role is not Role.DEGREE for term in mention.after) and thing.slot not in STATES
     senses = senses_of(mention, [] if describes else mention.before, problems)
     senses += senses_of(mention, mention.after, problems)
-    if is_one_breath and len(senses) > 1 and senses[-1].colour and mention.modifiers[0].word in _TOWARDS:
+    if len(senses) > 1 and senses[-1].colour and mention.modifiers[0].word in _TOWARDS:
         senses = senses[1:]  # "lighten my hair to blonde"
     if thing.slot == "make-up":
         return _make_up(mention, senses)
-    if name in listed(GARMENTS) and not mention.owner:
+    if name in listed(GARMENTS) and not mention.owner and (mention.led_by(Role.ARTICLE, Role.LINK) or name == "suit"):
         raise UnreadableError(f"a {name} cannot be put on, but clothes can change colour: 'make my clothes navy'")
+    shades = [sense for sense in senses if sense.variant in SHADES]
+    is_shaded = shades and sum(term.role is not Role.DEGREE for term in mention.after or mention.before) == 1
     recolours = mention.after and all((sense.colour or sense.tint) and not sense.kind for sense in senses)
-    if thing.slot == "lenses" or (mention.owner and recolours and thing.slot in _SIZED):
+    is_own = (mention.owner and recolours) or (is_shaded and (mention.owner or not mention.led_by(Role.ARTICLE)))
+    if thing.slot == "lenses" or (is_own and thing.slot in _SIZED):
         thing = Sense(_placed(thing).slot, OWN, rank=Rank.EXISTING)
+    elif thing.slot == "facial hair" and shades:
+        raise UnreadableError(f"{mention} is new, so it cannot be lighter or darker: name a colour for it")
     elif name == "glasses" and [term.word for term in mention.modifiers] == ["gold"]:
         thing = replace(thing, kind="round", rank=Rank.IMPLIED)
-    own = _claims(thing, str(mention), Rank.IMPLIED) if thing.kind else ()
+    own = _claims(thing, str(mention), Rank.IMPLIED) if thing.kind or thing.years else ()
     claims = [*own, *(claim for sense in senses for claim in _claims(sense, str(mention)))]
     if thing.kind in KINDS["blink"]:  # spoken of as an expression, but it combines with any other
         return [replace(claim, slot="blink") if claim.slot == thing.slot else claim for claim in claims]

@@ -45,7 +45,7 @@ _SPACED_CSS = {
     f"{name.removesuffix(end)} {end}": colour
     for name, colour in CSS.items()
     for end in _BASICS
-    if name.endswith(end) and name != end and not name.startswith(("light", "dark", "pale", "deep"))
+    if name.endswith(end) and name != end and not name.startswith(("light", "dark", "pale", "deep", "medium"))
 }
 NAMES = frozenset({*GENERAL, *_SPACED_CSS, *_TINGES, *(name for each in BY_SLOT.values() for name in each)}) - {*TONES}
 

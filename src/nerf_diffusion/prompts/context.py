@@ -12,7 +12,7 @@ from nerf_diffusion.prompts.terms import MODIFIERS, Mode, Role, Term
 from nerf_diffusion.prompts.things import COMPLEXIONS
 
 _CONTENT = (Role.THING, *MODIFIERS)
-_FOLLOWS_GO = (*_CONTENT, Role.LINK, Role.ARTICLE)
+_AFTER_GO = (*_CONTENT, Role.LINK, Role.ARTICLE)
 _NOT_TOO = ("not too", "nothing too", "not overly")
 _EXCEPTING = ("except", "apart from", "aside from", "other than")
 _WORTH_SUGGESTING = [word for word, term in LEXICON.items() if term.role in _CONTENT and " " not in word]
@@ -52,11 +52,7 @@ def _in_context(before: Term, term: Term, after: Term, problems: list[str]) -> T
         return replace(term, mode=Mode.SPARE)
     if term.word == "dont" and after.sense.slot == "expression":
         return replace(term, mode=Mode.REMOVE)
-    if (
-        term.role is Role.LATE_MODE
-        and term.word.endswith(" go")
-        and (after.role in _FOLLOWS_GO or after.word == "with")
-    ):
+    if term.role is Role.LATE_MODE and term.word.endswith(" go") and (after.role in _AFTER_GO or after.word == "with"):
         return LEXICON["go"]  # "I should go blonde"
     if term.word == "same" and after.role not in _CONTENT:
         return replace(term, role=Role.LATE_MODE)

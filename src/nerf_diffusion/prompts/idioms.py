@@ -14,6 +14,8 @@ _AGES = {
     "slightly younger": _filled("less old, {} younger, take {} off, knock {} off, take off {}", _SOME_YEARS),
     "much older": "years older, decades older, a few decades older, a couple of decades older, ancient",
     "much younger": "years younger, decades younger",
+    "him older": _filled("him {} old man", "an, into an, look like an, as an"),
+    "her older": _filled("her {0} old lady, her {0} old woman", "an, into an, look like an, as an"),
     "younger": "turn back my clock, turn my clock back, age me down, take years off",
 }
 _HAIR = {
@@ -23,8 +25,9 @@ _HAIR = {
     "very short": "shortest, close cropped, closely cropped",
     "shorter hair": _filled("{} off my hair", "a few inches, a couple of inches, an inch, some length, a bit"),
     "long": "past my shoulders, below my shoulders, chest length, elbow length",
-    "very long": """longest, hip length, rapunzel, down my back, past my waist""",
+    "very long": """longest, hip length, rapunzel, down my back, past my waist, to my waist""",
     "very long hair": "hair down my back, hair down to my middle of my back",
+    "trim": "tidy up, neaten, neaten up, clean up",
     "grow": "grew, growing, sprout, grow out, grown out",
     "no fringe": _filled("grow out my {}, grow my {} out", "bangs, fringe"),
     "grey hair": "greys, grey hairs, silver fox",
@@ -33,15 +36,16 @@ _HAIR = {
     "my hair colour": "my natural colour, my natural shade",
     "trim my hair and beard": "cut my hair and beard, cut my hair and my beard",
     "remove my beard": "give me a shave, give him a shave, have a shave, had a shave, need a shave",
+    "remove my beard , keep": _filled("shave {0} except, shave {0} but", "it all off, everything, everything off"),
     "thick moustache": "walrus moustache, chevron moustache, dad moustache",
 }
 _FACE_AND_CLOTHES = {
     "tanned": "tanner, tanning",
-    "blush": "blushed, cheek colour, flush, cheek tint",
-    "subtle blush": _filled("{0} colour in my cheeks, {0} colour to my cheeks", "a little, some, a bit of"),
+    "blush": "colour on my cheeks, colour in my cheeks, colour to my cheeks, blushed, cheek colour, flush, cheek tint",
     "whiter teeth , smile": "hollywood smile, whiter smile, white smile",
     "whiten my teeth": "whiten my smile, brighten my smile, bleach my teeth, pearly whites",
     "smile": "say cheese, cheer up, cheer me up, cheer him up, cheer her up, crack a smile",
+    "slight smile": _filled("less {}", "grumpy, angry, stern, serious, sad, miserable, severe"),
     "big laugh": "laughing my head off, laugh my head off",
     "into": "my frown into, that frown into",
     "make me into": "turn my head into, turn my face into",
@@ -65,10 +69,11 @@ _COMPARISONS = {
     "black": "blacker, pitch black, coal black, midnight black, inky black, ink black",
     "white": "snow white, snowy white",
     "thinner": "less thick, less bushy, less full",
-    "lighter": "less dark",
-    "darker": "deepen",
+    "lighter": "less dark, more light, fairer",
+    "darker": "deepen, more dark",
     **{shape: f"{shape} shape" for shape in listed("round, square, rectangular, cat eye, aviator")},
-    "shorter": "less long",
+    "shorter": "less long, more short",
+    "longer": "more long",
     "slightly straighter": "less curly, less wavy",
     "whiter": "less yellow, less stained",
     "slightly tanned": "less pale, less pasty",
@@ -80,11 +85,9 @@ _SMALL_WORDS = {
     "without": "sans, with out",
     "to impress": "to surprise, to shock",
     "is good": "is fine, are fine, be fine, looks fine, look fine",
-    "on": "back on",
     "go to": "go straight to, go straight for",
-    **{
-        word: f"{word} back" for word in listed("go, it, them, beard, moustache, goatee, bangs, fringe, curls, glasses")
-    },
+    "to match my": "to go with my",
+    "give me": "surprise me with, treat me to",
 }
 IDIOMS = {
     idiom: plain

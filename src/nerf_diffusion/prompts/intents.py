@@ -39,9 +39,7 @@ class Intents:
     claims: list[Claim] = field(default_factory=list)
     make_up: list[Claim] = field(default_factory=list)  # stands only where nothing else is said of the slot
     kept: dict[str, str | None] = field(default_factory=dict)  # the words, where an edit would contradict them
-    needs: list[tuple[tuple[str, ...], str]] = field(
-        default_factory=list
-    )  # an edit in one of the slots, or else why not
+    needs: list[tuple[tuple[str, ...], str]] = field(default_factory=list)  # an edit in a slot, or else why not
 
 
 def _keep(mention: Mention, intents: Intents, problems: list[str]) -> None:
@@ -71,7 +69,7 @@ def _remove(mention: Mention, intents: Intents, has_make_up: bool) -> None:
         slot, kind = "haircut", "bald"
     elif sense.kind in _UNDONE_BY:
         kind = _UNDONE_BY[sense.kind]
-    elif NONE not in KINDS.get(slot, ()) and not (has_make_up and slot in _MAKE_UP_SLOTS):
+    elif sense.variant or not (NONE in KINDS.get(slot, ()) or (has_make_up and slot in _MAKE_UP_SLOTS)):
         raise UnreadableError(f"{said} cannot be removed")
     intents.claims.append(Claim(slot, "kind", kind, Rank.SAID, f"'no {said[1:]}"))
 
@@ -122,8 +120,8 @@ def _gives_way(mention: Mention, following: Mention | None, additions: list[Ment
 
 
 def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
-    shaved = {each.sense.kind for each in mentions if each.mode is Mode.REMOVE}
     intents = Intents()
+    shaved = {each.sense.kind for each in mentions if each.mode is Mode.REMOVE}
     additions: dict[str, list[Mention]] = defaultdict(list)
     for mention in mentions:
         remains = any(mention.sense.kind in _WITHIN.get(kind or "", ()) for kind in shaved)

@@ -11,19 +11,17 @@ from nerf_diffusion.prompts.things import PEOPLE, PICTURES
 _BECOMING = frozenset("into as like make turn become be was were to transform".split())
 _DESIGNS = ("age", "face", "blush", "expression")  # old glasses, skull earrings, blush lipstick
 _OBJECTS = ("hair", "facial hair", "brows", "lips", "liner", "eyeshadow", "make-up", "glasses", "hat", "earrings")
+_RELATING = (Role.VERB, Role.JOINT, Role.LINK)
 _SORTS_OF_PEOPLE = frozenset(listed(PEOPLE)) - {"person", "adult", "subject", "character"}
 
 
 def _carry_mode(last: Mention, mention: Mention, following: Mention | None, problems: list[str]) -> None:
     """In "remove my beard and glasses" the verb reaches both, and in "no beard and a smile" it does not."""
     joints = set(mention.led_by(Role.JOINT))
-    if (
-        last.mode in (Mode.ADD, Mode.REPLACE, *BACKGROUND)
-        or mention.mode is not Mode.ADD
-        or mention.sense.slot == "person"
-    ):
+    if last.mode in (Mode.ADD, Mode.REPLACE, *BACKGROUND) or mention.mode is not Mode.ADD:
         return
-    if not mention.runs_on or not joints <= {",", "and", "or", "nor"} or not last.thing or last.after:
+    is_item = mention.runs_on and joints <= {",", "and", "or", "nor"} and mention.sense.slot != "person"
+    if not is_item or not last.thing or last.after:
         return
     is_plain = joints & {"or", "nor"} or (mention.owner and not mention.after)
     if not is_plain and (mention.modifiers or mention.led_by(Role.ARTICLE) or mention.sense.slot in STATES):
@@ -85,8 +83,8 @@ def _check_neighbours(one: Mention, other: Mention, problems: list[str]) -> None
         describes = _is_object(other) and not other.name.endswith(("ed", "bald")) and other.sense != one.sense
         quality, thing = one, other
     else:
-        describes = (
-            bool(one.owner) and _is_object(one) and other.sense.slot in ("age", "skin") and not other.sense.years
+        describes = bool(
+            one.owner and _is_object(one) and other.sense.slot in ("age", "skin") and not other.sense.years
         )
         quality, thing = other, one
     if describes:
@@ -100,10 +98,7 @@ def _check_becoming(mentions: list[Mention], problems: list[str]) -> None:
         is_new = "of" not in words and words & {"a", "an", "into", "me", "him", "myself"} and not mention.owner
         if mention.name in _SORTS_OF_PEOPLE and words & _BECOMING and (is_new or "male" in mention.name):
             problems.append(f"turning somebody into a {mention.name} is not an edit")
-        elif mention.name in _SORTS_OF_PEOPLE and [*mention.led_by(Role.VERB, Role.JOINT, Role.LINK)][-1:] in (
-            ["add"],
-            ["with"],
-        ):
+        elif mention.name in _SORTS_OF_PEOPLE and {"add", "with"} & {*mention.led_by(*_RELATING)[-1:]}:
             problems.append(f"a {mention.name} cannot be added: it makes one person")
 
 

@@ -9,6 +9,7 @@ Colour = tuple[float, float, float]
 SLIGHTLY, VERY = 0.5, 1.5
 OWN, NONE = "own", "none"
 """Kinds that several slots have: what the person has already, perhaps recoloured; and its removal."""
+SHADES = ("lighter", "darker")
 
 KINDS: dict[str, tuple[str, ...]] = {
     "haircut": ("bald", "buzz cut", "short", "pixie", "bob", "shoulder-length", "long", "shorter", "longer"),
@@ -27,9 +28,9 @@ KINDS: dict[str, tuple[str, ...]] = {
     "skin": ("tanned", "pale", "stained"),
     "eyes": ("coloured",),
     "teeth": ("whiter",),
-    "glasses": ("rectangular", "square", "round", "aviator", "cat-eye", "rimless", OWN, NONE),
+    "glasses": ("rectangular", "square", "round", "oval", "aviator", "cat-eye", "rimless", OWN, NONE),
     "hat": ("cap", "beanie", "fedora", "sun hat", "cowboy hat", "bucket hat", "top hat", NONE),
-    "earrings": ("hoops", "studs", "pearls"),
+    "earrings": ("hoops", "studs", "pearls", "drops"),
     "clothes": ("coloured",),
     "expression": ("neutral", "smile", "grin", "laugh", "serious", "sad", "surprised"),
     "blink": ("wink", "eyes closed"),
@@ -44,6 +45,7 @@ class Edit:
     strength: float = 1.0
     years: int | None = None  # older or younger by so many, or aged so many
     tint: Colour | None = None  # of lenses, which are clear without one
+    variant: str | None = None  # "low", "oversized", or one of `SHADES`
 
 
 @dataclass(frozen=True)

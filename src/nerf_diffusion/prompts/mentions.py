@@ -45,6 +45,11 @@ class Mention:
         return bool(joints) and "." not in joints and not self.led_by(Role.VERB, Role.MODE, Role.PRONOUN)
 
     @property
+    def refers_back(self) -> bool:
+        """For one with no thing: "dye it blue", "keep those"."""
+        return bool(self.led_by(Role.PRONOUN) or {"those", "these"}.intersection(self.led_by(Role.OWNER)))
+
+    @property
     def is_open(self) -> bool:
         """Whether it waits for a colour from its neighbour."""
         waits = self.sense.kind is None or (self.owner is not None and self.sense.topic in _COLOURABLE)

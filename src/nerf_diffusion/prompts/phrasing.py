@@ -5,14 +5,12 @@ from nerf_diffusion.prompts.look import KINDS, NONE, OWN, SLIGHTLY, VERY, Edit, 
 from nerf_diffusion.prompts.terms import HAIR_SLOTS
 
 # What a slot is called when it is kept, removed or recoloured.
-_PARTS = {slot: slot for slot in KINDS} | {
-    **{"brows": "eyebrows", "liner": "eyeliner", "updo": "ponytail", "face": "mask"},
-}
+_PARTS = {slot: slot for slot in KINDS} | {"brows": "eyebrows", "liner": "eyeliner", "updo": "ponytail", "face": "mask"}
 _NOUNS = {
     **{kind: f"{kind} hair" for kind in "short shoulder-length long shorter longer straight wavy curly".split()},
     **{"lighter": "lighter hair", "darker": "darker hair", "dyed": "hair", "pixie": "pixie cut"},
     **{"thicker": "eyebrows", "thinner": "eyebrows", "stained": "skin", "whiter": "whiter teeth"},
-    **{"hoops": "hoop earrings", "studs": "stud earrings", "pearls": "pearl earrings"},
+    **{"hoops": "hoop earrings", "studs": "stud earrings", "pearls": "pearl earrings", "drops": "drop earrings"},
 }
 _ADVERBS, _COMPARING, _ADJECTIVES = ("slightly", "very"), ("slightly", "much"), ("subtle", "heavy")
 _DEGREES = {
@@ -35,26 +33,27 @@ def _glasses(edit: Edit, degree: str, colour: str) -> str:
         return " with ".join(filter(None, [colour and f"my glasses in {colour}", tint and f"{tint} lenses"]))
     shape = "" if edit.kind == "rectangular" and colour != "gold" else edit.kind  # "gold glasses" are round
     noun = {"": "glasses", "black": "sunglasses"}.get(tint, f"glasses with {tint} lenses")
-    return f"{degree} {colour} {shape} {noun}"
+    return f"{degree} {edit.variant or ''} {colour} {shape} {noun}"
 
 
 def _phrase(slot: str, edit: Edit) -> str:
-    degree = dict(zip((SLIGHTLY, VERY), _DEGREES.get(edit.kind, _ADJECTIVES), strict=True)).get(edit.strength, "")
+    degrees = _COMPARING if edit.kind == OWN and edit.variant else _DEGREES.get(edit.kind, _ADJECTIVES)
+    degree, variant = dict(zip((SLIGHTLY, VERY), degrees, strict=True)).get(edit.strength, ""), edit.variant or ""
     colour = name_of(edit.colour, slot) if edit.colour else ""
     if edit.kind == NONE:
-        return f"no {_PARTS[slot]}"
+        return f"no {variant or _PARTS[slot]}"
     if edit.years is not None:
         return f"{edit.years} year{'s' * (edit.years > 1)} {'old' if edit.kind == 'aged' else edit.kind}"
     if slot == "glasses":
         return _glasses(edit, degree, "#1e1b1b" if colour == "dark" else colour)  # "dark glasses" are sunglasses
     if slot == "facial hair" and edit.kind == OWN:
-        return f"my facial hair dyed {colour}"
+        return f"my facial hair dyed {degree} {variant} {colour}"
     if edit.kind in ("thicker", "thinner"):
         degree += f" {edit.kind}"
     if colour == "dark" and slot not in ("hair colour", "facial hair", "brows", "eyes", "hat", "clothes"):
         colour = "#1e1b1b"
     noun = _PARTS[slot] if edit.kind in (OWN, "coloured") else _NOUNS.get(edit.kind, edit.kind)
-    return f"{degree} {colour} {noun}"
+    return f"{degree} {variant} {colour} {noun}"
 
 
 def phrases(look: Look) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from nerf_diffusion.prompts.look import SLIGHTLY, VERY
 from nerf_diffusion.prompts.terms import Rank, Sense, Term, listed
 
-_PAINTS = "lips, liner, eyeshadow, blush, freckles, skin"
+_PAINTS, _BRISTLES = "lips, liner, eyeshadow, blush, freckles, skin", "facial hair, brows"
 
 
 def _graded(strength: float | None, slots: str) -> list[Sense]:
@@ -14,33 +14,27 @@ def _tinged(colour: str, slots: str) -> list[Sense]:
     return [Sense(slot, colour=colour) for slot in listed(slots)]
 
 
+def _varied(variant: str, slots: str) -> list[Sense]:
+    return [Sense(slot, variant=variant) for slot in listed(slots)]
+
+
 _NATURAL, _GLAM, _GOTH = (Sense("make-up", kind) for kind in ("natural", "glam", "goth"))
-_DARK_EYES = [*_tinged("dark", "facial hair, brows, eyes, hat, clothes, lenses"), *_tinged("smoky", "eyeshadow")]
+_DARK_EYES = [*_tinged("dark", "eyes, hat, clothes, lenses"), *_tinged("smoky", "eyeshadow")]
 _WORDS = {
     "long": [Sense("haircut", "long"), *_graded(VERY, "facial hair")],
     "longer, lengthen, extend": [Sense("haircut", "longer"), *_graded(VERY, "facial hair")],
     "grow, grown": [Sense("haircut", "longer", rank=Rank.IMPLIED), *_graded(None, "facial hair, fringe")],
     "short, cropped, crop": [Sense("haircut", "short"), *_graded(SLIGHTLY, "facial hair")],
     "shorter, shorten, trim, trimmed": [Sense("haircut", "shorter"), *_graded(SLIGHTLY, "facial hair")],
-    "straight, straighter, pin straight, poker straight, dead straight, flat ironed, straighten, straightened, sleek": [
-        Sense("hair texture", "straight")
-    ],
+    "straight, pin straight, poker straight, flat ironed, straighten, sleek": [Sense("hair texture", "straight")],
     "wavy, wavier": [Sense("hair texture", "wavy")],
     "curly, curlier, curl up, curl, curled": [Sense("hair texture", "curly")],
-    "loose, looser, loosely": [Sense("hair texture", strength=SLIGHTLY)],
+    "loose, looser, loosely": [Sense("hair texture", strength=SLIGHTLY), *_varied("messy", "updo")],
     "medium": [Sense("haircut", "shoulder-length"), *_graded(None, "facial hair, skin, earrings")],
     "lumberjack": _graded(VERY, "facial hair"),
     "coily, kinky, tight, tightly, coiled": [Sense("hair texture", "curly", strength=VERY)],
-    "bleach, bleached": [
-        Sense("hair colour", "dyed", "platinum blonde", rank=Rank.IMPLIED),
-        *_tinged("platinum", "brows"),
-    ],
-    "lighter, lighten, lightened": [
-        Sense("hair colour", "lighter"),
-        Sense("skin", "pale"),
-        Sense("brows", colour="blonde", strength=SLIGHTLY),
-    ],
-    "fairer": [Sense("hair colour", "lighter"), Sense("skin", "pale")],
+    "bleach": [Sense("hair colour", "dyed", "platinum blonde", rank=Rank.IMPLIED), *_tinged("platinum", "brows")],
+    "lighter, lighten": [Sense("hair colour", "lighter"), Sense("skin", "pale"), *_varied("lighter", _BRISTLES)],
     "blonder": [Sense("hair colour", "dyed", "blonde", SLIGHTLY)],
     "greyer, grayer": [Sense("hair colour", "dyed", "grey", SLIGHTLY)],
     "darker, darken, darkened": [
@@ -48,10 +42,11 @@ _WORDS = {
         Sense("skin", "tanned"),
         *_tinged("dark red", "lips"),
         *_graded(VERY, "freckles, liner"),
+        *_varied("darker", _BRISTLES),
         *_DARK_EYES,
     ],
     "dark": [
-        *_tinged("dark", "hair"),
+        *_tinged("dark", "hair, facial hair, brows"),
         *_tinged("black", "lips, liner"),
         *_graded(VERY, "skin, freckles"),
         Sense("glasses", tint="black", rank=Rank.IMPLIED),
@@ -69,29 +64,39 @@ _WORDS = {
     "bright, brighter, brighten": [Sense("teeth", "whiter"), *_graded(VERY, "expression, lips, blush, eyeshadow")],
     "whiter, whiten, whitened, pearly white, pearly": [Sense("teeth", "whiter")],
     "rosy": _tinged("rose", "lips, blush"),
-    "thick, thicker, thicken, beef up, filled in, fill out, defined, fluffy, bushy, bushier, fuller, dense, fill in": [
+    "thick, thicker, thicken, beef up, filled in, fill out, defined, fluffy, bushier, fuller, dense, fill in": [
         Sense("brows", "thicker"),
         *_graded(VERY, "facial hair, liner, glasses, fringe, earrings, eyeshadow, freckles"),
     ],
+    "bushy": [Sense("brows", "thicker", strength=VERY), *_graded(VERY, "facial hair")],
     "full": [Sense("brows", "thicker"), *_graded(None, "facial hair, fringe"), _GLAM],
     "thin, thinner, thin out, slim, narrow, slender, pencil thin, sparse, fine, wispy, pencil, pluck, plucked": [
         Sense("brows", "thinner"),
         *_graded(SLIGHTLY, "facial hair, liner, glasses, fringe"),
     ],
     "chunky": _graded(VERY, "glasses, earrings"),
-    "big, bigger, large, larger, huge, giant, massive": [
+    "big, bigger, large, larger, huge, giant, massive, oversized, oversize": [
         Sense("brows", "thicker"),
+        *_varied("oversized", "glasses"),
         *_graded(VERY, "facial hair, earrings, expression, hair texture, updo"),
     ],
     "wide, wider, broad, loud, loudly, hearty, hard": _graded(VERY, "expression"),
-    "small, smaller, tiniest, smallest, mini, petite, teeny, wee, tiny, little, dainty": _graded(
-        SLIGHTLY, "facial hair, earrings, expression, hair texture, updo, liner, freckles"
-    ),
+    "small, smaller, tiniest, smallest, mini, petite, teeny, wee, tiny, little, dainty": [
+        *_varied("small", "glasses"),
+        *_graded(SLIGHTLY, "facial hair, earrings, expression, hair texture, updo, liner, freckles, blush"),
+    ],
+    "low": _varied("low", "updo"),
+    "messy": _varied("messy", "updo"),
+    "high, slick": _graded(None, "updo"),
+    "shiny, polished, gleaming, sparkly": _graded(None, "face, earrings"),
+    "dangly, dangling, dangle, hanging": [Sense("earrings", "drops")],
+    "oval": [Sense("glasses", "oval")],
+    "clear, transparent, translucent, see through, crystal": _varied("clear", "glasses"),
     """warm, friendly, genuine, sincere, polite, easy, shy, coy, sly, cheeky, mischievous, knowing, playful, goofy,
     cheesy, confident, sweet, flirty, charming, peaceful, peacefully, warmly, sweetly, happily, playfully""": _graded(
         None, "expression, hat"
     ),
-    "scruffy": _graded(SLIGHTLY, "facial hair"),
+    "scruffy, patchy": _graded(SLIGHTLY, "facial hair"),
     "neat, neatly, tidy, groomed, well groomed, well kept, well trimmed": _graded(None, "facial hair, hair"),
     "smooth, clean, crisp": _graded(None, "hair, liner"),
     """toothy, with teeth, showing teeth, showing my teeth, show teeth, show my teeth, shows my teeth, show some teeth,
@@ -107,12 +112,10 @@ _WORDS = {
     "horn rimmed": _graded(VERY, "glasses"),
     "rimless, frameless, no frames, no frame, no rims, without frames": [Sense("glasses", "rimless")],
     "wire, wireframe, wired": [Sense("glasses", "round", rank=Rank.IMPLIED)],
-    "rimmed, framed, acetate, clear lenses, clear lens, rim, plastic, shaped, nerdy, nerd, geeky, hipster": _graded(
-        None, "glasses"
-    ),
+    "rimmed, framed, acetate, clear lenses, rim, plastic, shaped, nerdy, geeky, hipster": _graded(None, "glasses"),
     "tinted, tint": [Sense("glasses", tint="black", rank=Rank.IMPLIED), Sense("lenses")],
     "wool, woollen, woolly, woolen, wooly, ribbed, cotton, canvas, knit, knitted, felt": _graded(None, "hat"),
-    "wide brim, wide brimmed, big brim": [Sense("hat", "sun hat")],
+    "wide brim, wide brimmed, big brim, floppy": [Sense("hat", "sun hat")],
     "brim, brimmed": _graded(None, "hat"),
     "flowing, luscious, swishy, silky, bouncy": _graded(None, "hair"),
     "vampy": [Sense("lips", colour="wine", rank=Rank.IMPLIED)],
@@ -149,7 +152,7 @@ QUALITIES: dict[str, dict[str, Sense]] = {word: {} for word in MATCHES} | {
 
 _OF_HAIR = frozenset(
     """curly curlier curl wavy wavier coily straight straighten blonde blonder ginger brunette auburn platinum
-    bleach bleached greying""".split()
+    bleach bleached greying chestnut mahogany""".split()
 )
 
 

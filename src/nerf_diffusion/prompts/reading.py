@@ -14,10 +14,10 @@ from nerf_diffusion.prompts.linking import linked
 from nerf_diffusion.prompts.look import OWN, Look
 from nerf_diffusion.prompts.mentions import mentions_in
 from nerf_diffusion.prompts.phrasing import phrases
-from nerf_diffusion.prompts.pointers import without_pointers
 from nerf_diffusion.prompts.scanning import scan
 from nerf_diffusion.prompts.settling import settled
 from nerf_diffusion.prompts.spelling import words_in
+from nerf_diffusion.prompts.stretches import without_pointers
 from nerf_diffusion.prompts.terms import Sense, Term
 
 LONGEST_PROMPT = 1000
@@ -32,9 +32,8 @@ def _refusal(problems: list[str], nearest: Look) -> UserError:
         return UserError(cause)
     if nearest.edits:
         cause += f' The nearest prompt that works is "{", ".join(phrases(nearest).values())}".'
-    return UserError(
-        cause, f"`nerf-diffusion edits` lists what can be asked, and {option('model', 'sd15')} takes the rest."
-    )
+    advice = f"`nerf-diffusion edits` lists what can be asked, and {option('model', 'sd15')} takes the rest."
+    return UserError(cause, advice)
 
 
 def _look_of(terms: list[Term], problems: list[str]) -> Look:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from nerf_diffusion.prompts.claims import Claim
-from nerf_diffusion.prompts.look import KINDS, NONE, OWN, SLIGHTLY, Edit
+from nerf_diffusion.prompts.look import KINDS, NONE, OWN, SHADES, SLIGHTLY, Edit
 from nerf_diffusion.prompts.terms import HAIR_SLOTS
 
 # A kind gives way to those that are a case of it: a short bob is a bob.
@@ -47,18 +47,21 @@ def _winner(claims: list[Claim], problems: list[str]) -> Claim:
 def _edit(slot: str, fields: dict[str, Claim], problems: list[str]) -> Edit | None:
     values: dict[str, Any] = {name: claim.value for name, claim in fields.items()}
     said = next(iter(fields.values())).said
+    if values.get("variant") in (values.get("kind"), *(SHADES if "colour" in values else ())):
+        values.pop("variant", None)
+    is_sized = values.get("kind") == OWN and slot != "brows" and "variant" not in values
     if "kind" not in values or (values["kind"] == OWN and values.keys() <= {"kind", "strength"}):
         problems.append(f"{said} does not say what to change")
     elif values["kind"] == OWN and OWN not in KINDS[slot]:
         problems.append(f"{said} would recolour what is worn already, and it can only add a new one")
     elif values["kind"] == NONE:
-        return Edit(NONE) if NONE in KINDS[slot] else None
-    elif values["kind"] in UNGRADED or "years" in values or (values["kind"] == OWN and slot != "brows"):
+        return Edit(NONE, variant=values.get("variant")) if NONE in KINDS[slot] else None
+    elif values["kind"] in UNGRADED or "years" in values or is_sized:
         if values.get("strength") == SLIGHTLY:
             problems.append(f"{fields['strength'].said} cannot be done slightly")
         return replace(Edit(**values), strength=1.0)
     else:
-        return replace(Edit(**values), colour=None) if values["kind"] in ("lighter", "darker") else Edit(**values)
+        return replace(Edit(**values), colour=None) if values["kind"] in SHADES else Edit(**values)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Cut a prompt's terms where a request, a statement, a reason or a likeness begins."""
+"""Match a prompt's terms against `frames`: find who is meant, and where each request, statement or reason begins."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,18 +8,22 @@ from nerf_diffusion.prompts import frames
 from nerf_diffusion.prompts.ages import YOUNGEST, number_in
 from nerf_diffusion.prompts.fillers import ADVERBS
 from nerf_diffusion.prompts.frames import Kind
-from nerf_diffusion.prompts.limits import CHILDREN, IMPRESSION, MINOR, OCCASION
+from nerf_diffusion.prompts.lexicon import LEXICON
+from nerf_diffusion.prompts.limits import CHILDREN, FEATURES, HAIRSTYLE, IMPRESSION, MINOR, OCCASION, SEEN
 from nerf_diffusion.prompts.qualities import of_hair
-from nerf_diffusion.prompts.terms import MODIFIERS, Role, Term, listed
+from nerf_diffusion.prompts.terms import MODIFIERS, Limit, Role, Term, listed
 from nerf_diffusion.prompts.things import COMPLEXIONS, PEOPLE
 
 _ADVERBS, _PEOPLE = frozenset(listed(ADVERBS)), frozenset(listed(PEOPLE))
+_PERSON = LEXICON["person"]
 _STAND_INS = {MINOR: "YOUTH ", OCCASION: "OCCASION ", IMPRESSION: "IMPRESSION "}
 
 
 def _token(term: Term) -> str:
     """How a term stands in the patterns of `frames`."""
     if term.role is Role.THING:
+        if term.sense.kind == "aged" and term.word.startswith(("is ", "was ", "turn")):
+            return "is THING "
         return "THING " if term.is_feature else "PERSON " if term.word in _PEOPLE else "PICTURE "
     if term.role is Role.DEGREE or term.word in _ADVERBS:
         return ""
@@ -29,7 +33,7 @@ def _token(term: Term) -> str:
         return f"{term.word} "
     if 0 < number_in(term.word) < YOUNGEST:
         return "NUMBER "
-    return _STAND_INS.get(term.limit, "OTHER ") if term.is_unread else "MOD "
+    return "SEEN " if term.limit in SEEN else _STAND_INS.get(term.limit, "OTHER ") if term.is_unread else "MOD "
 
 
 @dataclass
@@ -49,6 +53,10 @@ class Stretch:
     @property
     def features(self) -> list[Term]:
         return [term for term in self.terms if term.is_feature]
+
+    @property
+    def limits(self) -> set[Limit]:
+        return {term.limit for term in self.terms if term.is_unread}
 
     @property
     def has_edit(self) -> bool:
@@ -87,9 +95,8 @@ def stretches_of(terms: list[Term]) -> list[Stretch]:
     items: list[Stretch] = []
     for stretch in _cut(terms):
         last = stretches[-1] if stretches and stretches[-1].kind is Kind.STATEMENT else None
-        if last and (
-            frames.SAME_SUBJECT.match(stretch.shape) or (frames.MORE_NEWS.match(stretch.shape) and not last.has_edit)
-        ):
+        is_more_news = last and not (stretch.has_edit or "SEEN" in stretch.shape or last.shape.endswith("THING "))
+        if last and (frames.SAME_SUBJECT.match(stretch.shape) or (is_more_news and stretch.shape.startswith("with "))):
             stretch.kind = Kind.STATEMENT
         items.append(stretch)
         is_open = last and (last.has_edit or last.shape.endswith("MOD ")) and frames.DESCRIPTION.search(last.shape)
@@ -100,3 +107,18 @@ def stretches_of(terms: list[Term]) -> list[Stretch]:
             last.terms += [term for item in items for term in item.terms]
             items = []
     return stretches + items
+
+
+def without_pointers(terms: list[Term]) -> list[Term]:
+    """So "give the old captain a cap" asks only for a cap, and "trim my patchy beard" for a shorter beard."""
+    whole = Stretch(Kind.FRAGMENT, terms)
+    people = [range(*found.span(found.lastgroup or 0)) for found in frames.WHOM.finditer(whole.shape)]
+    descriptions = [range(*found.span("description")) for found in frames.OWN_THING.finditer(whole.shape)]
+    kept: list[Term] = []
+    for start, term in whole.placed:
+        describes = term.role is Role.UNKNOWN or term.limit is IMPRESSION or term.limit.cause == HAIRSTYLE
+        if any(start in span for span in people) and term.limit not in FEATURES:
+            kept += [] if kept[-1:] == [_PERSON] else [_PERSON]
+        elif not (describes and any(start in span for span in descriptions)):
+            kept.append(term)
+    return kept

@@ -27,6 +27,7 @@ class Sense:
     strength: float | None = None
     years: int | None = None
     tint: str | None = None
+    variant: str | None = None
     rank: Rank = Rank.SAID
 
     @property

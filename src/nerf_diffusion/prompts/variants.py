@@ -28,22 +28,25 @@ _CONTRACTIONS = (
     (r"'ve\b", " have"),
     (r"\b(i|you|he|she|it|we|they|that)'d\b", r"\1 would"),
     (rf"\b({'|'.join(listed(PEOPLE))})'s\b(?! \w+ing\b| (?:a|an|been|got|always)\b)", r"\1 my"),
-    (r"\b(hair|beard)'s\b(?= (?:too|been|got|getting|going|fine)\b)", r"\1 is"),
+    (r"\b(hair|beard)'s\b(?! (?:colou?r|length|style))", r"\1 is"),
     (r"'", ""),
     (r"\b(do|does|did|have|has|had|would|should|was|ca)n? ?not\b", r"\1nt"),
 )
+_OPENING = r"(?:i|that|we|you|my|can|please|give|make|add|show|lets?)\b"
 # Places where the name of an edit means something else, as in "it's a surprise" and "I'd be happy if".
 _HOMONYMS = (
     (r"\ba (?:surprise|shock)\b(?! (?:look|face|expression))", "a joke"),
+    (r"\bwhen i was (?:young|younger|[2-9][0-9]),?(?= i (?:had|was|wore|used)\b)", ""),
+    (r"\b(?:my|the|our) (?:favou?rite|team|brand|school|club|theme|wedding) colou?r is\b", "i love"),
     (r"(^|give )bob(?= (?:wants|needs|an?|some) )", r"\1him"),
     (r"\bdont laugh\W*(?=but\b)", ""),
     (r"\b(would|will|id) be (?:\w+ )?(?:happy|glad|pleased|delighted|thrilled|surprised)(?= if| to)", r"\1 love"),
     (r"\b(?:would|will|does|might) (?!you |it |i )((?:\w+ ){1,4})(?=make (?:me|him|her) |age me\b)", r"\1would "),
-    (r"\b(looks?|looking|is|am|im|are|feel) so (?!i|that|we|you|my|can|please|give|make|add|show|let)", r"\1 really "),
+    (rf"\b(look\w*|is|am|im|are|feel|s?hes|its|was|always) so (?!{_OPENING})", r"\1 too "),
 )
 _MARKS = (
     (r"[!?\n]", "."),
-    (r"\b(look|vibes?|thing|aesthetic|like(?: \w+){1,3}) ?(?::|\u2014|- )", r"\1, so "),  # "a goth look: black lips"
+    (r"^(\w+ [^:,]*\w) ?(?::|\u2014| - )(?=.*\w \w)", r"\1, so "),  # "a goth look: black lips"
     (r"[;:/|=()\[\]\u2014]|(?<=\s)-+(?=\s)|--+", ","),
     (r"-", " "),
     (r"\bmake up\b(?! my mind)", "makeup"),
@@ -102,6 +105,6 @@ NEAR_MISSES = frozenset(
     squire teethe tick ticker tinner toddle tiddler wanking waring whit wincing wined wining wold yeas bans bongs bungs
     greene browne carly carmel chang langer patel reilly drops leaves sports rocks paints overalls tools cans noted
     noting scraped longing longed flicker cleaner trimmer winger piloting dusts effects beams shadows graves jaws
-    wipes""".split()
+    wipes news""".split()
 )
 """Words in their own right, which a slip or an ending would turn into one that is known."""

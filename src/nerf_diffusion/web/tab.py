@@ -80,7 +80,8 @@ class Tab:
             if wish.file != SCENE:
                 return download(head, wish, output)
             drawn, arrays = scene(head, output, set(wish.held))
-        told = {"prompt": prompt, "rows": rows(head), "notes": [*head.subject.notes, *head.outcome.limits]}
+        notes = [*head.subject.notes, *head.outcome.limits]
+        told = {"prompt": prompt, "rows": rows(head), "notes": notes, "small_talk": head.outcome.small_talk}
         can = {
             "retake": not ignored(studio.model, Settings(head.outcome.prompt, noise_seed=1)),
             "move": head.can_move,

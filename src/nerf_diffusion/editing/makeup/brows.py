@@ -1,13 +1,14 @@
 """Eyebrows: lift them off the skin, and put them back thicker, thinner, in another colour or not at all."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from nerf_diffusion.editing.makeup.face import PIXEL_MM, SIZE, FrontFace, Painting, curve, filled, stroked
-from nerf_diffusion.editing.makeup.strength import at_strength
+from nerf_diffusion.editing.makeup.hair import dye_for
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, masked_blur, sample_image, signed_distance, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL
@@ -83,21 +84,22 @@ class _Brows:
         painting.paint(self.bare, self.region)
         painting.tint(-_stretched(absorbed, self.face, self.middles, stretch) * self.above_eyes)
 
-    def dye(self, painting: Painting, named: Tensor, strength: float, stretch: float) -> None:
+    def dye(self, painting: Painting, edit: Edit, stretch: float) -> None:
         own = weighted_mean(self.colour, self.density**4 + self.region / 1000)
         pencil = _PENCIL * self.lacking * smoothstep(self.inside_mm, -1, 2)
         opacity = 1 - (1 - self.density) ** 2 * (1 - self.new_hairs) * (1 - pencil)
         maps = torch.cat([opacity, self.grain + _GLINT * self.drawn - self.density / 2])
         opacity, tones = _stretched(maps, self.face, self.middles, stretch).split(1)
         painting.paint(self.bare, (4 * self.density).clamp_max(1))
-        painting.coat(_SHADED * at_strength(own, named, strength), tones, _OPACITY * opacity * self.above_eyes)
+        wanted = dye_for(own, edit) * (1 if edit.variant == "lighter" else _SHADED)
+        painting.coat(wanted, tones, _OPACITY * opacity * self.above_eyes)
 
 
 def restyle_brows(painting: Painting, edit: Edit) -> None:
     brows, stretch = _Brows(painting), _STRETCH.get(edit.kind, 1) ** edit.strength
     if edit.kind == NONE:
         painting.paint(brows.bare, brows.region)
-    elif edit.colour is None:
+    elif not (edit.colour or edit.variant):
         brows.reshape(painting, stretch)
     else:
-        brows.dye(painting, torch.tensor(edit.colour), 1 if edit.kind in _STRETCH else edit.strength, stretch)
+        brows.dye(painting, replace(edit, strength=1) if edit.kind in _STRETCH else edit, stretch)

@@ -49,7 +49,7 @@ def dye_for(own: Tensor, edit: Edit) -> Tensor:
     """The colour that an edit gives to hair of this one."""
     if edit.colour is not None:
         return at_strength(own, torch.tensor(edit.colour), edit.strength)
-    if edit.kind == "darker":
+    if "darker" in (edit.kind, edit.variant):
         return own * _DARKER**edit.strength
     # Bleach uncovers the warm pigment of dark hair.
     lift = (1 - own) * (1 - _BLEACHED**edit.strength)

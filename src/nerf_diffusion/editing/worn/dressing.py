@@ -59,7 +59,7 @@ def dressed(person: Person, look: Look) -> Person:
     elif refitted:
         person = under_hat(person, person.worn["hat"])
     if edit := edits.get("updo"):
-        person = with_updo(person, lighting, edit.kind, edit.strength)
+        person = with_updo(person, lighting, edit.kind, edit.strength, edit.variant)
     if refitted or "hat" in edits:
         person = in_hats_shadow(person, lighting)
     if edit := edits.get("earrings"):
@@ -67,5 +67,5 @@ def dressed(person: Person, look: Look) -> Person:
     if (edit := edits.get("glasses")) and edit.kind == OWN:
         person = _with_own_glasses(person, lighting, edit)
     elif edit:
-        person = with_glasses(person, lighting, edit.kind, edit.colour, edit.tint, edit.strength)
+        person = with_glasses(person, lighting, edit.kind, edit.colour, edit.tint, edit.strength, edit.variant)
     return person

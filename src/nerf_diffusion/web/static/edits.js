@@ -66,6 +66,8 @@ export function editPanel(store) {
     page.prompt.ariaInvalid = false;
     page.read.hidden = !prompt;
     keyedChildren(page.rows, rows.map(({ slot }) => slot), editRow).forEach((row, place) => renderRow(row, rows[place]));
+    const passedOver = store.told?.small_talk.join(", ") ?? "";
+    Object.assign(page["small-talk"], { hidden: !passedOver, textContent: `Taken as small talk: ${passedOver}` });
     page.retake.hidden = !store.told?.can.retake;
     page.take.textContent = noise_seed ? `, take ${noise_seed + 1}` : "";
     page.weight.value = prompt_weight;

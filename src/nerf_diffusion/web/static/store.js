@@ -39,7 +39,7 @@ export function wishOf({ person, recording, shape, ...rest }, side) {
 }
 
 export class Store {
-  /** What the server said of the design: {rows, notes, can}. It is null until there is a head. */
+  /** What the server said of the design: {rows, notes, small_talk, can}. It is null until there is a head. */
   told = null;
   after = null;
   before = null; // unedited, and fetched only for comparing
@@ -118,14 +118,14 @@ export class Store {
         const reply = await call("api/make", JSON.stringify({ ...wishOf(design, SCENE_SIDE_PX), tweaks, held: [...held.keys()] }));
         return [await Scene.from(reply, held), reply];
       };
-      const [after, { prompt, rows, notes, can }] = await fetchScene(next.design, next.tweaks);
+      const [after, { prompt, rows, notes, small_talk, can }] = await fetchScene(next.design, next.tweaks);
       const [design, unedited] = [{ ...next.design, prompt }, { ...next.design, ...NO_EDIT }];
       let before = same(unedited, { ...this.design, ...NO_EDIT }) ? this.before : null;
       if (!prompt) before = after;
       else if (this.comparing) before ??= (await fetchScene(unedited, [], after))[0];
       signal.throwIfAborted();
 
-      Object.assign(this, { before, after, told: { rows, notes, can } });
+      Object.assign(this, { before, after, told: { rows, notes, small_talk, can } });
       if ("place" in next) this.#record(this.history, next.place);
       else if (!same(design, this.design)) {
         const history = [...this.history.slice(0, this.place + 1), design].slice(-MOST_UNDOS - 1);
