@@ -16,6 +16,7 @@ from recipes.people import aligned, busts, faces, finishing, hairstyles, mixture
 from recipes.perception import identity
 from recipes.perception.parser import train as parser
 from recipes.perception.projector import train as projector
+from recipes.portraits import decoder, measured
 from recipes.portraits import stages as portraits
 from recipes.workshop import Workshop
 
@@ -40,14 +41,16 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "busts": busts.publish,
     "sketches": sketches.sketch,
     "finishing": finishing.train,
+    "growth": measured.measure_portraits,
+    "describer": portraits.publish_describer,
+    "portrait": portraits.publish_denoiser,
+    "decoder": decoder.train,
+    "hairstyles": lambda shop: hairstyles.draw_hairstyles(shop.weights),
+    "portrait-control": portraits.publish_control,
     "views": views.render,
     "field": views.publish_field,
     "edits": edits.train,
     "backbone": edits.publish,
-    "growth": portraits.measure_portraits,
-    "describer": portraits.publish_describer,
-    "portrait": portraits.publish_denoiser,
-    "hairstyles": lambda shop: hairstyles.draw_hairstyles(shop.weights),
 }
 
 

@@ -9,22 +9,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from nerf_diffusion.diffusion.portrait.captions import MEASURES, captions
+from nerf_diffusion.diffusion.portrait.captions import GUIDED, MEASURES, captions
 from nerf_diffusion.diffusion.portrait.codec import FACE_CHANNELS, HAIR_CHANNELS, LATENT_SIZE, Codec
-from nerf_diffusion.diffusion.portrait.networks import hint
 
 _BALANCED = ("haircut", "hair texture", "fringe", "facial hair")
 _UNSAID, _UNGUIDED = 0.12, 0.1
 _HAIR_BEND, _FACE_BEND = 0.022, 0.012  # of half a map's side
-_OUTLINE_KEPT, _FOREHEAD_FREE = 0.3, 0.5
-_FOREHEAD = F.pad(torch.ones(4, 6, dtype=torch.bool), (5, 5, 4, 8))  # cells of the latent
+_OFTEN_UNSAID = {"lightness": 0.35, "warmth": 0.35, "curl": 0.5, "thickness": 0.5}  # as most edits leave them
+_JITTER = {"yaw": 2, "age": 3, "sharpness": 0.1, "lightness": 0.1, "warmth": 0.06, "curl": 0.3, "thickness": 0.3}
 _DIAGONAL = 2  # in both kinds of maps, the channel of the flow that a mirror turns over
 
 
 @dataclass(frozen=True)
 class Batch:
     latents: Tensor
-    hints: Tensor
+    outlines: Tensor  # the first of the packed hair maps
     weights: Tensor
     captions: dict[str, Tensor]
 
@@ -34,9 +33,15 @@ class Examples:
 
     def __init__(self, hair: Tensor, face: Tensor, facts: list[dict[str, Any]]) -> None:
         self.hair, self.face, self.captions = hair, face, captions(facts)
-        counts = {name: Counter(each[name] for each in facts) for name in _BALANCED}
-        rarity = torch.tensor([math.prod(counts[name][each[name]] ** -0.35 for name in _BALANCED) for each in facts])
-        wanted = torch.tensor([0.25 if each["haircut"] in ("covered", "other") else 1 for each in facts])
+        inside = (hair[:, 0] > 1).float() + 1e-6
+        crossed = -(hair[:, 1:3].float().norm(dim=1) * inside).sum((1, 2)) / inside.sum((1, 2))
+        self.captions["curl"] = _deviations(crossed, self.captions["hair texture"])
+        self.captions["thickness"] = _deviations(face[:, 0].float().mean((1, 2)), self.captions["facial hair"])
+        counts = {name: Counter(each.get(name) for each in facts) for name in _BALANCED}
+        rarity = torch.tensor(
+            [math.prod(counts[name][each.get(name)] ** -0.35 for name in _BALANCED) for each in facts]
+        )
+        wanted = torch.tensor([0.25 if each.get("haircut") in ("covered", "other") else 1 for each in facts])
         # The model is only ever asked for a whole front view.
         self.chances = rarity * wanted * (1 + (self.captions["yaw"].abs() < 15)) * hair[:, -1].float().mean((1, 2))
 
@@ -52,9 +57,9 @@ class Examples:
             return F.grid_sample(maps, grid, "bilinear", "border", False)
 
         said = {name: each[picks] for name, each in self.captions.items()}
-        said["yaw"] = said["yaw"] * mirror + 2 * torch.randn(count, generator=random)
-        said["age"] = said["age"] + 3 * torch.randn(count, generator=random)
-        said["sharpness"] = said["sharpness"] + 0.1 * torch.randn(count, generator=random)
+        said["yaw"] *= mirror
+        for name, spread in _JITTER.items():  # or a portrait would be known by its numbers
+            said[name] += spread * torch.randn(count, generator=random)
         return bent(self.hair, _HAIR_BEND), bent(self.face, _FACE_BEND), said
 
     def batch(self, codec: Codec, count: int, random: torch.Generator) -> Batch:
@@ -64,13 +69,18 @@ class Examples:
         hair, face, said = self.maps(count, random)
         unguided = chance(_UNGUIDED)
         for name, values in said.items():
-            unsaid = chance(_UNSAID) | (unguided & (name in _BALANCED))
+            unsaid = chance(_OFTEN_UNSAID.get(name, _UNSAID)) | (unguided & (name in GUIDED))
             said[name] = values.masked_fill(unsaid, math.nan if name in MEASURES else -1)
         seen = torch.cat([F.adaptive_avg_pool2d(each[:, -1:], LATENT_SIZE) for each in (hair, face)], dim=1)
-        kept = chance(_OUTLINE_KEPT)[:, None, None, None] & ~(chance(_FOREHEAD_FREE)[:, None, None, None] & _FOREHEAD)
         # Most of each window is empty, and easy.
-        busy = torch.cat([2 * (F.adaptive_max_pool2d(hair[:, :1], LATENT_SIZE) > 0), torch.zeros_like(kept)], dim=1)
+        busy = F.pad(2 * (F.adaptive_max_pool2d(hair[:, :1], LATENT_SIZE) > 0), (0, 0, 0, 0, 0, 1))
         weights = (seen * (1 + busy)).repeat_interleave(torch.tensor([HAIR_CHANNELS, FACE_CHANNELS]), dim=1)
-        return Batch(
-            codec.encode(hair[:, :-1], face[:, :-1]), hint(hair[:, :1], kept.float(), seen[:, :1]), weights, said
-        )
+        return Batch(codec.encode(hair[:, :-1], face[:, :-1]), hair[:, :1], weights, said)
+
+
+def _deviations(values: Tensor, kinds: Tensor) -> Tensor:
+    """Of each value from the others of its kind."""
+    result = torch.zeros_like(values)
+    for alike in kinds == kinds.unique()[:, None]:
+        result[alike] = (values[alike] - values[alike].mean()) / (values[alike].std(correction=0) + 1e-6)
+    return result.clamp(-3, 3)

@@ -1,11 +1,15 @@
 """The portrait model's edits mean what they say, stay where they belong, and differ from take to take."""
 
+import math
 from functools import cache
 
+import numpy as np
 import pytest
 import torch
+from skimage.color import rgb2lab
 
 from nerf_diffusion.diffusion.portrait.maps import HairMaps, mirrored
+from nerf_diffusion.editing.growing.colours import grows_its_colour
 from nerf_diffusion.editing.growing.describing import Description
 from nerf_diffusion.editing.growing.requests import hair_caption, wanted_age
 from nerf_diffusion.editing.growing.stage import portrait_model
@@ -113,6 +117,31 @@ def test_another_take_is_another_beard(of):
     assert (first - second).abs().mean() > 0.1 * (first - plain).abs().mean()
 
 
+def test_another_take_is_another_old_age(of):
+    person = of(CLEAN_SHAVEN)
+    first, second, plain = (blur(person.picture(*each), 2) for each in (("me at 80",), ("me at 80", 1), ("",)))
+    assert (first - second).abs().mean() > 0.15 * (first - plain).abs().mean()
+
+
+@pytest.mark.parametrize(("colour", "grown"), [("ginger", True), ("blue", False)])
+def test_new_hair_has_the_colour_asked_for(of, colour, grown):
+    person, look = of(CLEAN_SHAVEN), read(f"{colour} bob")
+    surface, camera = person.head(f"{colour} bob").surface, person.camera(0, 0)
+    maps, _ = sample_view(surface.occluders, [part.materials for part in surface.opaque.values()], camera, SIZE)
+    made = person.picture(f"{colour} bob")[:, Materials.unpack(maps).hair[0] > 0.9].mean(1)
+    hues = [torch.tensor(rgb2lab(np.array(each, float))[1:]) for each in (made, look.get("hair colour").colour)]
+    assert grows_its_colour(look) == grown and torch.cosine_similarity(*hues, dim=0) > math.cos(math.radians(15))
+
+
+def test_colour_and_strength_are_conditions():
+    said = [{"lightness": -0.5, "warmth": 0}, {"lightness": -2.2, "warmth": 0}, {"thickness": 1.5}, {"thickness": -1.5}]
+    white, black, thick, thin = portrait_model().draw(
+        [{"haircut": "short", "facial hair": "beard"} | s for s in said], 0
+    )
+    assert white.hair.grey.max() > 0.7 and black.hair.grey.max() < 0.3
+    assert thick.face.beard.sum() > 1.3 * thin.face.beard.sum()
+
+
 def test_captions_steer_the_outline_and_the_control_keeps_one():
     model, cuts = portrait_model(), ("short", "bob", "long")
     short, bob, long = (
@@ -129,7 +158,9 @@ def test_captions_steer_the_outline_and_the_control_keeps_one():
 
 def test_a_mirror_turns_a_diagonal_flow_over():
     ones = torch.ones(1, 4, 4)
-    maps = HairMaps(torch.arange(4.0) * ones, torch.cat([0.3 * ones, 0.5 * ones]), ones, torch.cat([ones, ones]))
+    maps = HairMaps(
+        torch.arange(4.0) * ones, torch.cat([0.3 * ones, 0.5 * ones]), ones, torch.cat([ones, ones]), ones, ones
+    )
     turned = HairMaps.unpack(mirrored(maps.pack()[None])[0])
     assert turned.flow[:, 0, 0].tolist() == pytest.approx([0.3, -0.5]) and turned.depth[0, 0, 0] == pytest.approx(3)
 

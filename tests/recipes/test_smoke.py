@@ -1,7 +1,7 @@
 """A step of each kind of recipe, on data made here. The real ones take hours, and other people's data."""
 
 import random
-from functools import partial
+import shutil
 
 import pytest
 import torch
@@ -27,6 +27,7 @@ from recipes.head.figures import Dice, Figures
 from recipes.miniature import pictures, styles
 from recipes.miniature import views as miniature_views
 from recipes.miniature.plan import DOWNSCALE, Plan
+from recipes.portraits import measured
 from recipes.portraits import stages as portraits
 from recipes.portraits import train as portrait_training
 from recipes.workshop import Portrait, Workshop
@@ -119,22 +120,22 @@ def test_the_miniature_mirrors_landmarks_onto_their_opposites(compact):
     assert order[order].tolist() == list(range(anatomy.POINTS))
 
 
-def test_the_portrait_model_is_published_as_the_package_reads_it(shop, monkeypatch):
-    draw, rows = torch.Generator().manual_seed(0), []
+def test_the_portrait_model_is_published_as_the_package_reads_it(shop, compact, monkeypatch):
+    prior, rows = compact.model.prior, []
     caption = {"haircut": "bob", "hair texture": "wavy", "fringe": "none", "facial hair": "goatee", "source": "faker"}
+    one = measured.row(prior._people.observe(3), prior.average_face, caption | {"age": 20, "sharpness": 1})
     for age in range(20, 80, 6):
-        hair, face = (torch.rand(7, size, size, generator=draw) for size in (64, 80))
         # Only the chin moves with age.
         landmarks = torch.zeros(anatomy.POINTS, 3).index_fill(0, torch.tensor(anatomy.CHIN), age / 1000)
-        rows.append((hair.half(), face.half(), landmarks, caption | {"age": age, "yaw": 0, "sharpness": 1}))
-    shop.build.mkdir()
-    torch.save(rows, shop.build / "growth.pt")
-    monkeypatch.setattr(portrait_training, "_CODEC_EXAMPLES", 10)
-    monkeypatch.setattr(portrait_training, "_BATCH", 2)
-    monkeypatch.setattr(portraits, "trained", partial(portrait_training.trained, steps=1))
-    portraits.publish_describer(shop)
-    portraits.publish_denoiser(shop)
+        rows.append(one | {"landmarks": landmarks, "caption": one["caption"] | {"age": age}})
+    measured.save_rows(shop, rows)
+    shutil.copytree(prior.folder, shop.weights / "prior")
+    for name, value in {"_CODEC_EXAMPLES": 10, "_BATCH": 2, "STEPS": 1, "CONTROL_STEPS": 1}.items():
+        monkeypatch.setattr(portrait_training, name, value)
+    monkeypatch.setattr(portraits, "_SEEDS", [0])
+    run_stages({name: STAGES[name] for name in ("describer", "portrait", "portrait-control")}, shop, shop.build)
     ageing = read_tensors(shop.weights / "portrait/describer.safetensors", "describer", 1)[0]["ageing"]
     assert ageing[anatomy.CHIN].tolist() == pytest.approx([0.001] * 3, rel=0.01) and not ageing[anatomy.NOSE_TIP].any()
-    (drawn,) = PortraitModel(shop.weights / "portrait").draw([caption], 0)
+    model = PortraitModel(shop.weights / "portrait")
+    (drawn,) = model.draw([caption], 0, kept=model.draw([caption], 1)[0].hair)
     assert drawn.hair.depth.shape == (1, 64, 64) and drawn.face.lines.isfinite().all()

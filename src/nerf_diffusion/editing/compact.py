@@ -10,8 +10,9 @@ from nerf_diffusion.diffusion.compact.tokens import tokens
 from nerf_diffusion.diffusion.library import import_diffusers
 from nerf_diffusion.editing import worn
 from nerf_diffusion.editing.anchors import FieldSampler
+from nerf_diffusion.editing.growing.colours import grows_its_colour
 from nerf_diffusion.editing.light import lit, photo_light, well_lit
-from nerf_diffusion.editing.makers import grows, is_makeup, left_to_backbone
+from nerf_diffusion.editing.makers import grows, is_makeup, left_to_backbone, without
 from nerf_diffusion.editing.makeup.stage import Sample, made_up
 from nerf_diffusion.editing.memory import remembered
 from nerf_diffusion.editing.notes import compact_prior, outcome_of, person_of
@@ -81,5 +82,7 @@ def _made_up(model: Model, person: Person, look: Look, settings: Settings, progr
         sampler, plain = _sampler(model, person), replace(settings, prompt=token, prompt_weight=PROMPT_WEIGHT)
         return Sample(Retouch.unpack(sampler.fields(plain, progress, front_only=True)[0]), sampler.front)
 
-    edits = {slot: edit for slot, edit in _weighted(look, settings).edits.items() if is_makeup(slot, edit)}
+    look = _weighted(look, settings)
+    look = without(look, {"hair colour"}) if grows_its_colour(look) else look
+    edits = {slot: edit for slot, edit in look.edits.items() if is_makeup(slot, edit)}
     return made_up(person, edits, sample, settings.noise_seed)

@@ -25,11 +25,26 @@ CHOICES = {
     "facial hair": ("none", "stubble", "moustache", "goatee", "beard"),
     "source": ("faker", "sfhq", "sfhq-t2i"),  # like selfies; evenly lit and close; moody
 }
-MEASURES = {"age": (45, 20), "yaw": (0, 15), "sharpness": (0.9, 0.3)}
-"""The usual value of each, and its spread. Sharpness is the photo's pixels across one of a 512 px portrait's."""
+MEASURES = {
+    "age": (45, 20),
+    "yaw": (0, 15),
+    "sharpness": (0.9, 0.3),  # the photo's pixels across one of a 512 px portrait's
+    "lightness": (-1.4, 0.5),  # the hair's mean log colour
+    "warmth": (0.3, 0.3),  # its log red over blue
+    "curl": (0, 1),  # in deviations from the mean of that texture
+    "thickness": (0, 1),  # the same, of that facial hair
+}
+"""The usual value of each, and its spread."""
+GUIDED = ("haircut", "hair texture", "fringe", "facial hair", "age", "curl", "thickness")
+"""What the unconditional branch is not told."""
 
 Captions = Mapping[str, Tensor]
 """One value [sample] for each name: an index into `CHOICES`, or a number. -1 and NaN leave a thing unsaid."""
+
+
+def colour_caption(tone: Tensor) -> dict[str, float]:
+    """The measures of a log colour [3]."""
+    return {"lightness": float(tone.mean()), "warmth": float(tone[0] - tone[2])}
 
 
 def captions(said: Sequence[Mapping[str, Any]]) -> dict[str, Tensor]:

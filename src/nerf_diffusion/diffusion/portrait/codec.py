@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from nerf_diffusion.diffusion.portrait.maps import FACE_SIZE, HAIR_SIZE, FaceMaps, HairMaps
 
-LATENT_SIZE, HAIR_CHANNELS, FACE_CHANNELS = 16, 22, 26
+LATENT_SIZE, HAIR_CHANNELS, FACE_CHANNELS = 16, 26, 26
 
 
 class PatchCodec(nn.Module):

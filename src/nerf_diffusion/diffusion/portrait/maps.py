@@ -1,4 +1,4 @@
-"""What the portrait model draws: maps of hair, beard and skin that hold nothing of the person's colour or features."""
+"""What the portrait model draws: maps of hair, beard and skin that hold nothing of the person's own features."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -20,6 +20,8 @@ class HairMaps(Channels):
     flow: Annotated[Tensor, Stored(2, 0.4)]
     shading: Annotated[Tensor, Stored(1, 0.35)]  # log brightness about its mean
     roughness: Annotated[Tensor, Stored(2, 0.8, USUAL_HAIR_ROUGHNESS)]
+    tint: Annotated[Tensor, Stored(1, 0.2)]  # log red over blue, about its mean
+    grey: Annotated[Tensor, Stored(1, 0.4)]  # the share of white hairs
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The portrait model's denoiser: a UNet, its captions and its control."""
+"""The portrait model's networks: a UNet with its captions, and its control."""
 
 from typing import Any
 
@@ -14,7 +14,6 @@ from nerf_diffusion.diffusion.portrait.maps import HAIR_SIZE
 
 LATENT_SHAPE = (HAIR_CHANNELS + FACE_CHANNELS, LATENT_SIZE, LATENT_SIZE)
 _PATCH = HAIR_SIZE // LATENT_SIZE
-_HINT_CHANNELS = 2 * LATENT_SIZE + 2 + _PATCH**2
 _UNET: dict[str, Any] = {
     "sample_size": LATENT_SIZE,
     "in_channels": LATENT_SHAPE[0],
@@ -46,19 +45,29 @@ def noise_schedule() -> DDIMScheduler:
     )
 
 
-def hint(outline: Tensor, kept: Tensor, framed: Tensor) -> Tensor:
-    """What the control reads: each cell's row and column, and the hair's `outline` in the cells where it is `kept`.
+def hint(outline: Tensor, kept: Tensor) -> Tensor:
+    """What the control reads: the first packed hair map, in the cells [sample, 1, 16, 16] where it is `kept`."""
+    return torch.cat([kept, kept * F.pixel_unshuffle(outline, _PATCH) / 2], dim=1)
 
-    `outline` is the first of the packed hair maps. `framed` [sample, 1, 16, 16] is 0 past the edge of a photo.
-    """
-    rows = torch.eye(LATENT_SIZE, device=kept.device)[:, :, None].expand(len(kept), -1, -1, LATENT_SIZE)
-    return torch.cat([rows, rows.mT, framed, kept, kept * F.pixel_unshuffle(outline, _PATCH) / 2], dim=1)
+
+class _PlacedInput(nn.Conv2d):
+    """Adds an embedding of each cell, since the maps are aligned and a convolution cannot tell where it is."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(inputs, width, 3, padding=1)
+        self.places = nn.Parameter(torch.randn(1, width, LATENT_SIZE, LATENT_SIZE) / 4)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return super().forward(maps) + self.places
 
 
 class Denoiser(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.unet = UNet2DConditionModel(**_UNET)
+        self.unet.conv_in = _PlacedInput(LATENT_SHAPE[0], _UNET["block_out_channels"][0])
         self.captions = CaptionEncoder(_UNET["cross_attention_dim"])
-        design = ControlDesign(_HINT_CHANNELS, 0, token_slots=0, encoder_widths=(192,))
-        self.control = IdentityControl.from_unet(self.unet, design, silent=False)
+
+
+def new_control(denoiser: Denoiser) -> IdentityControl:
+    return IdentityControl.from_unet(denoiser.unet, ControlDesign(1 + _PATCH**2, 0, 0, encoder_widths=(192,)))

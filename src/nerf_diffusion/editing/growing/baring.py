@@ -24,6 +24,7 @@ from nerf_diffusion.seeds import generator
 
 _SHADED_M = (0.022, 0.008)  # from the hair: where its shadow starts, and where it is full
 _FEATURES, _CLEAR_OF_FEATURES_M = anatomy.RIGHT_EYE + anatomy.LEFT_EYE + anatomy.RIGHT_BROW + anatomy.LEFT_BROW, 0.008
+_BEHIND_THE_EYES_M = (0.05, 0.03)
 _PORES, _MOTTLE = 0.018, 0.03  # in log colour
 _UPPER_FACE_M, _REACH_TEXELS = torch.tensor([-0.01, 0.06]), 12
 _NECKLINE_M = (0.05, 0.085)
@@ -85,11 +86,15 @@ def _bare_head(person: Person) -> Part:
     hidden, light = _hidden(sheet, person) * (1 - sheet.shares[CLOTH]), usual_light(person.skin, sheet.coarse)
     from_features = torch.cdist(sheet.points, person.landmarks[None, _FEATURES]).amin(-1)
     clear = from_features > _CLEAR_OF_FEATURES_M
-    # A brow beside a fringe is kept, shadow and all.
-    hidden = hidden.lerp(
-        smoothstep(sheet.shares[HAIR], 0.5, 0.9),
-        smoothstep(from_features, _CLEAR_OF_FEATURES_M, _CLEAR_OF_FEATURES_M / 2),
+    # A brow beside a fringe is kept, shadow and all. One that hair crosses is the other's mirror image.
+    on_features = smoothstep(from_features, _CLEAR_OF_FEATURES_M, _CLEAR_OF_FEATURES_M / 2)
+    crossed = smoothstep(
+        blur(sheet.shares[HAIR, None] * (1 - smoothstep(sheet.points[..., 2], *_BEHIND_THE_EYES_M)), 3), 0.02, 0.15
     )
+    borrowed = (crossed - crossed.flip(-1)).relu() * smoothstep(
+        from_features, 2 * _CLEAR_OF_FEATURES_M, _CLEAR_OF_FEATURES_M
+    )
+    hidden = hidden.lerp(smoothstep(sheet.shares[HAIR], 0.5, 0.9), on_features)
     inner = spread_over(person.skin.mesh, load_template().inner[:, None], sheet.coarse)[0]
     trusted = ((1 - hidden) * sheet.shares[SKIN]) ** 4 * sheet.shown * clear * (1 - inner)
     trusted = trusted * (1 - smoothstep(sheet.coarsened(beard_share(person)), 0, 0.3)) + 1e-6
@@ -99,7 +104,9 @@ def _bare_head(person: Person) -> Part:
         weighted_mean(tone, trusted * (sheet.points[..., 1:] > _UPPER_FACE_M).all(-1)),
     )
     tone = usual[:, None, None].lerp(nearby, smoothstep(blur(trusted, _REACH_TEXELS), 0, 0.4))
-    return _uncovered(sheet, hidden, tone + light, torch.zeros_like(hidden))
+    bare = _uncovered(sheet, hidden, tone + light, torch.zeros_like(hidden))
+    relit = enlarged((tone - tone.flip(-1)).exp(), bare.texture.shape[1:])
+    return painted(bare, bare.texture[:3].flip(-1) * relit, enlarged(borrowed * (1 - inner), bare.texture.shape[1:]))
 
 
 def _bare_shoulders(clothes: Part, person: Person, skin: Part) -> Part:

@@ -21,7 +21,7 @@ from nerf_diffusion.prompts.look import VERY, Edit
 
 _DENSITY, _STUBBLE_DENSITY = 0.9, 0.42
 _LENGTH_MM, _STUBBLE_MM, _THICKNESS_M = 6.0, 1.5, 0.005
-_DENSE, _THIN_HAIR, _STRAY = 0.95, 0.55, 0.2  # of the densest part
+_THINNEST, _DENSE, _THIN_HAIR, _STRAY = 0.7, 0.95, 0.55, 0.2  # shares of the skin that are hidden
 _SIDE_M, _JAW_M, _TOWARD_JAW = (0.075, 0.045), (0.047, -0.075), 0.9
 _HANGING, _ROUGHNESS = torch.tensor([-0.5, 0])[:, None, None], torch.tensor([-2.35, -2.3])[:, None, None]
 _OWN_LIGHT, _LIGHT_RANGE, _LINES = 0.75, (-0.9, 0.2), 0.5
@@ -43,9 +43,8 @@ def shaved(face: Complexion, maps: FaceMaps, noise_seed: int) -> Person:
 
 
 def joined(*faces: FaceMaps) -> FaceMaps:
-    """The first, with all of their facial hair, each at its full density, and alike on both sides."""
-    beards = [each.beard / each.beard[each.beard >= each.beard.max() / 2].median() for each in faces]
-    beard = torch.stack(beards).amax(0)
+    """The first, with all of their facial hair, alike on both sides. None is so thin as not to show."""
+    beard = torch.stack([each.beard / (each.beard.max() / _THINNEST).clamp(1e-4, 1) for each in faces]).amax(0)
     return replace(faces[0], beard=((beard.maximum(beard.flip(-1)) - _STRAY) / (1 - _STRAY)).clamp(0, 1))
 
 
@@ -58,7 +57,7 @@ def _density(face: Complexion, maps: FaceMaps, edit: Edit) -> Tensor:
     shape = face.spread(maps, face.places.lerp(jaw, aside[..., None])).beard
     if edit.kind != "moustache":  # the labels miss the thin hair round a beard
         reach = _FAR_PX if on_cheeks else _FAR_PX / 1.5
-        shape = shape.lerp(smoothstep(blur(shape, reach), 0.05 * (not on_cheeks), 0.35), _THIN_HAIR)
+        shape = shape.lerp(smoothstep(blur(shape, reach), 0.05 * (not on_cheeks), 0.45), _THIN_HAIR)
     shape = blur(shape, 2)
     full = _STUBBLE_DENSITY * edit.strength if edit.kind == "stubble" else _DENSITY * edit.strength**0.5
     return (

@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nerf_diffusion.diffusion.portrait import WEIGHTS
 from nerf_diffusion.diffusion.portrait.captions import CHOICES
 from nerf_diffusion.diffusion.portrait.maps import USUAL_HAIR_ROUGHNESS, Growth
 from nerf_diffusion.imaging.maps import blur, smoothstep
 from nerf_diffusion.imaging.shading import weighted_mean
 from nerf_diffusion.storage import read_tensors
 
-WEIGHTS = Path(__file__).parents[2] / "weights" / "portrait" / "describer.safetensors"
 GUESSED = ("haircut", "hair texture")
 ADULT_YEARS = (18, 90)
 
@@ -52,7 +51,7 @@ class Description:
 @cache
 def regressions() -> dict[str, Tensor]:
     """For each thing that is guessed, weights [evidence + 1, answer]; and how each landmark moves in a year."""
-    return read_tensors(WEIGHTS, "describer", 1)[0]
+    return read_tensors(WEIGHTS / "describer.safetensors", "describer", 1)[0]
 
 
 def describe(growth: Growth) -> Description:

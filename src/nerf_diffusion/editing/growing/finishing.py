@@ -1,4 +1,4 @@
-"""Give a sketch of hair or skin its photographic detail, with the network that finishes seeds."""
+"""Give a sketch of hair or skin its photographic detail, with the portrait model's decoder."""
 
 from functools import cache
 
@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nerf_diffusion.diffusion.portrait import WEIGHTS
 from nerf_diffusion.imaging.maps import resize
 from nerf_diffusion.imaging.unet import GUIDE_SHRINK, UNet
-from nerf_diffusion.priors.compact.prior import BUILT_IN
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.warping import PORTRAIT_SIDE_M
 from nerf_diffusion.seeds import generator
@@ -16,12 +16,14 @@ from nerf_diffusion.storage import read_tensors
 
 PIXEL_MM = 1000 * PORTRAIT_SIDE_M / SKETCH_SIZE
 """The scale at which the network learned."""
+SKIN_BLUR_PX = 3.0
+"""How blurred the skin of its sketches is."""
 _MULTIPLE = 32
 
 
 @cache
 def _network() -> UNet:
-    return finishing_network().loaded(read_tensors(BUILT_IN / "finishing.safetensors", "finishing", 1)[0])
+    return finishing_network().loaded(read_tensors(WEIGHTS / "decoder.safetensors", "finishing", 1)[0])
 
 
 def finished(tone: Tensor, guides: Guides, noise_seed: int) -> tuple[Tensor, Tensor]:

@@ -78,7 +78,7 @@ def grown(prior: CompactPrior, bare: Person, style: Hairstyle, kept: Observation
     scalp = enlarged(smoothstep(blur(sheet.shares[HAIR, None], 1), 0.02, 0.4), sheet.fine)
     skin, hair = replace(_shaded(painted(bare.skin, sheet.colour, scalp), seen), materials=materials), built.hair
     if hair and kept is None:
-        hair = with_strands_behind(hair, style.colour, style.roughness, style.curl, style.noise_seed)
+        hair = with_strands_behind(hair, style)
     clothes = bare.clothes and _shaded(bare.clothes, seen)
     if clothes and (style.haircut in _ON_THE_SHOULDERS or kept is not None):
         clothes = _draped(clothes, seen)

@@ -8,7 +8,7 @@ from torch import Tensor
 from nerf_diffusion.diffusion.portrait.maps import Growth
 from nerf_diffusion.editing.front import FrontView
 from nerf_diffusion.editing.growing.describing import Description, describe
-from nerf_diffusion.editing.growing.measuring import measure
+from nerf_diffusion.editing.growing.measuring import Cropped, measure
 from nerf_diffusion.editing.makeup.beard import shows_beard
 from nerf_diffusion.editing.makeup.face import face_of
 from nerf_diffusion.editing.memory import remembered
@@ -45,7 +45,7 @@ class Own:
 
     @cached_property
     def growth(self) -> Growth:
-        return measure(self.front, self._average)[0]
+        return measure(Cropped(self.front), self._average)[0]
 
     @cached_property
     def description(self) -> Description:

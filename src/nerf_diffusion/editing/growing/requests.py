@@ -39,6 +39,7 @@ def _haircut(own: Description, look: Look) -> str:
 def hair_caption(own: Description, look: Look) -> dict[str, str]:
     """What is not asked for stays as it seems to be, but that a named cut is as people picture it."""
     haircut, texture, fringe = _haircut(own, look), look.get("hair texture"), look.get("fringe")
+    cut_is_pixie = haircut == "pixie" and "haircut" in look.edits
     pictured = haircut in ("pixie", "tied back") or (haircut == "bob" and own.texture != "wavy")
     usual = "straight" if pictured else {"braided": "afro"}.get(own.texture, own.texture)
     if usual == "afro" and haircut in ("shoulder-length", "long"):
@@ -46,5 +47,5 @@ def hair_caption(own: Description, look: Look) -> dict[str, str]:
     return {
         "haircut": haircut,
         "hair texture": texture.kind if texture else usual,
-        "fringe": fringe.kind if fringe else NONE,
+        "fringe": fringe.kind if fringe else "fringe" if cut_is_pixie else NONE,
     }

@@ -3,22 +3,21 @@
 from dataclasses import dataclass, replace
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, masked_blur, polygon, smoothstep
 from nerf_diffusion.imaging.shading import weighted_mean
-from nerf_diffusion.priors.compact.hairstyle import tousled_flow
+from nerf_diffusion.priors.compact.locks import Lock
 from nerf_diffusion.priors.compact.sketch import Guides, combed
 from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE, depth_mm, lumps
 
-CURL = {"straight": 0.0, "wavy": 0.25, "curly": 0.85, "afro": 1.0}
-_ROUGHNESS = {"straight": (-2.65, -2.65), "wavy": (-2.65, -2.55), "curly": (-2.55, -2.5), "afro": (-2.3, -2.7)}
-_HELD, _SHADING = 0.7, 0.75
+_SHADING, _SMOOTHER = 0.9, 0.4  # single hairs are drawn afterwards, and add their own roughness
 _THINNEST_MM, _OVERLAP_MM, _EYES_CLEAR_MM = 2.5, 5, 5
 _ABOVE_EARS_MM, _EARLOBES_MM = 32, -5
 _REACH_MM = 180  # from the middle of the head, upward
-_LOCKS_MM, _CURLS_ACROSS, _CURL_SHADE = 1.6, 44, 0.13
+_LOCKS_MM = 1.2
 
 
 @dataclass(frozen=True)
@@ -29,19 +28,12 @@ class DrawnHair:
     flow: Tensor
     shading: Tensor
     roughness: Tensor
-    texture: str
+    lock: Lock
     tied_back: bool = False
-    strength: float = 1.0  # of the texture
 
     @property
-    def curl(self) -> float:
-        return min(CURL[self.texture] * self.strength**0.5, 1)
-
-    @property
-    def held_roughness(self) -> Tensor:
-        """The drawn roughness [2], held near that of the texture, since the portraits' own follows their light."""
-        drawn = weighted_mean(self.roughness, smoothstep(self.depth, 0, 6) + 1e-4)
-        return drawn.lerp(torch.tensor(_ROUGHNESS[self.texture]), _HELD)
+    def mean_roughness(self) -> Tensor:
+        return weighted_mean(self.roughness, smoothstep(self.depth, 0, 6) + 1e-4) - _SMOOTHER
 
 
 def _fitted(depth: Tensor, bald: Guides, eyes: Tensor) -> Tensor:
@@ -60,16 +52,17 @@ def _fitted(depth: Tensor, bald: Guides, eyes: Tensor) -> Tensor:
 def with_drawn_hair(bald: Guides, marks: Tensor, hair: DrawnHair, draw: torch.Generator) -> tuple[Guides, Tensor]:
     """The guides with the hair on, and its shading, over the layout. `marks` are the head's projected landmarks."""
     eyes = depth_mm(polygon(marks[anatomy.RIGHT_EYE], LAYOUT_SIZE) | polygon(marks[anatomy.LEFT_EYE], LAYOUT_SIZE))
+    drawn = smoothstep(hair.depth, -1, 3) + 1e-4
+    flow, shading = masked_blur(torch.cat([hair.flow, hair.shading]), drawn, 3).split([2, 1])
+    flow = hair.lock.agreement * F.normalize(flow, dim=0)
     # The maps are too coarse for the locks that stand out from the outline.
-    flow = hair.flow.lerp(tousled_flow(hair.flow, hair.curl, draw), (1 + hair.curl) / 2)
-    locks, curls = combed(lumps(72, draw)[None], flow[None], (4, 9))[0], hair.curl * lumps(_CURLS_ACROSS, draw)
-    depth = _fitted(hair.depth + _LOCKS_MM * (locks + curls).clamp(-2, 2), bald, eyes)
+    locks = combed(lumps(48, draw)[None], flow[None], (3, 7))[0]
+    depth = _fitted(hair.depth + _LOCKS_MM * locks.clamp(-2, 2), bald, eyes)
     across, up = bald.place.split(1)
     depth = depth.minimum(_REACH_MM - torch.hypot(across, up.relu()))
     if hair.tied_back:  # what hangs lower in the portraits is the tail, which is a mesh here
         depth = depth.minimum(up - _EARLOBES_MM)
-    drawn, hairy = smoothstep(hair.depth, -1, 3) + 1e-4, smoothstep(depth, -3, 3)
-    flow, shading = masked_blur(torch.cat([flow, hair.shading]), drawn, 1).split([2, 1])
+    hairy = smoothstep(depth, -3, 3)
     outline, depth = (depth_mm(each[0] > 0)[None].clamp(-14, 25) for each in (depth.maximum(bald.depth), depth))
     guides = replace(
         bald,
@@ -77,6 +70,6 @@ def with_drawn_hair(bald: Guides, marks: Tensor, hair: DrawnHair, draw: torch.Ge
         hair_depth=depth,
         cloth=bald.cloth * (1 - hairy),
         flow=flow * smoothstep(depth, -10, -4),
-        roughness=bald.roughness.lerp(hair.held_roughness[:, None, None], hairy),
+        roughness=bald.roughness.lerp(hair.mean_roughness[:, None, None], hairy),
     )
-    return guides, _SHADING * shading + _CURL_SHADE * curls
+    return guides, _SHADING * shading

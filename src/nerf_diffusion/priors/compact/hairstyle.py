@@ -10,7 +10,7 @@ from torch import Tensor
 
 from nerf_diffusion.imaging.channels import Channels, Stored
 from nerf_diffusion.priors.compact.bank import from_bank
-from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE, lumps
+from nerf_diffusion.priors.compact.warping import LAYOUT_SIZE
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,6 @@ class BankedHair(Channels):
     flow: Annotated[Tensor, Stored(2, 0.5)]
     shading: Annotated[Tensor, Stored(1, 0.4)]
     roughness: Annotated[Tensor, Stored(2, 2.5, -2.7)]
-
-
-def tousled_flow(flow: Tensor, curl: float, draw: torch.Generator) -> Tensor:
-    """A smooth flow over the layout, with the waves and curls that it is too coarse to hold."""
-    waves = (0.32 + 0.3 * curl) * lumps(14, draw) + (0.2 + 0.8 * curl) * lumps(36, draw)
-    angle = torch.atan2(flow[1:], flow[:1]) + waves + (0.08 + 0.9 * curl**2) * lumps(64, draw)
-    agreement = (0.8 - 0.36 * curl + 0.1 * lumps(48, draw)).clamp(0.1, 0.95)
-    return torch.cat([angle.cos(), angle.sin()]) * agreement
 
 
 def banked_hair(bank: Mapping[str, Tensor], style: int, mirrored: bool) -> BankedHair:

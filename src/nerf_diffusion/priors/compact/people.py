@@ -15,8 +15,9 @@ from nerf_diffusion.perception.observation import SIDE_M, Observation
 from nerf_diffusion.priors.compact.bust import any_bust
 from nerf_diffusion.priors.compact.draws import any_colour, bounded_noise, coin, pick, spread_pick
 from nerf_diffusion.priors.compact.faces import Faces
-from nerf_diffusion.priors.compact.hair_guides import CURL, DrawnHair
+from nerf_diffusion.priors.compact.hair_guides import DrawnHair
 from nerf_diffusion.priors.compact.hairstyle import banked_hair
+from nerf_diffusion.priors.compact.locks import LOCKS, with_locks
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
 from nerf_diffusion.priors.compact.surroundings import sketched, surroundings
 from nerf_diffusion.priors.compact.warping import FRONT, PORTRAIT_SIDE_M, pins, warp
@@ -69,27 +70,30 @@ class People:
     def observe(self, seed: int, truncation: float | None = None) -> Observation:
         draw = generator("people", _FIRST + seed)
         kind = spread_pick(self.mixture["chances"], _FIRST + seed)
-        landmarks, tone, guides = self._sketch(kind, draw, 1.0 if truncation is None else truncation)
+        landmarks, sketch, guides, hair = self._sketch(kind, draw, 1.0 if truncation is None else truncation)
         noise = torch.randn(1, 2, SKETCH_SIZE, SKETCH_SIZE, generator=draw)
-        change, logits = finish(self.network, tone[None], guides.pack()[None], noise)[0].split([3, 2])
+        change, logits = finish(self.network, sketch[None], guides.pack()[None], noise)[0].split([3, 2])
         # Few portraits show teeth, and the network makes them crooked.
         mouth = blur(polygon(FRONT.project(landmarks[anatomy.MOUTH]), SKETCH_SIZE).float()[None], 1)
-        colour = (tone + change * (1 - 0.7 * smoothstep(mouth, 0.5, 0.95))).exp() - BLACK_LEVEL
+        finished = sketch + change * (1 - 0.7 * smoothstep(mouth, 0.5, 0.95))
+        tone, matte, share = with_locks(finished, logits, sketch, guides, hair.lock if hair else None, draw)
+        colour = tone.exp() - BLACK_LEVEL
         brightness = luminance(colour)
         colour = (colour + _CRISPNESS * (brightness - blur(brightness, 1))).clamp(0, 1)
-        matte, hair = smoothstep(logits.sigmoid(), 0.05, 0.95).split(1)
-        hair, cloth = (hair / matte.clamp_min(0.01)).clamp_max(1), smoothstep(resize(guides.cloth, SKETCH_SIZE), 0, 1)
-        return _observation(landmarks, colour, torch.cat([matte, hair, cloth]))
+        cloth = smoothstep(resize(guides.cloth, SKETCH_SIZE), 0, 1)
+        return _observation(landmarks, colour, torch.cat([matte, share, cloth]))
 
     def _hair(self, style: int, draw: torch.Generator) -> DrawnHair | None:
         bank = self.hairstyles
-        maps, texture = banked_hair(bank, style, coin(draw)), list(CURL)[bank["textures"][style]]
+        maps, lock = banked_hair(bank, style, coin(draw)), list(LOCKS.values())[bank["textures"][style]]
         depth = maps.depth.clamp(*self.busts["hair_bounds"].float())
-        hair = DrawnHair(depth, maps.flow, maps.shading, maps.roughness, texture, bool(bank["tied_back"][style]))
+        hair = DrawnHair(depth, maps.flow, maps.shading, maps.roughness, lock, bool(bank["tied_back"][style]))
         return None if bank["bald"][style] else hair
 
-    def _sketch(self, kind: int, draw: torch.Generator, spread: float) -> tuple[Tensor, Tensor, Guides]:
-        """Landmarks, log colour and guides."""
+    def _sketch(
+        self, kind: int, draw: torch.Generator, spread: float
+    ) -> tuple[Tensor, Tensor, Guides, DrawnHair | None]:
+        """Landmarks, log colour, guides and the hair."""
         mixture, average = self.mixture, self.faces.weights["average"]
         style = pick(mixture["styles_worn"][kind].float(), draw)
         usual = mixture["chances"] @ mixture["kinds"]
@@ -106,5 +110,6 @@ class People:
         skin = skin + resize(complexion[:3], skin.shape[-1])
         hair_tone = any_colour(mixture["hair_colours"][mixture["style_colours"][style]], draw)
         bust = any_bust(self.busts, mixture["broad"][kind], draw)
-        around = surroundings(skin, complexion[3:], average, bust, self._hair(style, draw), hair_tone, draw)
-        return landmarks, *sketched(self.faces.worn(skin, skin_tone, own, moving), around, moving)
+        hair = self._hair(style, draw)
+        around = surroundings(skin, complexion[3:], average, bust, hair, hair_tone, draw)
+        return landmarks, *sketched(self.faces.worn(skin, skin_tone, own, moving), around, moving), hair
