@@ -9,7 +9,7 @@ import nerf_diffusion
 from recipes.edits import train as edits
 from recipes.edits import views
 from recipes.fitting import run_stages
-from recipes.head import appearance, solids, template, volumes
+from recipes.head import appearance, population, solids, template, volumes
 from recipes.labels import examples, frames, probe
 from recipes.labels.run import label
 from recipes.people import aligned, busts, faces, finishing, hairstyles, mixture, sketches
@@ -35,6 +35,7 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "appearance": appearance.learn,
     # From here on, portraits are read by the perception that was just written.
     "identity": identity.train,
+    "population": population.learn,
     "aligned": aligned.align,
     "faces": faces.publish,
     "mixture": mixture.publish,

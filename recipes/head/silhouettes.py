@@ -11,7 +11,7 @@ from nerf_diffusion.perception.observation import SIDE_M
 from nerf_diffusion.reconstruction.volume_network import MASK_SIZE, Silhouettes
 from recipes.head.shapes import Dice
 
-_DEPTHS, _DEPTH_M = 60, 0.22
+_DEPTHS, _DEPTH_M, _KNOTS = 48, 0.2, (16, 24, 24)
 _PRECEDENCE_M = (0.0, 0.003, 0.004, 0.005, 0.0035)  # which material shows where several meet
 _SOFTNESS_M = 0.001
 
@@ -25,14 +25,14 @@ def materials(distances: Tensor) -> Tensor:
 def _pose(dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
     """Each camera and its lens, and the turn of the body, which more or less faces it."""
     yaw = (dice.normal() * dice.uniform(0.05, 0.3).where(dice.chance(0.65), 0.6)).clamp(-1.45, 1.45).flatten()
-    pitch, roll = 0.15 * dice.normal(1)[:, 0], 0.02 * dice.normal(1)[:, 0]
+    pitch, roll = 0.12 * dice.normal(1)[:, 0], 0.02 * dice.normal(1)[:, 0]
     unit = torch.eye(3, device=yaw.device)
     axes = unit.expand(dice.count, 3, 3)
     for angle, axis in ((roll, unit[2]), (-pitch, unit[0]), (yaw, unit[1])):
         axes = rotated(axes, (angle[:, None] * axis)[:, None])
     distance = 1 / dice.uniform(0.5, 2).flatten()
     to_head = F.pad(torch.cat([axes, axes[:, 2:] * distance[:, None, None]], dim=1).mT, (0, 0, 0, 1))
-    lens = torch.cat([distance[:, None] / SIDE_M * (1 + 0.03 * dice.normal(1)), 0.5 + 0.008 * dice.normal(2)], dim=1)
+    lens = torch.cat([distance[:, None] / SIDE_M * (1 + 0.04 * dice.normal(1)), 0.5 + 0.008 * dice.normal(2)], dim=1)
     facing = torch.stack([-pitch, yaw.clamp(-0.9, 0.9), 0 * yaw], dim=1) * dice.uniform(-0.3, 1.2).clamp(0, 1).view(
         -1, 1
     )
@@ -55,7 +55,7 @@ def _known(dice: Dice, across: Tensor, down: Tensor) -> Tensor:
     tilt = 0.15 * dice.normal()
     x, y = SIDE_M * (across - 0.5), SIDE_M * (0.5 - down)
     x, y = x * tilt.cos() + y * tilt.sin(), y * tilt.cos() - x * tilt.sin()
-    tight = dice.chance(0.3)
+    tight = dice.chance(0.2)
     reach = [dice.uniform(low, 0.19).where(tight, dice.uniform(0.15, 0.5)) for low in (0.09, 0.09, 0.07, 0.1)]
     hidden = torch.hypot(x - 0.14 * dice.normal(), y + 0.08 - 0.07 * dice.normal()) < dice.uniform(0.03, 0.09)
     return (x < reach[0]) & (-x < reach[1]) & (y < reach[2]) & (-y < reach[3]) & ~(hidden & dice.chance(0.15))
@@ -71,20 +71,26 @@ def _confused(shown: Tensor, down: Tensor, dice: Dice) -> Tensor:
     return (shown + 2 * specks) / (1 + 2 * specks.sum(1, keepdim=True))
 
 
-def photograph(distances: Tensor, dice: Dice) -> tuple[Silhouettes, Tensor]:
-    """One view of each figure, and the turn of their bodies [person, 1, 3]."""
-    to_head, lens, turn = _pose(dice)
-    places = (torch.arange(MASK_SIZE, device=lens.device) + 0.5) / MASK_SIZE
-    wobble = F.interpolate(dice.normal(2, 20, 20), MASK_SIZE, mode="bicubic") * dice.uniform(0, 0.003)
+def _along_rays(to_head: Tensor, lens: Tensor, turn: Tensor, dice: Dice) -> Tensor:
+    """Points of the upright figure [person, depth, row, column, 3]. They bend slowly, so few are worked out."""
+    depths, side, _ = _KNOTS
+    places = torch.linspace(0.5, MASK_SIZE - 0.5, side, device=lens.device) / MASK_SIZE
+    wobble = dice.normal(2, side, side) * dice.uniform(0, 0.0025)
     across, down = places + wobble[:, :1], places[:, None] + wobble[:, 1:]
     focal, centre_x, centre_y = lens.T[..., None, None, None]
     rays = torch.stack([(across - centre_x) / focal, (centre_y - down) / focal, -torch.ones_like(down)], dim=-1)
-    depths = to_head[:, :3, 3].norm(dim=1)[:, None] + torch.linspace(-_DEPTH_M, _DEPTH_M, _DEPTHS, device=lens.device)
-    points = (
-        to_head[:, None, None, None, :3, 3] + rays @ to_head[:, None, None, :3, :3].mT * depths[:, :, None, None, None]
-    )
+    far = to_head[:, :3, 3].norm(dim=1)[:, None] + torch.linspace(-_DEPTH_M, _DEPTH_M, depths, device=lens.device)
+    points = to_head[:, None, None, None, :3, 3] + rays @ to_head[:, None, None, :3, :3].mT * far[..., None, None, None]
     back = -turn[:, None, None, None]
-    upright = _shrugged(posed(points, back, body_share(posed(points, back / 2))), dice)
+    upright = _shrugged(posed(points, back, body_share(posed(points, back / 2))), dice).movedim(-1, 1)
+    return F.interpolate(upright, (_DEPTHS, MASK_SIZE, MASK_SIZE), mode="trilinear", align_corners=True).movedim(1, -1)
+
+
+def photograph(distances: Tensor, dice: Dice) -> tuple[Silhouettes, Tensor]:
+    """One view of each figure, and the turn of their bodies [person, 1, 3]."""
+    to_head, lens, turn = _pose(dice)
+    across = (torch.arange(MASK_SIZE, device=lens.device) + 0.5) / MASK_SIZE
+    down, upright = across[:, None], _along_rays(to_head, lens, turn, dice)
     along = sample_volumes(distances.amin(1, keepdim=True), upright)[:, 0]
     nearest = along.amin(1, keepdim=True)
     first = (along <= nearest.clamp_min(_SOFTNESS_M)).byte().argmax(1, keepdim=True)

@@ -21,11 +21,14 @@ from recipes.head.shapes import Dice
 from recipes.head.silhouettes import materials, photograph
 from recipes.workshop import Workshop
 
-STEPS, BATCH, RATE = 3400, 4, 2.5e-3
+STEPS, BATCH, RATE = 4300, 4, 2.5e-3
 _USES, _BATCHES_KEPT = 6, 40  # a figure costs more to draw than to learn from, so each is used several times
 _VIEWS, _POINTS, _POINTS_A_STEP = 2, 16_000, 6_000
 _TWO_VIEWS_EVERY = 7
 _TRUST = 0.3
+_RARE_VOXELS = 6000
+_KNOT_M, _UNSEEN_KNOT = 0.025, 0.1  # buns are rarer than in the figures, so one beyond the photo is not guessed
+_MISSED = 1.4  # what is left out costs more than what is too much, which the photo's outline trims
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,12 @@ def lesson(figures: Figures, dice: Dice, views: int) -> Lesson:
         *(torch.cat(field, dim=1) for field in zip(*(vars(view).values() for view in each), strict=True))
     )
     near = distances.amin(1).abs().minimum(distances[:, 0].abs()) < REACH_M * 0.8
-    chances = (near + 0.25 * (distances[:, 0] > 0) * (figures.skull < 0.08) + 0.04).flatten(1)
+    # Buns and beards are small, and would be lost among the shoulders.
+    standing_out = (distances[:, 1:4].amin(1) < REACH_M / 2) & (distances[:, 0] > REACH_M) | (
+        distances[:, 1] < REACH_M / 2
+    )
+    rare = standing_out / standing_out.sum((1, 2, 3), keepdim=True).clamp_min(_RARE_VOXELS / 4) * _RARE_VOXELS
+    chances = (near + rare + 0.25 * (distances[:, 0] > 0) * (figures.skull < 0.08) + 0.04).flatten(1)
     points = figures.points.view(-1, 3)[torch.multinomial(chances, _POINTS, True, generator=dice.random)]
     points = points + VOXEL_M / 3 * dice.normal(_POINTS, 3)
     return Lesson(seen, torch.cat(turns, dim=1), points, sample_volumes(distances, points))
@@ -68,11 +76,15 @@ def losses(shop: Workshop, network: VolumeNetwork, taught: Lesson, trust: float)
     off = output[:, :2] - wanted
     counted = (wanted.abs() < 1) | (off * wanted < 0)
     counted[:, :1] &= skin > -REACH_M / 2
+    misses = F.smooth_l1_loss(off * counted, torch.zeros_like(off), reduction="none", beta=0.15)
+    shown = evidence.at(taught.points)[..., : taught.seen.masks.shape[2]].sum(-1).amax(1) > 1
+    knot = (taught.distances[:, 2] < REACH_M) & (skin[:, 0] > _KNOT_M) & (taught.points[..., 1] > 0)
+    weights = torch.where(off > 0, torch.where(shown, _MISSED, torch.where(knot, _UNSEEN_KNOT, 1))[:, None], 1)
     band = taught.distances.amin(1).abs().minimum(skin[:, 0].abs()) < REACH_M / 2
     confusion = F.cross_entropy(output[:, 2:], materials(taught.distances), reduction="none")
     return {
         "turn": F.smooth_l1_loss(guess.turns, taught.turns, beta=0.05),
-        "shape": 3 * F.smooth_l1_loss(off * counted, torch.zeros_like(off), beta=0.15),
+        "shape": 3 * (misses * weights).mean(),
         "materials": 0.3 * (confusion * band).sum() / band.sum(),
     }
 

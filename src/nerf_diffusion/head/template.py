@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from nerf_diffusion.geometry.mesh import Mesh
+from nerf_diffusion.geometry.mesh import Mesh, vertex_normals
 from nerf_diffusion.storage import read_tensors
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "head"
@@ -47,6 +47,10 @@ class Template:
 
     def landmarks(self, vertices: Tensor) -> Tensor:
         return self.at_landmarks(vertices) + self.landmark_offsets
+
+    @cached_property
+    def normals(self) -> Tensor:
+        return vertex_normals(self.neutral, self.faces)
 
     @cached_property
     def shape_size(self) -> int:

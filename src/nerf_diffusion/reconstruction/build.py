@@ -26,8 +26,8 @@ from nerf_diffusion.reconstruction.sight import Glimpse, Sight
 from nerf_diffusion.reconstruction.texture import paint
 from nerf_diffusion.reconstruction.view import View
 from nerf_diffusion.reconstruction.volume_network import MATERIALS
-from nerf_diffusion.reconstruction.volumes import VolumeModel
-from nerf_diffusion.storage import hash_files
+from nerf_diffusion.reconstruction.volumes import VolumeModel, departure
+from nerf_diffusion.storage import hash_files, read_tensors
 
 _LOOSE = ("beard", "hair", "headwear")
 
@@ -52,6 +52,7 @@ class Reconstructor:
     def __init__(self, folder: Path = WEIGHTS) -> None:
         self.folder, self.template, self.volume_model = folder, load_template(folder), VolumeModel(folder)
         self._usual, self._shares = Appearance.load(folder), body_share(self.template.neutral)
+        self.usual_shape = read_tensors(folder / "population.safetensors", "population", 1)[0]["shape"]
 
     @cached_property
     def fingerprint(self) -> str:
@@ -61,14 +62,16 @@ class Reconstructor:
         return self.person(self.fit(observations))
 
     def fit(self, observations: Sequence[Observation]) -> Fit:
-        return fit(observations, self.template, self.volume_model.body_turns)
+        return fit(observations, self.template, self.volume_model.body_turns, self.usual_shape)
 
     @torch.no_grad()
     def person(self, fitted: Fit) -> Person:
         """The first view gives the expression, the outline and the light."""
         views = [replace(view, observation=without_frames(view.observation)) for view in fitted.views]
-        skins = [self.template.mesh(self.template.vertices(fitted.shape, view.expression)) for view in views]
-        volumes = self.volume_model.volumes(views)
+        skins = [
+            self.template.mesh(self.template.vertices(fitted.shape, view.expression) + fitted.neck) for view in views
+        ]
+        volumes = self.volume_model.volumes(views, departure(self.template, skins[0].vertices))
         part_texels = {"skin": skin_texels(self.template, self._usual, skins[0], views[0], volumes)}
         for name, shell in shells(volumes, views[0], skins[0], self._shares).items():
             part_texels[name] = shell_texels(*shell, volumes)

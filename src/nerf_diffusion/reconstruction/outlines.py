@@ -12,6 +12,8 @@ from nerf_diffusion.reconstruction.view import Masks, distance_m
 
 _MOST_POINTS = 160
 _HAIR_M = 0.007  # the least that hair or a hat adds to the skull, where it makes the outline
+_NECK_M = 0.06  # above the chin and below it
+_NECKLINE = 0.25  # the sine of the slope from which an edge of skin is closing in towards the chest
 _BAND_M, _REACH_M = 0.003, 0.016  # along an outline and across it, within which a vertex may answer for a point
 
 
@@ -49,23 +51,29 @@ class Outline:
 
 @dataclass(frozen=True)
 class Outlines:
-    """The skin must stay within the first, and reach the others."""
+    """The skin must stay within the first two, and reach the others."""
 
     person: Outline
+    neck: Outline
     skin: Outline
     ears: Outline
 
     @classmethod
     def of(cls, masks: Masks, jaw: Tensor) -> "Outlines":
-        """`jaw` is where the chin is seen. Only the head and the top of the neck count."""
+        """`jaw` is where the chin is seen. A collar or hair beside the neck bounds it, but a neckline does not."""
         size, parts = masks.matte.shape[-1], masks.parts
         places = (torch.arange(size) + 0.5) / size
-        counted = (blur(masks.known, 2) > 0.99) & (places[:, None] < jaw[1] + 2 * _REACH_M / SIDE_M)
-        face = blur(parts.skin + parts.beard + parts.mask, 2) * masks.matte
+        below_m, known = (places[:, None] - jaw[1]) * SIDE_M, blur(masks.known, 2) > 0.99
+        counted, earless = known & (below_m < 2 * _REACH_M), blur(parts.ears, 2) < 0.1
+        bearded = parts.skin + parts.beard + parts.mask
+        face = blur(bearded, 2) * masks.matte
+        neck = Outline.of(distance_m(bearded * masks.matte), counted & earless & (below_m > -_NECK_M))
+        upright = neck.normals[:, 1] < _NECKLINE
         skull_m = masks.outside_m + _HAIR_M * blur(parts.hair + parts.headwear, 2)
         return cls(
-            Outline.of(skull_m, counted),
-            Outline.of(distance_m((parts.skin + parts.ears) * masks.matte), counted & (blur(parts.ears, 2) < 0.1)),
+            Outline.of(skull_m, known & (below_m < _NECK_M)),
+            Outline(neck.points[upright], neck.normals[upright]),
+            Outline.of(distance_m((parts.skin + parts.ears) * masks.matte), counted & earless),
             Outline.of(distance_m(parts.ears * masks.matte), counted & (face < 0.2)),
         )
 

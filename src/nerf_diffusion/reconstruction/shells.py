@@ -23,6 +23,9 @@ _HAIR_SHAPE = tuple(count * 3 // 2 for count in SHAPE)
 _SLACK_M = 0.002  # near the outline the volumes grow by this much, and are then trimmed to it
 _STUBBLE_M = 0.008  # a beard that is thinner is only colour on the skin
 _LEAST_M3 = 3e-5
+_NAPE_M = -0.04
+_HIDDEN_SHARE = 0.7  # of the furthest that hair is seen to stand off the skull
+_TOUPEE_M2 = 0.015  # a quarter of a scalp
 
 
 class _Trimmer:
@@ -33,6 +36,16 @@ class _Trimmer:
         share, depth = interpolate_view([view.pose(skin, shares)], [shares], view.camera, WORK_SIZE)
         bare = masks.materials[:1] * masks.matte * masks.known * (depth > 0) * (share[..., 0] < 0.9)
         self.maps = torch.cat([masks.outside_m, -distance_m(bare), fill(depth[None], (depth[None] > 0).float())])
+        self.covered = (depth[None] > 0).float()
+
+    def modest_behind(self, hair_m: Tensor, skull_m: Tensor) -> Tensor:
+        """Hair that the head hides stands no further off than what is seen, so no knot is guessed there."""
+        near = (hair_m[0] < REACH_M / 2) & (voxel_centres()[..., 1] > _NAPE_M)
+        points, own, height = voxel_centres()[near], hair_m[0, near], skull_m[0, near]
+        covered, outside = at(torch.cat([self.covered, self.maps[:1]]), self.view.camera.project(points))
+        hidden = (covered > 0.5) & (points[:, 2] < 0)
+        furthest = F.pad(_HIDDEN_SHARE * height[~hidden & (own < 0) & (outside < 0)], (0, 1), value=VOXEL_M).max()
+        return hair_m.masked_scatter(near, own.maximum(height - furthest).where(hidden, own))
 
     def __call__(self, distances: Tensor) -> Tensor:
         near = distances < REACH_M / 2
@@ -61,15 +74,39 @@ def _surface(distances: Tensor, skull_m: Tensor) -> tuple[Tensor, Tensor] | None
     return (vertices, faces) if len(faces) else None
 
 
+def _attached(distances: Tensor, skull_m: Tensor) -> Tensor:
+    """Without the pieces that float clear of the person."""
+    pieces = ndimage.label(distances[0] < 0)[0]
+    touching = np.bincount(pieces[(skull_m[0] < VOXEL_M).numpy()], minlength=pieces.max() + 1) > 0
+    return distances.where(torch.from_numpy(touching[pieces]), distances.abs())
+
+
+def _without_toupee(vertices: Tensor, faces: Tensor, skull_m: Tensor) -> tuple[Tensor, Tensor] | None:
+    """Thin patches on a shaved head are only colour on the skin. A beard stays."""
+    corners = vertices[faces]
+    height, on_scalp = sample_volume(skull_m, corners.mean(1))[0], corners[..., 1].amax(1) > _NAPE_M / 2
+    areas = torch.linalg.cross(*corners.diff(dim=1).unbind(1)).norm(dim=1) / 2
+    if areas[on_scalp & (height > 0)].sum() < _TOUPEE_M2 and (height[on_scalp] < REACH_M).all():
+        faces = faces[~on_scalp & (corners[..., 2].amin(1) > 0)]
+    return (vertices, faces) if len(faces) else None
+
+
 def shells(volumes: Volumes, view: View, skin: Mesh, shares: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
     """The vertices and faces of the hair and of the clothes, if any. `shares` are the skin's weights on the body."""
     beard = volumes.logits.softmax(0)[MATERIALS.index("beard")]
     # The network was not asked what lies deep in the head.
-    hair = (volumes.hair_m + _STUBBLE_M * beard).maximum(-volumes.skull_m - REACH_M)
-    finer = F.interpolate(hair[None], _HAIR_SHAPE, mode="trilinear", align_corners=True)[0]
+    hair = (volumes.hair_m + _STUBBLE_M * beard * smoothstep(volumes.skull_m, 2 * _STUBBLE_M, 0)).maximum(
+        -volumes.skull_m - REACH_M
+    )
     trim = _Trimmer(view, skin, shares)
+    hair = _attached(trim.modest_behind(hair, volumes.skull_m), volumes.skull_m)
+    finer = F.interpolate(hair[None], _HAIR_SHAPE, mode="trilinear", align_corners=True)[0]
     masks = view.masks
     loose_m2 = (masks.materials[1:4] * masks.matte * masks.known).sum(0).mean() * SIDE_M**2
     hairy = loose_m2 > LEAST_HAIR_M2 / 4 or masks.hairline_hidden
-    fields = ({"hair": finer} if hairy else {}) | {"clothes": volumes.bust_m}
-    return {name: shell for name, field in fields.items() if (shell := _surface(trim(field[0]), volumes.skull_m))}
+    loose = _surface(trim(finer[0]), volumes.skull_m) if hairy else None
+    made = {
+        "hair": loose and _without_toupee(*loose, volumes.skull_m),
+        "clothes": _surface(trim(volumes.bust_m[0]), volumes.skull_m),
+    }
+    return {name: shell for name, shell in made.items() if shell}

@@ -1,6 +1,7 @@
 """The network that gives hair, headwear and the bust their shape, from masks that look alike in renders and photos."""
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 
 import torch
@@ -69,9 +70,12 @@ class Evidence:
     seen: Silhouettes
     features: Tensor  # [person * view, channel, size, size]
     turns: Tensor  # [person, view, 3]
+    departure: Tensor | None = None  # [person, 3, z, y, x]: the way from each place on the average head to theirs
 
     def at(self, points: Tensor) -> Tensor:
-        """For an upright person's points [person, point, 3]: [person, view, point, channel]."""
+        """For points about the upright average head [person, point, 3]: [person, view, point, channel]."""
+        if self.departure is not None:
+            points = points + sample_volumes(self.departure, points).mT
         with torch.autocast(points.device.type, enabled=False):
             where = self.seen.project(posed(points[:, None], self.turns[:, :, None])).flatten(0, 1)
             found = F.grid_sample(self.features, 2 * where[:, None, :, :2] - 1, align_corners=False)[:, :, 0].mT
@@ -112,7 +116,8 @@ class VolumeNetwork(nn.Module):
 
     def _local(self, evidence: Evidence, points: Tensor) -> Tensor:
         height = (sample_volume(self.skull[None], points)[0, ..., None] / (2 * REACH_M)).tanh() * 2
-        return torch.cat([self.lifter(evidence.at(points)).amax(1), points / _PLACE_UNIT_M, height], dim=-1)
+        lifted = reduce(torch.maximum, self.lifter(evidence.at(points)).unbind(1))
+        return torch.cat([lifted, torch.cat([points / _PLACE_UNIT_M, height], dim=-1).to(lifted.dtype)], dim=-1)
 
     def join(self, evidence: Evidence) -> Tensor:
         """Features of the whole person: [person, channel, z, y, x]."""
