@@ -24,7 +24,7 @@ from nerf_diffusion.rendering.raster import pictures
 
 SIZE = 384
 CLEAN_SHAVEN, BEARDED, OLD, BALD = 4, 3, 5, 1
-UPPER_LIP, CHIN, JAW, CHEEK, BROW, NOSE = 164, 199, 136, 205, 151, 4
+UPPER_LIP, CHIN, JAW, CHEEK, BROW, NOSE, SIDE = 164, 199, 136, 205, 151, 4, 215
 
 
 class Takes:
@@ -98,6 +98,19 @@ def test_each_kind_of_facial_hair_grows_in_its_place(of, prompt, lip, chin, jaw)
 def test_a_beard_takes_the_colour_asked_for(of):
     red, green, blue = of(CLEAN_SHAVEN).patch("blue beard", CHIN).mean((1, 2))
     assert blue > green and blue > red
+
+
+@pytest.mark.parametrize(
+    ("prompt", "chin", "side"), [("black chin beard", True, False), ("black mutton chops", False, True)]
+)
+def test_a_part_of_a_beard_leaves_the_upper_lip_bare(of, prompt, chin, side):
+    darkened = [of(CLEAN_SHAVEN).darkened(prompt, place) < 0.8 for place in (UPPER_LIP, CHIN, SIDE)]
+    assert darkened == [False, chin, side]
+
+
+def test_a_moustache_is_shaved_alone(of):
+    lip, chin = (of(BEARDED).darkened("no moustache", place) for place in (UPPER_LIP, CHIN))
+    assert lip > 1.2 and chin == pytest.approx(1, abs=0.02)
 
 
 def test_shaving_bares_the_upper_lip(of):

@@ -37,7 +37,7 @@ CATALOGUE = tuple(
             "rules, evened by the retouching diffusion model",
             "blonde hair, pink hair, ginger hair, grey hair, pastel blue hair, lighter hair, slightly darker hair",
         ),
-        ("Facial hair", "facial hair", PORTRAIT_MODEL, "stubble, moustache, goatee, beard, grey beard, no facial hair"),
+        ("Facial hair", "facial hair", PORTRAIT_MODEL, "stubble, moustache, goatee, beard, sideburns, no facial hair"),
         ("Eyebrows", "brows", RULES, "thicker eyebrows, thinner eyebrows, darker eyebrows, no eyebrows"),
         ("Age", "age", PORTRAIT_MODEL, "older, younger, 10 years younger, 70 years old"),
         ("Make-up", "lips, eyeshadow, blush", PLACED, "lipstick, pink lipstick, eyeshadow, blush"),

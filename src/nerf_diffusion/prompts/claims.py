@@ -180,8 +180,8 @@ def claims_of(mention: Mention, problems: list[str]) -> list[Claim]:
     is_own = (mention.owner and recolours) or (is_shaded and (mention.owner or not mention.led_by(Role.ARTICLE)))
     if thing.slot == "lenses" or (is_own and thing.slot in _SIZED):
         thing = Sense(_placed(thing).slot, OWN, rank=Rank.EXISTING)
-    elif thing.slot == "facial hair" and shades:
-        raise UnreadableError(f"{mention} is new, so it cannot be lighter or darker: name a colour for it")
+    elif thing.slot == "facial hair" and any(sense.strength for sense in shades):
+        raise UnreadableError(f"{mention} is new, so its strength is its length: name a colour for it")
     elif name == "glasses" and [term.word for term in mention.modifiers] == ["gold"]:
         thing = replace(thing, kind="round", rank=Rank.IMPLIED)
     own = _claims(thing, str(mention), Rank.IMPLIED) if thing.kind or thing.years else ()

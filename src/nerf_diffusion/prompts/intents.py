@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from nerf_diffusion.prompts.claims import Claim, claims_of, senses_of
-from nerf_diffusion.prompts.look import KINDS, NONE
+from nerf_diffusion.prompts.look import KINDS, NO_MOUSTACHE, NONE
 from nerf_diffusion.prompts.mentions import Mention
 from nerf_diffusion.prompts.terms import BACKGROUND, HAIR_SLOTS, Mode, Rank, Role, UnreadableError
 
@@ -115,12 +115,23 @@ def _gives_way(mention: Mention, following: Mention | None, additions: list[Ment
         return False
     if any(mention.sense.kind in _WITHIN.get(each.kind or "", ()) for each in others):
         return False
-    is_part = mention.sense.kind == "moustache" and any(each.kind == "stubble" for each in others)
-    return bool(mention.owner) or not (is_part or mention.sense in others)
+    return bool(mention.owner) or mention.sense not in others
+
+
+def _without_moustache(mentions: list[Mention], intents: Intents) -> list[Mention]:
+    """The moustache can go alone, or be left out of a new beard. Returns the mentions that are left."""
+    shaved = [each for each in mentions if (each.mode, each.sense.kind) == (Mode.REMOVE, "moustache")]
+    others = [each for each in mentions if each.sense.slot == "facial hair" and each not in shaved]
+    if not shaved or any(each.mode is Mode.REMOVE or each.sense.kind in (NONE, "moustache") for each in others):
+        return mentions
+    added = [each for each in others if each.mode is Mode.ADD]
+    values = {"variant": NO_MOUSTACHE} if added else {"kind": NONE, "variant": "moustache"}
+    intents.claims += [Claim("facial hair", *value, Rank.SAID, repr(NO_MOUSTACHE)) for value in values.items()]
+    return [each for each in mentions if each.sense.slot != "facial hair" or each in added]
 
 
 def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
-    intents = Intents()
+    mentions = _without_moustache(mentions, intents := Intents())
     shaved = {each.sense.kind for each in mentions if each.mode is Mode.REMOVE}
     additions: dict[str, list[Mention]] = defaultdict(list)
     for mention in mentions:

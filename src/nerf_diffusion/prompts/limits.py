@@ -75,7 +75,7 @@ _FEATURES = {
     Limit(_ONE_COLOUR, "lighter hair"): "highlights, lowlights, balayage, ombre",
     Limit(_ONE_COLOUR): """rainbow, streak, roots, tips, ends, dip dye, stripes, striped, plaid, two tone,
         black and white, shades of""",
-    Limit(_FACIAL_HAIR, "stubble"): "sideburns, mutton chops, soul patch, chin strap, chinstrap",
+    Limit(_FACIAL_HAIR, "stubble"): "chin strap, chinstrap",
     Limit(_FACIAL_HAIR, "thick moustache"): "handlebar moustache, handlebar, horseshoe moustache, fu manchu",
     Limit(_MAKE_UP, "eyeliner"): "mascara, eyelashes, lashes",
     Limit(_MAKE_UP, "lipstick"): "lip gloss, lipgloss, lip liner",

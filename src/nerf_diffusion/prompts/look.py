@@ -9,7 +9,7 @@ Colour = tuple[float, float, float]
 SLIGHTLY, VERY = 0.5, 1.5
 OWN, NONE = "own", "none"
 """Kinds that several slots have: what the person has already, perhaps recoloured; and its removal."""
-SHADES = ("lighter", "darker")
+SHADES, NO_MOUSTACHE = ("lighter", "darker"), "no moustache"
 
 KINDS: dict[str, tuple[str, ...]] = {
     "haircut": ("bald", "buzz cut", "short", "pixie", "bob", "shoulder-length", "long", "shorter", "longer"),
@@ -17,7 +17,7 @@ KINDS: dict[str, tuple[str, ...]] = {
     "fringe": ("fringe", NONE),
     "updo": ("ponytail", "bun"),
     "hair colour": ("dyed", "lighter", "darker"),
-    "facial hair": ("stubble", "moustache", "goatee", "beard", OWN, NONE),
+    "facial hair": ("stubble", "moustache", "goatee", "beard", "sideburns", "mutton chops", "soul patch", OWN, NONE),
     "brows": ("thicker", "thinner", OWN, NONE),
     "age": ("older", "younger", "aged"),
     "lips": ("lipstick",),
@@ -45,7 +45,7 @@ class Edit:
     strength: float = 1.0
     years: int | None = None  # older or younger by so many, or aged so many
     tint: Colour | None = None  # of lenses, which are clear without one
-    variant: str | None = None  # "low", "oversized", or one of `SHADES`
+    variant: str | None = None  # "low", "oversized", one of `SHADES`; of a removal, the only part that goes
 
 
 @dataclass(frozen=True)

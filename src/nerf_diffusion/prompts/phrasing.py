@@ -1,7 +1,7 @@
 """Say a look in plain words, which read back as the same look."""
 
 from nerf_diffusion.prompts.colours import name_of
-from nerf_diffusion.prompts.look import KINDS, NONE, OWN, SLIGHTLY, VERY, Edit, Look
+from nerf_diffusion.prompts.look import KINDS, NONE, OWN, SHADES, SLIGHTLY, VERY, Edit, Look
 from nerf_diffusion.prompts.terms import HAIR_SLOTS
 
 # What a slot is called when it is kept, removed or recoloured.
@@ -53,6 +53,8 @@ def _phrase(slot: str, edit: Edit) -> str:
     if colour == "dark" and slot not in ("hair colour", "facial hair", "brows", "eyes", "hat", "clothes"):
         colour = "#1e1b1b"
     noun = _PARTS[slot] if edit.kind in (OWN, "coloured") else _NOUNS.get(edit.kind, edit.kind)
+    if slot == "facial hair" and variant:
+        return f"a {variant} {degree} {noun}" if variant in SHADES else f"{degree} {colour} {noun} with {variant}"
     return f"{degree} {variant} {colour} {noun}"
 
 

@@ -15,6 +15,7 @@ _GIVES_WAY = {
     "longer": ("bob", "shoulder-length", "long"),
     "long": ("shoulder-length",),
     "curly": ("afro",),
+    **dict.fromkeys(("sideburns", "mutton chops"), ("stubble", "moustache", "goatee", "beard", "soul patch")),
     "moustache": ("goatee", "beard"),
     "beard": ("goatee", "stubble"),
     "older": ("aged",),

@@ -1,6 +1,6 @@
 """The words that name something to edit, or an edit in themselves. They are spelt as `variants` leaves them."""
 
-from nerf_diffusion.prompts.look import NONE, OWN, SLIGHTLY, VERY
+from nerf_diffusion.prompts.look import NO_MOUSTACHE, NONE, OWN, SLIGHTLY, VERY
 from nerf_diffusion.prompts.terms import Rank, Sense, listed
 
 # Recoloured, but never put on.
@@ -61,7 +61,12 @@ _WORDS = {
         scruff, five oclock shadow, 5 oclock shadow, five o clock shadow, 5 o clock shadow, three day beard,
         3 day beard, three day stubble, 3 day stubble, a few days of stubble, designer stubble""",
     Sense("facial hair", "moustache"): "moustache, stache, mo, moustachioed, tache, moustached",
-    Sense("facial hair", "goatee"): "goatee, van dyke, circle beard, chin beard",
+    Sense("facial hair", "goatee"): "goatee, van dyke, circle beard",
+    Sense("facial hair", "goatee", variant=NO_MOUSTACHE): "chin beard, chin goatee, chin puff",
+    Sense("facial hair", "beard", variant=NO_MOUSTACHE): "chin curtain, amish beard, lincoln beard",
+    Sense("facial hair", "sideburns", variant="sideburns"): "sideburns, side burns, sideboards",
+    Sense("facial hair", "mutton chops", variant="mutton chops"): "mutton chops, muttonchops",
+    Sense("facial hair", "soul patch"): "soul patch",
     Sense("facial hair", "beard"): "beard, bearded, whiskers, beardy, full beard, facial hair, beard hair",
     Sense("facial hair", "beard", strength=VERY): "viking beard, wizard beard, biker beard, mountain man beard",
     Sense("facial hair", "beard", "white", VERY): "santa beard",

@@ -9,6 +9,7 @@ from nerf_diffusion.diffusion.portrait.maps import FaceMaps
 from nerf_diffusion.editing.growing.baring import only, usual_light
 from nerf_diffusion.editing.growing.bristles import with_bristles
 from nerf_diffusion.editing.growing.complexion import Complexion, moved
+from nerf_diffusion.editing.growing.whiskers import PARTS, below_lips_m, moustache
 from nerf_diffusion.editing.makeup.beard import beard_share
 from nerf_diffusion.editing.transfer import HAIR
 from nerf_diffusion.head.parts import Person
@@ -17,7 +18,7 @@ from nerf_diffusion.imaging.maps import blur, masked_blur, resize, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.imaging.shading import weighted_mean
 from nerf_diffusion.priors.compact.warping import PORTRAIT_SIDE_M
-from nerf_diffusion.prompts.look import VERY, Edit
+from nerf_diffusion.prompts.look import NO_MOUSTACHE, VERY, Edit
 
 _DENSITY, _STUBBLE_DENSITY = 0.9, 0.42
 _LENGTH_MM, _STUBBLE_MM, _THICKNESS_M = 6.0, 1.5, 0.005
@@ -27,25 +28,37 @@ _HANGING, _ROUGHNESS = torch.tensor([-0.5, 0])[:, None, None], torch.tensor([-2.
 _OWN_LIGHT, _LIGHT_RANGE, _LINES = 0.75, (-0.9, 0.2), 0.5
 _TRANSLUCENT, _IN_SHADE = 0.1, 0.8
 _ANY_BEARD, _SMOOTHER = (0.02, 0.2), 0.4
+_CHIN_FROM_M = (0.008, 0.022)  # below the middle of the lips
 _NEAR_PX, _FAR_PX = 5, 14
 
 
-def shaved(face: Complexion, maps: FaceMaps, noise_seed: int) -> Person:
+def shaved(face: Complexion, maps: FaceMaps, noise_seed: int, only_moustache: bool = False) -> Person:
     """`maps` are those of a face with no beard. The skin under it takes its colour from the skin around."""
     person, drawn, light = face.person, face.spread(maps), _OWN_LIGHT * usual_light(face.person.skin, face.size)
     beard = smoothstep(blur(resize(beard_share(person), face.size), _NEAR_PX), *_ANY_BEARD)
     beard = beard * smoothstep(blur(face.beard_zone, 2), 0, 0.5)  # a little over the lips, which a beard hides
     bare = face.plain * (1 - smoothstep(blur(beard, _NEAR_PX), *_ANY_BEARD)) * smoothstep(face.face_depth_mm, 0, 10)
+    beard = beard * moustache(person.landmarks, face.points) if only_moustache else beard
     sketch = masked_blur(face.tone - light, bare + 1e-6, _FAR_PX) + light + _LINES * blur(drawn.lines, 2)
     tone = face.finished(face.tone.lerp(sketch, beard), drawn.roughness - _SMOOTHER, noise_seed)
     tone = tone + masked_blur(sketch - tone, beard + 1e-6, _NEAR_PX)
-    return replace(person, skin=face.toned(face.tone.lerp(tone, beard), 1 - beard), hair=only(person.hair, HAIR))
+    hair = person.hair if only_moustache else only(person.hair, HAIR)
+    return replace(person, skin=face.toned(face.tone.lerp(tone, beard), 1 - beard), hair=hair)
 
 
 def joined(*faces: FaceMaps) -> FaceMaps:
     """The first, with all of their facial hair, alike on both sides. None is so thin as not to show."""
     beard = torch.stack([each.beard / (each.beard.max() / _THINNEST).clamp(1e-4, 1) for each in faces]).amax(0)
     return replace(faces[0], beard=((beard.maximum(beard.flip(-1)) - _STRAY) / (1 - _STRAY)).clamp(0, 1))
+
+
+def _styled(face: Complexion, shape: Tensor, edit: Edit) -> Tensor:
+    marks = face.person.landmarks
+    if edit.variant == NO_MOUSTACHE:
+        on_chin = smoothstep(below_lips_m(marks, face.points), *_CHIN_FROM_M) if edit.kind == "goatee" else 1
+        return shape * on_chin * (1 - moustache(marks, face.points))
+    parts = [PARTS[name](marks, face.points) for name in (edit.kind, edit.variant) if name in PARTS]
+    return torch.stack([shape[0] * (edit.kind not in PARTS), *parts]).amax(0, keepdim=True)
 
 
 def _density(face: Complexion, maps: FaceMaps, edit: Edit) -> Tensor:
@@ -58,7 +71,7 @@ def _density(face: Complexion, maps: FaceMaps, edit: Edit) -> Tensor:
     if edit.kind != "moustache":  # the labels miss the thin hair round a beard
         reach = _FAR_PX if on_cheeks else _FAR_PX / 1.5
         shape = shape.lerp(smoothstep(blur(shape, reach), 0.05 * (not on_cheeks), 0.45), _THIN_HAIR)
-    shape = blur(shape, 2)
+    shape = _styled(face, blur(shape, 2), edit)
     full = _STUBBLE_DENSITY * edit.strength if edit.kind == "stubble" else _DENSITY * edit.strength**0.5
     return (
         (full * (shape / _DENSE).clamp(0, 1)).clamp_max(1)

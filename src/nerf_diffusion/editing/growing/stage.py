@@ -1,6 +1,7 @@
 """Give a person the age, facial hair and hairstyle of a look."""
 
 import math
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -21,6 +22,7 @@ from nerf_diffusion.editing.growing.greying import Greying, dyed, with_beard_col
 from nerf_diffusion.editing.growing.hair import grown
 from nerf_diffusion.editing.growing.own import Own, own_of
 from nerf_diffusion.editing.growing.requests import HANGING, hair_caption, wanted_age
+from nerf_diffusion.editing.growing.whiskers import PARTS
 from nerf_diffusion.editing.makeup.hair import dye_for
 from nerf_diffusion.editing.worn.limits import RESHAPING
 from nerf_diffusion.head.parts import Person
@@ -28,7 +30,7 @@ from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.locks import lock_of
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.progress import Progress
-from nerf_diffusion.prompts.look import NONE, OWN, Edit, Look
+from nerf_diffusion.prompts.look import NONE, OWN, SHADES, Edit, Look
 
 _BARE_FACE = {"haircut": "short", "fringe": NONE}  # so that no hair hides the face's maps
 _CLIPPED = {"buzz cut": {"haircut": "short", "hair texture": "afro"}}
@@ -86,17 +88,18 @@ class _Growing:
         return aged(self._complexion(person), now.face, then.face, years, self.noise_seed)
 
     def bearded(self, person: Person, edit: Edit) -> Person:
+        only_moustache = edit.variant == "moustache"
         if edit.kind == NONE or self.own.has_beard:
-            person = shaved(self._complexion(person), self._faces({})[0].face, self.noise_seed)
+            person = shaved(self._complexion(person), self._faces({})[0].face, self.noise_seed, only_moustache)
         if edit.kind == NONE:
             return person
         # The labels often miss the moustache of a larger beard, so it is drawn apart.
-        said = (
-            {"facial hair": kind} | _strength("thickness", edit) for kind in dict.fromkeys((edit.kind, "moustache"))
-        )
+        kinds = dict.fromkeys(("beard" if edit.kind in PARTS else edit.kind, "moustache"))
+        said = ({"facial hair": kind} | _strength("thickness", edit) for kind in kinds)
         drawn, dye = self._faces(*said), self.look.get("hair colour")
         colour = dye_for(self.own.hair_colour, dye) if dye else self._colour_at_age()
         colour = torch.tensor(edit.colour) if edit.colour else colour
+        colour = dye_for(colour, replace(edit, strength=1)) if edit.variant in SHADES else colour
         return bearded(self._complexion(person), joined(*(each.face for each in drawn)), colour, edit, self.noise_seed)
 
     @cached_property
