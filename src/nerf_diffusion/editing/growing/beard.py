@@ -6,9 +6,10 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.diffusion.portrait.maps import FaceMaps
-from nerf_diffusion.editing.growing.baring import only, usual_light
+from nerf_diffusion.editing.growing.baring import usual_light
 from nerf_diffusion.editing.growing.bristles import with_bristles
 from nerf_diffusion.editing.growing.complexion import Complexion, moved
+from nerf_diffusion.editing.growing.uncovering import only
 from nerf_diffusion.editing.growing.whiskers import PARTS, below_lips_m, moustache
 from nerf_diffusion.editing.makeup.beard import beard_share
 from nerf_diffusion.editing.transfer import HAIR

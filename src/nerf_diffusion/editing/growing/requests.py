@@ -6,6 +6,7 @@ from nerf_diffusion.prompts.look import NONE, Edit, Look
 _OLDER_YEARS, _YOUNGER_YEARS = 35, 20
 HANGING = ("bob", "shoulder-length", "long")
 _LENGTHS = ("buzz cut", "short", *HANGING)
+_AFROS = ("short", "pixie", "bob")  # the lengths that the captions give a slight, a round and a big one
 _AS_LONG_AS = {"bald": "buzz cut", "pixie": "short", "tied back": "shoulder-length"}
 
 
@@ -32,7 +33,7 @@ def _haircut(own: Description, look: Look) -> str:
     if cut:
         return cut.kind
     if texture and texture.kind == "afro":
-        return "bob" if texture.strength >= 1 else "short"  # the captions give a full afro the length of a bob
+        return _AFROS[(texture.strength >= 1) + (texture.strength > 1)]
     return "short" if usual == "buzz cut" else usual
 
 
@@ -47,5 +48,5 @@ def hair_caption(own: Description, look: Look) -> dict[str, str]:
     return {
         "haircut": haircut,
         "hair texture": texture.kind if texture else usual,
-        "fringe": fringe.kind if fringe else "fringe" if cut_is_pixie else NONE,
+        "fringe": fringe.kind if fringe else "" if cut_is_pixie else NONE,  # left to the model
     }

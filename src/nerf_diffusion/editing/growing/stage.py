@@ -36,6 +36,7 @@ _BARE_FACE = {"haircut": "short", "fringe": NONE}  # so that no hair hides the f
 _CLIPPED = {"buzz cut": {"haircut": "short", "hair texture": "afro"}}
 _FRINGED = {"haircut": "bob", "hair texture": "straight"}  # the cut of most portraits that have a fringe
 _WELL_GROOMED = {"facial hair": NONE, "age": 30}  # the old have thin hair
+_FULL = {"moustache": {"thickness": 1}}  # many that are so labelled are little more than stubble
 _WITH_SHADOWS = 0.88  # a named colour is that of the lit hair
 _DEVIATIONS = 2  # for each doubling of an edit's strength
 
@@ -95,7 +96,7 @@ class _Growing:
             return person
         # The labels often miss the moustache of a larger beard, so it is drawn apart.
         kinds = dict.fromkeys(("beard" if edit.kind in PARTS else edit.kind, "moustache"))
-        said = ({"facial hair": kind} | _strength("thickness", edit) for kind in kinds)
+        said = ({"facial hair": kind} | _FULL.get(kind, {}) | _strength("thickness", edit) for kind in kinds)
         drawn, dye = self._faces(*said), self.look.get("hair colour")
         colour = dye_for(self.own.hair_colour, dye) if dye else self._colour_at_age()
         colour = torch.tensor(edit.colour) if edit.colour else colour
@@ -109,9 +110,9 @@ class _Growing:
     def _drawn_hair(self, said: dict[str, str], colour: Tensor, only_fringe: bool) -> HairMaps:
         # A buzz cut is too thin for the maps to hold, so it takes the hairline of short hair.
         caption = said | _WELL_GROOMED | _CLIPPED.get(said["haircut"], {})
-        if only_fringe and said["fringe"] != NONE:
+        if only_fringe and said["fringe"] == "fringe":
             caption |= _FRINGED
-        if said["fringe"] != NONE and caption["haircut"] != "pixie":
+        if said["fringe"] == "fringe" and caption["haircut"] != "pixie":
             caption["source"] = "sfhq-t2i"  # the other sources' fringes part in the middle
         textures = {said["hair texture"], self.own.description.texture}
         # A shorter cut stands up when it curls.
