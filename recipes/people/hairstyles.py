@@ -31,7 +31,7 @@ def draw_hairstyles(weights: Path) -> None:
     drawn = [growth.hair for noise_seed, batch in enumerate(batches) for growth in model.draw(batch, noise_seed)]
     bank = to_bank([BankedHair(each.depth, each.flow, each.shading, each.roughness).pack() for each in drawn], _QUALITY)
     bank |= {
-        "textures": torch.tensor([list(LOCKS).index(each["hair texture"] or "straight") for each in said]).byte(),
+        "textures": torch.tensor([list(LOCKS).index(str(each["hair texture"] or "straight")) for each in said]).byte(),
         "tied_back": torch.tensor([each["haircut"] == "tied back" for each in said]),
         "bald": torch.tensor([each["haircut"] == "bald" for each in said]),
     }

@@ -13,8 +13,10 @@ from nerf_diffusion.editing.growing.colours import grows_its_colour
 from nerf_diffusion.editing.growing.describing import Description
 from nerf_diffusion.editing.growing.requests import hair_caption, wanted_age
 from nerf_diffusion.editing.growing.stage import portrait_model
+from nerf_diffusion.editing.makeup.sheet import Sheet
 from nerf_diffusion.editing.notes import outcome
 from nerf_diffusion.editing.settings import Settings
+from nerf_diffusion.editing.transfer import CLOTH, HAIR
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Materials
 from nerf_diffusion.imaging.maps import blur, luminance
@@ -23,7 +25,7 @@ from nerf_diffusion.rendering.interpolation import sample_view
 from nerf_diffusion.rendering.raster import pictures
 
 SIZE = 384
-CLEAN_SHAVEN, BEARDED, OLD, BALD = 4, 3, 5, 1
+CLEAN_SHAVEN, BEARDED, OLD, BALD, LONG_HAIRED = 4, 3, 5, 1, 1206
 UPPER_LIP, CHIN, JAW, CHEEK, BROW, NOSE, SIDE = 164, 199, 136, 205, 151, 4, 215
 
 
@@ -74,6 +76,22 @@ def test_a_bald_head_has_no_hair_and_the_colour_of_skin(of):
     back = pictures(bald, [person.camera(180, 0)], 64)[0, :, 20:28, 28:36].mean((1, 2))
     cheek = person.patch("", CHEEK).mean((1, 2))
     assert 0.6 < back.mean() / cheek.mean() < 1.1 and (back / back.sum() - cheek / cheek.sum()).abs().max() < 0.04
+
+
+def test_a_bald_head_has_no_seam_behind(of):
+    person = of(CLEAN_SHAVEN)
+    across = pictures(person.head("bald").surface, [person.camera(180, 0)], 128)[0, :, 20:36, 56:72].mean((0, 1))
+    assert across.min() > 0.96 * across.max()
+
+
+def test_cutting_long_hair_shows_the_shirt_under_it(of):
+    person = of(LONG_HAIRED)
+    before, after = (Sheet(person.head(prompt).surface.clothes) for prompt in ("", "bald"))
+    x, _, z = before.points.unbind(-1)
+    covered = before.pure[HAIR] & (x.abs() > 0.08) & (z > 0)
+    assert covered.sum() > 100 and after.shares[CLOTH, covered].mean() > 0.9
+    shirt, guessed = before.coarse_colour[:, before.pure[CLOTH]], after.coarse_colour[:, covered]
+    assert (shirt.median(1).values - guessed.median(1).values).abs().max() < 0.1
 
 
 def test_a_fringe_covers_the_brow(of):
@@ -142,7 +160,7 @@ def test_new_hair_has_the_colour_asked_for(of, colour, grown):
     surface, camera = person.head(f"{colour} bob").surface, person.camera(0, 0)
     maps, _ = sample_view(surface.occluders, [part.materials for part in surface.opaque.values()], camera, SIZE)
     made = person.picture(f"{colour} bob")[:, Materials.unpack(maps).hair[0] > 0.9].mean(1)
-    hues = [torch.tensor(rgb2lab(np.array(each, float))[1:]) for each in (made, look.get("hair colour").colour)]
+    hues = [torch.tensor(rgb2lab(np.array(each))[1:]) for each in (made.tolist(), look.get("hair colour").colour)]
     assert grows_its_colour(look) == grown and torch.cosine_similarity(*hues, dim=0) > math.cos(math.radians(15))
 
 

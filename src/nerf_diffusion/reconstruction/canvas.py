@@ -77,7 +77,7 @@ def ear_folds(usual: Appearance, size: int) -> Tensor:
     """The log brightness of an average pair of ears, over the skin's texture: [1, size, size]."""
     folds = torch.zeros(1, size, size)
     ear = folds[:, *ear_texels(size)]
-    ear.copy_(resize(usual.ear.minimum(_EAR_SHINE * usual.ear), ear.shape[1:]))
+    ear.copy_(resize(usual.ear.minimum(_EAR_SHINE * usual.ear), (ear.shape[1], ear.shape[2])))
     return folds + folds.flip(-1)
 
 

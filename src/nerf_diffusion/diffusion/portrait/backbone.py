@@ -73,7 +73,7 @@ class PortraitModel:
         told = [{**_LIKE_A_SELFIE, **each} for each in said]
         untold = [{name: value for name, value in each.items() if name not in GUIDED} for each in told]
         # As in section 4.2, the words go to the frozen UNet alone.
-        edited, plain, empty = (self.denoiser.captions(captions(each)) for each in (told, untold, [{}]))
+        edited, plain, empty = map(self.denoiser.captions, (captions(told), captions(untold), captions([{}])))
         whole = torch.ones(len(said), 1, LATENT_SIZE, LATENT_SIZE)
         latents = sample(
             self,

@@ -123,7 +123,7 @@ def with_locks(
     ).split(1)
     deep = smoothstep(hair_depth, 0, 4)
     own = masked_blur(sketch, deep + 1e-6, 2)
-    contrast = torch.lerp(*_CONTRASTS, smoothstep(own.mean(0), *_TONES)) * _WARM_SHADOWS
+    contrast = _CONTRASTS[0].lerp(_CONTRASTS[1], smoothstep(own.mean(0), *_TONES)) * _WARM_SHADOWS
     detail = contrast * (detail - masked_blur(detail, hairs + 1e-6, _BROAD_PX))
     # Over the face, hair thins out.
     hairs = hairs * smoothstep(hair_depth + 2 * (-face_depth - _HAIRLINE_MM).relu(), *_THINNING_MM)
