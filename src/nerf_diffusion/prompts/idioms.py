@@ -10,8 +10,12 @@ def _filled(wordings: str, fillings: str) -> str:
 _SOME_YEARS = "a few years, a couple years, a couple of years, several years, some years"
 _AGES = {
     "old , grey hair": "old and grey",
-    "slightly older": _filled("{} older, add {}, age me {}, in {}", _SOME_YEARS),
-    "slightly younger": _filled("less old, {} younger, take {} off, knock {} off, take off {}", _SOME_YEARS),
+    "slightly older": _filled(
+        "less young, not so young, not as young, {} older, add {}, age me {}, in {}", _SOME_YEARS
+    ),
+    "slightly younger": _filled(
+        "less old, not so old, not as old, {} younger, take {} off, knock {} off, take off {}", _SOME_YEARS
+    ),
     "much older": "years older, decades older, a few decades older, a couple of decades older, ancient",
     "much younger": "years younger, decades younger",
     "him older": _filled("him {} old man", "an, into an, look like an, as an"),
@@ -81,8 +85,10 @@ _COMPARISONS = {
 _SMALL_WORDS = {
     "add": "sprinkle, slap, slap on, stick, stick on, throw on, throw in, pop on, plonk, chuck, bring back, toss on",
     "remove": """eliminate, hide, lost, get rid, getting rid of, taking off, nix, axe, banish, rid of, tidy away,
-        clear away""",
+        clear away, undo""",
     "without": "sans, with out",
+    "i hate": _filled("i look {0} in, i look {0} with", "bad, awful, terrible, silly, stupid, weird, ugly"),
+    "also": "not only, not just",
     "to impress": "to surprise, to shock",
     "is good": "is fine, are fine, be fine, looks fine, look fine",
     "go to": "go straight to, go straight for",

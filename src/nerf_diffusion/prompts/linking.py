@@ -46,8 +46,14 @@ def _share(mentions: list[Mention]) -> None:
     for one, other in reversed(pairs):
         if one.is_open and other.mode is Mode.ADD and one.sense.topic != other.sense.topic:
             one.after = list(other.after)
+    # In "silver earrings and her hair in a bun", the hair has a request of its own.
+    styled = [
+        id(one)
+        for one, other in pairwise(mentions)
+        if one.sense.topic == other.sense.topic and not other.led_by(Role.JOINT)
+    ]
     for one, other in pairs:
-        if other.is_open and one.mode is Mode.ADD and one.sense.topic != other.sense.topic:
+        if other.is_open and id(other) not in styled and one.mode is Mode.ADD and one.sense.topic != other.sense.topic:
             said = one.modifiers if other.sense.kind is None else one.after
             other.after = [term for term in said if term.role in (Role.COLOUR, Role.TONE)]
 

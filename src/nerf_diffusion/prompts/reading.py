@@ -13,6 +13,7 @@ from nerf_diffusion.prompts.limits import ADULTS_ONLY
 from nerf_diffusion.prompts.linking import linked
 from nerf_diffusion.prompts.look import OWN, Look
 from nerf_diffusion.prompts.mentions import mentions_in
+from nerf_diffusion.prompts.negation import with_denials_kept
 from nerf_diffusion.prompts.phrasing import phrases
 from nerf_diffusion.prompts.scanning import scan
 from nerf_diffusion.prompts.settling import settled
@@ -64,7 +65,7 @@ def read(prompt: str) -> Look:
         raise UserError(f"The prompt is longer than {LONGEST_PROMPT} characters.")
     problems: list[str] = []
     words = words_in(prompt, problems)
-    terms = list(scan(words))
+    terms = with_denials_kept(list(scan(words)))
     check_difference(terms, problems)
     is_of_the_writer = _OTHERS.isdisjoint(words) and not _SELF.isdisjoint(words)
     may_be_a_child = not is_of_the_writer or any(term.sense.kind == "younger" for term in terms)
