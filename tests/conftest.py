@@ -46,7 +46,7 @@ def portrait(compact, seeded):
 def group(compact, seeded, portrait):
     """`portrait` on the right, and a smaller person on the left."""
     picture = Image.new("RGB", (1120, 640), "#8a9bb0")
-    picture.paste(compact.edit(seeded(2)).picture(size=440, background="#8a9bb0"), (20, 200))
+    picture.paste(compact.edit(seeded(4)).picture(size=440, background="#8a9bb0"), (20, 200))
     picture.paste(portrait, (480, 0))
     return picture
 

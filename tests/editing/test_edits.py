@@ -89,7 +89,8 @@ def test_the_skull_ends_at_the_jaw(person):
 def test_edits_combine(compact, seeded):
     person = Edits(compact, seeded(4))  # who has no beard yet
     plain, edited = (
-        person.frame(person.edited(prompt)).rgba[..., :3] / 1 for prompt in ("", "tanned, beard, lipstick, sunglasses")
+        person.frame(person.edited(prompt)).rgba[..., :3] / 1
+        for prompt in ("", "tanned, black beard, lipstick, sunglasses")
     )
     brow, chin, lip = (person.near(person.landmarks[index]) for index in (BROW, CHIN, LOWER_LIP))
     assert 0.6 < edited[brow].mean() / plain[brow].mean() < 0.9

@@ -24,6 +24,7 @@ _SLACK_M = 0.002  # near the outline the volumes grow by this much, and are then
 _STUBBLE_M = 0.008  # a beard that is thinner is only colour on the skin
 _LEAST_M3 = 3e-5
 _NAPE_M = -0.04
+_ROUNDING_M, _BEHIND_M = 0.014, (-0.04, -0.08)
 _HIDDEN_SHARE = 0.7  # of the furthest that hair is seen to stand off the skull
 _TOUPEE_M2 = 0.015  # a quarter of a scalp
 
@@ -40,11 +41,13 @@ class _Trimmer:
 
     def modest_behind(self, hair_m: Tensor, skull_m: Tensor) -> Tensor:
         """Hair that the head hides stands no further off than what is seen, so no knot is guessed there."""
-        near = (hair_m[0] < REACH_M / 2) & (voxel_centres()[..., 1] > _NAPE_M)
+        near = hair_m[0] < REACH_M / 2
         points, own, height = voxel_centres()[near], hair_m[0, near], skull_m[0, near]
         covered, outside = at(torch.cat([self.covered, self.maps[:1]]), self.view.camera.project(points))
         hidden = (covered > 0.5) & (points[:, 2] < 0)
-        furthest = F.pad(_HIDDEN_SHARE * height[~hidden & (own < 0) & (outside < 0)], (0, 1), value=VOXEL_M).max()
+        seen = ~hidden & (own < 0) & (outside < 0) & (points[:, 1] > _NAPE_M)
+        # Below the back of the skull, hair hangs clear of the neck.
+        furthest = F.pad(_HIDDEN_SHARE * height[seen], (0, 1), value=VOXEL_M).max() + (-_NAPE_M - points[:, 1]).relu()
         return hair_m.masked_scatter(near, own.maximum(height - furthest).where(hidden, own))
 
     def __call__(self, distances: Tensor) -> Tensor:
@@ -74,6 +77,13 @@ def _surface(distances: Tensor, skull_m: Tensor) -> tuple[Tensor, Tensor] | None
     return (vertices, faces) if len(faces) else None
 
 
+def _rounded_behind(hair_m: Tensor, skull_m: Tensor) -> Tensor:
+    """Without spikes where no view confirms them. A knot that the network half expects would be one."""
+    solid = hair_m.minimum(skull_m).clamp(-REACH_M, REACH_M)[0]
+    rounded = torch.from_numpy(ndimage.gaussian_filter(solid.numpy(), _ROUNDING_M / VOXEL_M, truncate=2)) - _SLACK_M
+    return hair_m.lerp(hair_m.maximum(rounded), smoothstep(voxel_centres()[..., 2], *_BEHIND_M))
+
+
 def _attached(distances: Tensor, skull_m: Tensor) -> Tensor:
     """Without the pieces that float clear of the person."""
     pieces = ndimage.label(distances[0] < 0)[0]
@@ -99,7 +109,7 @@ def shells(volumes: Volumes, view: View, skin: Mesh, shares: Tensor) -> dict[str
         -volumes.skull_m - REACH_M
     )
     trim = _Trimmer(view, skin, shares)
-    hair = _attached(trim.modest_behind(hair, volumes.skull_m), volumes.skull_m)
+    hair = _attached(_rounded_behind(trim.modest_behind(hair, volumes.skull_m), volumes.skull_m), volumes.skull_m)
     finer = F.interpolate(hair[None], _HAIR_SHAPE, mode="trilinear", align_corners=True)[0]
     masks = view.masks
     loose_m2 = (masks.materials[1:4] * masks.matte * masks.known).sum(0).mean() * SIDE_M**2

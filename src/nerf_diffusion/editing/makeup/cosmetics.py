@@ -73,7 +73,7 @@ def blush(painting: Painting, edit: Edit, field: Tensor) -> None:
     flush = named * min((abs(own) + _RICHER) / max(abs(named), 1), 1) - own
     share = _FLUSH / max(abs(flush), _FLUSH) if edit.colour is None else 1
     # Each place is turned to the same hue. Changed as much as the rest, a pale highlight would go lilac.
-    soft = chroma_of(blur(painting.colour, _LINES_MM / PIXEL_MM))
+    soft = chroma_of(blur(painting.colour, 2 * _LINES_MM / PIXEL_MM))
     vividness = (soft.norm(dim=0) / chroma_of(skin).norm().clamp_min(1e-6)).clamp(1, 2)
     wanted = chroma_of(srgb_of(lightness, own + flush))[:, None, None] * vividness
     painting.tint((wanted - soft - _DEEPER) * (share * cover * edit.strength).clamp_max(1))

@@ -17,9 +17,10 @@ _LOCK_TONE, _HAIR_TONE, _GLOSS, _SHADOW = 0.1, 0.11, 0.13, 0.6  # in log colour
 _SHADOW_PX, _BROAD_PX = 6, 16
 _STRAYS, _PAST_THE_EDGE_MM = 0.025, 2
 _THINNING_MM, _HAIRLINE_MM = (-5, 4), 30  # inside the hair; above the face
-_TONES, _CONTRASTS = (-0.7, -2.0), torch.tensor([0.95, 1.6])  # dark hair shows its glints
+_TONES, _CONTRASTS = (-0.7, -2.0), torch.tensor([0.95, 1.6])
+_GLINTS = 0.35  # dark hair shows these more than its gaps
 _WARM_SHADOWS = torch.tensor([0.85, 1, 1.15])[:, None, None]
-_SKETCHED = 0.35  # the share of the finishing network's own strands that is taken out
+_SKETCHED = (0.35, 0.8)  # the share of the network's own strands that is taken out: most over the face, where it pales
 
 
 @dataclass(frozen=True)
@@ -123,11 +124,14 @@ def with_locks(
     ).split(1)
     deep = smoothstep(hair_depth, 0, 4)
     own = masked_blur(sketch, deep + 1e-6, 2)
-    contrast = _CONTRASTS[0].lerp(_CONTRASTS[1], smoothstep(own.mean(0), *_TONES)) * _WARM_SHADOWS
-    detail = contrast * (detail - masked_blur(detail, hairs + 1e-6, _BROAD_PX))
+    dark = smoothstep(own.mean(0), *_TONES)
+    contrast = _CONTRASTS[0].lerp(_CONTRASTS[1], dark) * _WARM_SHADOWS
+    detail = detail - masked_blur(detail, hairs + 1e-6, _BROAD_PX)
+    detail = contrast * detail + _GLINTS * dark * detail.abs()
     # Over the face, hair thins out.
     hairs = hairs * smoothstep(hair_depth + 2 * (-face_depth - _HAIRLINE_MM).relu(), *_THINNING_MM)
-    tone = finished.lerp(own, (hairs * (1 - deep)).maximum(_SKETCHED * deep)) + detail * hairs.maximum(deep)
+    sketched = deep * smoothstep(face_depth, -_HAIRLINE_MM, 0).clamp(*_SKETCHED)
+    tone = finished.lerp(own, (hairs * (1 - deep)).maximum(sketched)) + detail * hairs.maximum(deep)
     share = (hair / matte.clamp_min(1e-4)).clamp_max(1) * smoothstep(hair_depth, -12, -6)
     return tone, (matte * smoothstep(depth + 8 * (1 - share), -1, 3)).maximum(hairs), share.maximum(hairs)
 
