@@ -126,10 +126,10 @@ def test_the_depth_tie_makes_the_anchor_views_agree(identity, monkeypatch):
 
 
 def test_the_projector_gives_a_photos_pose_and_colours(identity, compact, seeded):
-    unusual = seeded(16)  # in skin and in hair, or the average person would do as well
-    errors = photo_errors(identity, Photo(compact.edit(unusual).picture(yaw=20, size=640)))
-    assert errors["pose"] < 6 and errors["skin"] < 6 and errors["hair"] < 10
-    assert all(errors[name] < errors[f"{name}, average"] / 2 for name in ("pose", "skin", "hair"))
+    each = [photo_errors(identity, Photo(compact.edit(seeded(seed)).picture(yaw=20, size=640))) for seed in range(3)]
+    assert all(errors["pose"] < 6 and errors["skin"] < 6 and errors["hair"] < 10 for errors in each)
+    for name in ("pose", "skin", "hair"):
+        assert sum(errors[name] for errors in each) < sum(errors[f"{name}, average"] for errors in each) / 2
 
 
 def test_sd15_makes_a_visible_edit_on_a_compact_head(seed_3):
