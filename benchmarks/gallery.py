@@ -18,7 +18,7 @@ HEADLINE = (
     "me at 75",
     "metal mask",
 )
-MOVING, _MOVING_SIZE = ("long wavy hair and red lipstick", "a blue beanie and round glasses"), 320
+MOVING, _MOVING_SIZE = ("long wavy black hair and red lipstick", "a blue beanie and round glasses"), 320
 GROWN = ("bob with a fringe", "afro", "long hair", "ponytail", "curly hair", "bald", "buzz cut", "pixie cut")
 GROWN += ("beard", "goatee", "moustache", "stubble", "older", "younger", "no beard", "grey beard")
 
@@ -31,7 +31,7 @@ def captioned(picture: Image.Image, text: str) -> np.ndarray:
 
 def moving_headline(studio: Studio, path: Path) -> None:
     """No real person is shown, so the photo is a picture of a seed."""
-    photo = studio.edit(studio.from_seed(13)).picture(8, size=768, background="#8a9bb0")
+    photo = studio.edit(studio.from_seed(12)).picture(8, size=768, background="#8a9bb0")
     subject, output = studio.from_photo(photo), Output(size=_MOVING_SIZE, frames=48, motion="idle", eye_contact=True)
     columns = [[captioned(photo.resize((_MOVING_SIZE,) * 2), "--photo")] * 48]
     for prompt in MOVING:
