@@ -26,6 +26,7 @@ from nerf_diffusion.rendering.raster import pictures
 
 SIZE = 384
 CLEAN_SHAVEN, BEARDED, OLD, BALD, LONG_HAIRED = 4, 3, 5, 1, 1206
+FAINTLY_BEARDED, GREY_BEARDED = 9, 14
 UPPER_LIP, CHIN, JAW, CHEEK, BROW, NOSE, SIDE = 164, 199, 136, 205, 151, 4, 215
 
 
@@ -133,6 +134,14 @@ def test_a_moustache_is_shaved_alone(of):
 
 def test_shaving_bares_the_upper_lip(of):
     assert of(BEARDED).darkened("no beard", UPPER_LIP) > 1.2
+
+
+def test_a_faint_moustache_is_shaved_and_a_grey_beard_leaves_no_band_on_the_neck(of):
+    assert of(FAINTLY_BEARDED).darkened("no beard", UPPER_LIP) > 1.05
+    person = of(GREY_BEARDED)
+    x, y, _ = (person.camera(0, 0).project(person.landmarks[anatomy.CHIN]) * SIZE).int().tolist()
+    before, after = (person.picture(prompt)[:, y + 8 : y + 24, x - 20 : x + 20] for prompt in ("", "no beard"))
+    assert after.mean() > 0.8 * before.mean()
 
 
 def test_age_adds_lines_and_grey_and_youth_takes_lines_away(of):

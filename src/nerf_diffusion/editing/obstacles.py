@@ -59,9 +59,8 @@ class _Showing:
         opacity = sample_view([glasses.mesh], [glasses.texture[3:]], camera, self._front.pixel_m2.shape[-1])[0]
         return float(sample_image(opacity, camera.project(self._person.landmarks[_EYES])[None]).mean())
 
-    @cached_property
-    def has_beard(self) -> bool:
-        return shows_beard(well_lit(self._person), self._front)
+    def has_beard(self, faintly: bool) -> bool:
+        return shows_beard(well_lit(self._person), self._front, faintly)
 
 
 _showing = remembered(_Showing)
@@ -88,7 +87,7 @@ def _causes(person: Person, look: Look, slot: str, edit: Edit) -> Iterator[str]:
         yield "The head is bald, so {}."
     if slot == "clothes" and showing.cloth_m2 < _LEAST_CLOTH_M2:
         yield "No clothes show, so {}."
-    if slot == "facial hair" and edit.kind in (OWN, NONE) and not showing.has_beard:
+    if slot == "facial hair" and edit.kind in (OWN, NONE) and not showing.has_beard(faintly=edit.kind == NONE):
         yield "No facial hair shows, so {}."
     if slot == "teeth" and teeth(face_of(well_lit(person))).sum() * PIXEL_MM**2 < _LEAST_TEETH_MM2:
         yield "The person's own teeth do not show, so {}."

@@ -11,7 +11,7 @@ from nerf_diffusion.editing.growing.bristles import with_bristles
 from nerf_diffusion.editing.growing.complexion import Complexion, moved
 from nerf_diffusion.editing.growing.uncovering import only
 from nerf_diffusion.editing.growing.whiskers import PARTS, below_lips_m, moustache
-from nerf_diffusion.editing.makeup.beard import beard_share
+from nerf_diffusion.editing.makeup.beard import above_jaw_m, beard_share
 from nerf_diffusion.editing.transfer import HAIR
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.head.regions import cheeks
@@ -28,8 +28,9 @@ _SIDE_M, _JAW_M, _TOWARD_JAW = (0.075, 0.045), (0.047, -0.075), 0.9
 _HANGING, _ROUGHNESS = torch.tensor([-0.5, 0])[:, None, None], torch.tensor([-2.35, -2.3])[:, None, None]
 _OWN_LIGHT, _LIGHT_RANGE, _LINES = 0.75, (-0.9, 0.2), 0.5
 _TRANSLUCENT, _IN_SHADE = 0.1, 0.8
-_ANY_BEARD, _SMOOTHER = (0.02, 0.2), 0.4
+_ANY_BEARD, _SMOOTHER, _SCANT = (0.02, 0.2), 0.4, 0.02
 _CHIN_FROM_M = (0.008, 0.022)  # below the middle of the lips
+_THROAT_M = (-0.045, -0.005)  # over which shaved skin gives way to the neck's own
 _NEAR_PX, _FAR_PX = 5, 14
 
 
@@ -39,8 +40,12 @@ def shaved(face: Complexion, maps: FaceMaps, noise_seed: int, only_moustache: bo
     beard = smoothstep(blur(resize(beard_share(person), face.size), _NEAR_PX), *_ANY_BEARD)
     beard = beard * smoothstep(blur(face.beard_zone, 2), 0, 0.5)  # a little over the lips, which a beard hides
     bare = face.plain * (1 - smoothstep(blur(beard, _NEAR_PX), *_ANY_BEARD)) * smoothstep(face.face_depth_mm, 0, 10)
+    beard = beard * smoothstep(above_jaw_m(person.landmarks, face.points), *_THROAT_M)
     beard = beard * moustache(person.landmarks, face.points) if only_moustache else beard
-    sketch = masked_blur(face.tone - light, bare + 1e-6, _FAR_PX) + light + _LINES * blur(drawn.lines, 2)
+    # Far from any bare skin, as under the chin, the face's mean stands in.
+    usual = weighted_mean(face.tone - light, bare + 1e-6)[:, None, None]
+    near = blur(torch.cat([(face.tone - light - usual) * bare, bare]), _FAR_PX)
+    sketch = usual + near[:3] / (near[3:] + _SCANT) + light + _LINES * blur(drawn.lines, 2)
     tone = face.finished(face.tone.lerp(sketch, beard), drawn.roughness - _SMOOTHER, noise_seed)
     tone = tone + masked_blur(sketch - tone, beard + 1e-6, _NEAR_PX)
     hair = person.hair if only_moustache else only(person.hair, HAIR)

@@ -26,6 +26,7 @@ from nerf_diffusion.rendering.projection import Visibility
 _ON_THE_SHOULDERS = ("shoulder-length", "long")
 _SHADOW, _SHADOW_PX = 0.45, 7
 _BUZZ_DENSITY, _BUZZ_MM = 0.7, 0.0
+_ROOTS = 0.65  # clipped hair is all roots, and has no shine
 
 
 def _front_view(bare: Person) -> Observation:
@@ -60,7 +61,7 @@ def _draped(clothes: Part, seen: Observation) -> Part:
 def _clipped(skin: Part, built: Sheet, style: Hairstyle) -> Part:
     """Hair too short to have a shape of its own, over the scalp that was built for it."""
     density = _BUZZ_DENSITY * smoothstep(blur(built.shares[HAIR, None], 3), 0.0, 0.8)
-    tone = log_colour(style.colour)[:, None, None] + usual_light(skin, built.coarse)
+    tone = log_colour(_ROOTS * style.colour)[:, None, None] + usual_light(skin, built.coarse)
     return with_bristles(skin, tone, density, torch.zeros(2, *built.coarse), _BUZZ_MM, style.noise_seed)
 
 

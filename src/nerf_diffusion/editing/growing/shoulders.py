@@ -19,7 +19,7 @@ _NECKLINES_M = torch.cartesian_prod(
 )
 """Half the width, and the depth, from a crew neck to bare shoulders."""
 _TEXELS_PER_M2 = 2000  # of evidence, for each unit of a neckline's size: the smallest that fits is taken
-_BESIDE_NECK_M, _NECKLINE_EDGE = (0.07, 0.09), (0.95, 1.05)
+_BESIDE_NECK_M, _NECKLINE_EDGE = (0.07, 0.09), (0.85, 1.15)
 _SHALLOWER_BEHIND, _NEAR_TEXELS, _WEAVE_TEXELS = 3, 3, 6
 _SURE = (0.4, 0.6)
 
@@ -38,11 +38,12 @@ def _neckline(sheet: Sheet, seen: Tensor) -> Tensor:
 
 
 def _cloth(sheet: Sheet, person: Person) -> Tensor:
-    """As the front view shows it, and by the neckline away from that."""
+    """As the front view shows it, and by the neckline away from that. It is fine."""
     in_view = Visibility([sheet.part.mesh] + ([person.hair.mesh] if person.hair else []), FRONT).at(sheet.points)[0]
     seen = in_view * sheet.shown * smoothstep(blur(sheet.shares[HAIR, None], 1), 0.1, 0)
     nearby = masked_blur(sheet.shares[CLOTH, None], seen + 1e-6, 1)
-    return smoothstep(_neckline(sheet, seen).lerp(nearby, smoothstep(blur(seen, _NEAR_TEXELS), *_SURE)), *_SURE)
+    share = _neckline(sheet, seen).lerp(nearby, smoothstep(blur(seen, _NEAR_TEXELS), *_SURE))
+    return smoothstep(enlarged(share, sheet.fine), *_SURE)
 
 
 def _continued(*sources: tuple[Sheet, Tensor]) -> Extrapolation:
@@ -71,6 +72,6 @@ def bare_shoulders(clothes: Part, person: Person, skin: Part) -> Part:
     hidden, cloth = under_hair(sheet, person), _cloth(sheet, person)
     flesh, _, fabric = ((1 - hidden) * sheet.shares).pow(4).mul(sheet.shown).split(1)
     own, worn = _continued((sheet, flesh), (neck, neck.shown * neck.shares[SKIN] ** 4)), _continued((sheet, fabric))
-    tone = enlarged(sheet.at_texels(own).lerp(sheet.at_texels(worn), cloth), sheet.fine)
-    grain = skin_grain(sheet).lerp(_weave(sheet, fabric, hidden * cloth * sheet.shown), enlarged(cloth, sheet.fine))
-    return uncovered(sheet, hidden, tone + grain, cloth)
+    bare, clothed = (enlarged(sheet.at_texels(each), sheet.fine) for each in (own, worn))
+    weave = _weave(sheet, fabric, hidden * sheet.coarsened(cloth) * sheet.shown)
+    return uncovered(sheet, hidden, torch.lerp(bare + skin_grain(sheet), clothed + weave, cloth), cloth)

@@ -17,7 +17,7 @@ from nerf_diffusion.seeds import generator
 
 _PLAN_M, _PLAN_SIZE = 0.24, 240
 _EDGE_M = 0.005
-_LEAST_BEARD_M2 = 0.0006
+_LEAST_BEARD_M2, _FAINT = 0.0006, 0.2
 _BRISTLES_MM, _OWN_LIGHT, _GRAIN, _OPACITY = 2.0, 0.5, 0.12, 0.9
 
 
@@ -65,8 +65,10 @@ def beard_share(person: Person) -> Tensor:
     return enlarged(share, sheet.fine)
 
 
-def shows_beard(person: Person, front: FrontView) -> bool:
-    return bool(front.pixel_m2[front.of({"skin": beard_share(person)})[0] > 0.5].sum() > _LEAST_BEARD_M2)
+def shows_beard(person: Person, front: FrontView, faintly: bool = False) -> bool:
+    """Stubble shows only `faintly`, as some shadows do."""
+    share = _FAINT if faintly else 0.5
+    return bool(front.pixel_m2[front.of({"skin": beard_share(person)})[0] > share].sum() > _LEAST_BEARD_M2)
 
 
 def dyed_beard(skin: Part, share: Tensor, edit: Edit) -> Part:
