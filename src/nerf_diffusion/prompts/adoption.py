@@ -42,7 +42,7 @@ def _is_of_the_hair(orphan: Mention, last: Mention | None, following: Mention | 
 def _leads_into(orphan: Mention, following: Mention) -> bool:
     is_next = following.runs_on and not following.led_by(Role.ARTICLE, Role.OWNER)
     has_colour = any(term.role is Role.COLOUR for term in following.before)
-    if orphan.colours and has_colour and following.led_by(Role.JOINT) == [","]:
+    if orphan.colours and has_colour and "," in following.led_by(Role.JOINT):
         return False  # "a bob, black, red lipstick"
     if following.thing is None:
         return is_next and following.mode is Mode.ADD and orphan.mode is Mode.ADD
@@ -72,7 +72,9 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
             return True
         last = None
     plain = orphan.mode is Mode.ADD and not orphan.led_by(Role.VERB) and not words & {"me", "him", *_HAIR_VERBS}
-    if last and is_wanted and (refers_back or (plain and last.after) or last.is_open):
+    is_of_the_beard = last and last.sense.slot == "facial hair" and last.led_by(Role.ARTICLE)  # "a beard, ginger"
+    is_apposed = is_of_the_beard and orphan.led_by(Role.JOINT) == [","] and not leads_on and orphan.colours
+    if last and is_wanted and (refers_back or (plain and (last.after or is_apposed)) or last.is_open):
         last.after += [_SEPARATOR, *orphan.after]
     elif _is_of_the_hair(orphan, last, following):
         orphan.thing = LEXICON["hair"]

@@ -27,7 +27,7 @@ _WISHES = """like, love, adore, enjoy, prefer, fancy, wish, hope, wonder, curiou
     guess, believe, feel, felt like, figure, figured, consider, contemplate, debate, ponder, plan, intend, mean, meant,
     aim, decide, choose, chose, pick, opt, dream, dreamt, crave, require, desire, expect, picturing, itching, dying to,
     keen, eager, excited, interested, intrigued, tempted, inclined, leaning, toying with, playing with, play with,
-    playing around with, flirting with, know, find out, discover, learn, check, test, trial, sample, explore,
+    playing around with, flirting with, know, find out, discover, learn, check, test, trial, sample, explore, buy,
     experiment, compare, help, assist, tell, told, ask, request, suggest, recommend, advise, insist, swear, dare, beg,
     urge, convince, persuade, encourage, agree, promise, see, seen, view, visualize, visualise, simulate, preview,
     mock up, mock it up, mock that up, do my needful, show off, mind, appreciate, grateful, ready, time, suits, suit me,

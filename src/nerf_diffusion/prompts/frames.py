@@ -54,7 +54,7 @@ ORDER = _frame(
 
 _MAKE_BELIEVE = _frame(
     r"""(?:if|imagine|pretend|suppose|wish) (?:that )?(?:i|he|she)
-    [ ](?:was|were|had|am|is|got|have|has|remove|shave|shaved|dyed|went) """,
+    [ ](?:was|were|had|am|is|got|have|has|remove|shave|shaved|dyed|went|didnt wear|didnt have) """,
     r"(?:it|this|PICTURE) so (?:that )?(?:i|he|she) (?:am|is|have|has|look) ",
 )
 _EFFECT = _frame(

@@ -85,9 +85,10 @@ _COMPARISONS = {
 _SMALL_WORDS = {
     "add": "sprinkle, slap, slap on, stick, stick on, throw on, throw in, pop on, plonk, chuck, bring back, toss on",
     "remove": """eliminate, hide, lost, get rid, getting rid of, taking off, nix, axe, banish, rid of, tidy away,
-        clear away, undo""",
+        clear away, undo, conceal, out with, enough with, enough of""",
     "without": "sans, with out",
     "i hate": _filled("i look {0} in, i look {0} with", "bad, awful, terrible, silly, stupid, weird, ugly"),
+    "i am tired of": _filled("{0}, i am {0}, i am so {0}", "done with, fed up with, bored with") + ", i am so over",
     "also": "not only, not just",
     "to impress": "to surprise, to shock",
     "is good": "is fine, are fine, be fine, looks fine, look fine",

@@ -27,7 +27,9 @@ _PLACE_OF = {
     "expression": ("expression", "blink"),
     "skin": ("skin", "freckles", "age"),
 }
-_ALTERING = frozenset("change fix cover alter adjust modify dye colour recolour cut chop take style".split())
+_ALTERING = frozenset(
+    "change fix cover alter adjust modify edit update touch retouch dye colour recolour cut chop take style tie".split()
+)
 _ALTERABLE = ("facial hair", "fringe", "updo", "glasses", "hat", "earrings", "lips", "make-up")
 _SHED = ("facial hair", "fringe", "glasses", "hat")  # to be tired of one is to want it gone
 _UNDONE_BY = dict.fromkeys(("smile", "grin", "laugh"), "neutral") | dict.fromkeys(("curly", "wavy"), "straight")
@@ -59,13 +61,16 @@ def _keep(mention: Mention, intents: Intents, problems: list[str]) -> None:
 def _remove(mention: Mention, intents: Intents, has_make_up: bool) -> None:
     sense, said = mention.sense, str(mention)
     slot, kind = sense.slot, NONE
-    if slot == "hair" and [term.word for term in mention.modifiers] in (["grey"], ["white"]):
+    if (slot == "hair" or not mention.thing) and [term.word for term in mention.modifiers] in (["grey"], ["white"]):
         intents.kept["hair colour"] = said
         intents.needs.append((("age",), f"{said} cannot be removed: name the colour that the hair should be"))
         return
-    if mention.after or (mention.before and not mention.owner) or sense.kind == NONE or not mention.thing:
+    is_shaved = any("shav" in word for word in mention.led_by(Role.MODE))
+    is_of_a_quality = mention.before and (not mention.owner or (slot == "hair" and not is_shaved))  # "my long hair"
+    is_restyled = (slot, mention.mode) == ("hair", Mode.REPLACE)  # "switch up my hair"
+    if mention.after or is_of_a_quality or is_restyled or sense.kind == NONE or not mention.thing:
         raise UnreadableError(f"taking away {said} does not say what it should be")
-    if slot == "hair" or (slot == "head" and any("shav" in word for word in mention.led_by(Role.MODE))):
+    if slot == "hair" or (slot == "head" and is_shaved):
         slot, kind = "haircut", "bald"
     elif sense.kind in _UNDONE_BY:
         kind = _UNDONE_BY[sense.kind]
@@ -74,12 +79,22 @@ def _remove(mention: Mention, intents: Intents, has_make_up: bool) -> None:
     intents.claims.append(Claim(slot, "kind", kind, Rank.SAID, f"'no {said[1:]}"))
 
 
+def _is_left_open(mention: Mention) -> bool:
+    """In "cover my grey hair", grey is how the hair is now, and nothing says how it should be."""
+    lead = [word for word in mention.led_by(*Role) if word not in ("up", "of")]
+    if not mention.owner or mention.after or lead[-1:] != [mention.owner] or mention.sense.slot in ("age", "person"):
+        return False
+    verb = "".join(lead[-2:-1])
+    is_described = bool(mention.before or mention.sense.kind)
+    if (verb, mention.owner) == ("take", "the") and mention.before:  # "I'll take the round glasses"
+        return False
+    return verb in _ALTERING and (is_described or mention.sense.slot in _ALTERABLE or verb == "colour")
+
+
 def _add(mention: Mention, intents: Intents, problems: list[str]) -> None:
     if mention.thing is None:
         raise UnreadableError(f"{mention} does not say which thing it is for")
-    verbs = _ALTERING.intersection(mention.led_by(*Role))
-    is_theirs = mention.owner and (mention.sense.slot in _ALTERABLE or ("colour" in verbs and not mention.sense.kind))
-    if verbs and is_theirs and not mention.modifiers:
+    if _is_left_open(mention):
         raise UnreadableError(f"{mention} needs a word for how it should change")
     claims = claims_of(mention, problems)
     (intents.make_up if mention.sense.slot == "make-up" else intents.claims).extend(claims)
@@ -99,6 +114,10 @@ def _leave_unanswered(mention: Mention, intents: Intents) -> None:
         raise UnreadableError(f"{mention} seems to describe the photo: say only what should change")
 
 
+def _slots_of(mention: Mention) -> set[str]:
+    return {sense.slot for sense in (mention.sense, *senses_of(mention, mention.modifiers, []))} & KINDS.keys()
+
+
 def _gives_way(mention: Mention, following: Mention | None, additions: list[Mention]) -> bool:
     """Whether it only says what the photo has, where another mention says what is to be there instead."""
     if mention.mode is Mode.ADD:
@@ -106,6 +125,8 @@ def _gives_way(mention: Mention, following: Mention | None, additions: list[Ment
         turns = turns and following and following.sense.topic == mention.sense.topic and not following.owner
         is_left = all(term.word in ("trim", "shorten", "grow") for term in mention.after)  # "trim my beard to stubble"
         return bool(turns and (mention.owner or "from" in mention.led_by(Role.LINK)) and is_left)
+    if mention.mode is Mode.REMOVE and mention.sense.slot == "hair" and mention.owner and mention.before:
+        return any(_slots_of(mention) & _slots_of(each) for each in additions)  # "lose my long hair, give me a bob"
     if mention.mode in (*BACKGROUND, Mode.REPLACE):
         return bool(additions) and not mention.after
     others = [each.sense for each in additions if each.sense.slot == mention.sense.slot]

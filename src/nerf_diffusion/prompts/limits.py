@@ -51,7 +51,9 @@ _ALSO_IN_SMALL_TALK = {
     Limit(_EXPRESSION, "surprised"): "scared, afraid, terrified, screaming, confused, open mouth, mouth open",
     Limit("asks for a part of a thing, and edits are made whole"): """half, out of, some of, part of, left, right,
         upper, lower, bottom, on top, sides""",
-    Limit("says only what is not wanted"): "anything but, anything except, any colour but, any colour except",
+    Limit(
+        "says only what is not wanted"
+    ): "anything but, anything other than, far from, anything except, any colour but, any colour except",
     Limit("does not say how much should be left", "slightly"): "less, fewer",
 }
 # Named even in news, since "I bought a scarf" is likely to be why the prompt was written.

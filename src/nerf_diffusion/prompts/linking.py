@@ -117,6 +117,9 @@ def linked(mentions: list[Mention], problems: list[str]) -> list[Mention]:
         _carry_mode(one, other, following, problems)
         if other.mode is Mode.ADD and "or" in other.led_by(Role.JOINT):
             problems.append(f"{one} or {other} is a choice: make it, or join them with 'and'")
+        is_rival = one.sense.slot == other.sense.slot == "facial hair" and one.sense.kind != other.sense.kind
+        if is_rival and one.mode is other.mode is Mode.ADD and "but" in other.led_by(Role.JOINT):
+            problems.append(f"{one} but {other} names two kinds of facial hair: name only the one that you want")
         is_on = {"on", "onto", "over"}.intersection(other.led_by(Role.LINK)) and not other.led_by(Role.JOINT, Role.VERB)
         if is_on and other.owner and other.sense.slot in ("hat", "glasses", "face") and one.sense.slot not in STATES:
             problems.append(f"{one} cannot be put on {other}")

@@ -12,6 +12,9 @@ PLAIN = str.maketrans(
     | dict.fromkeys('"\u201c\u201d\u201e\u00ab\u00bb\u2039\u203a_*~', " ")
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
 )
+_FEELINGS = (
+    "😀😃😄😁😊🙂😂🤣😅😍🥰🤔🙏👍👀🔥✨🎉❤💕💖\ufe0f\U0001f3fb-\U0001f3ff"  # an emoji of a thing may be a request
+)
 _SIGNS = (
     (r"\bw/o\b", " without "),
     (r"\bw/", " with "),
@@ -21,6 +24,7 @@ _SIGNS = (
     (r"\+ ?(?=[0-9]+ y)", " add "),
     (r"[&+]", " and "),
     (r"(?<!\w)[:;]-?[)dp](?!\w)|<3\b", "."),  # smileys
+    (rf"(?<=\w)(?<!\band)(?<!\bwith)(?<!\blook)[.!? ]*[{_FEELINGS}][{_FEELINGS} ]*", "."),
 )
 _CONTRACTIONS = (
     (r"'re\b", " are"),
@@ -44,6 +48,13 @@ _HOMONYMS = (
     (r"\b(?:would|will|does|might) (?!you |it |i )((?:\w+ ){1,4})(?=make (?:me|him|her) |age me\b)", r"\1would "),
     (rf"\b(look\w*|is|am|im|are|feel|s?hes|its|was|always) so (?!{_OPENING})", r"\1 too "),
 )
+_ELLIPSES = (
+    (r"(?:[,.;]|\band) (?:do )?(?:the )?same (?:goes )?(?:for|to|with)\b", " and"),
+    (r"\b((?:cut|chop|tie) (?:off )?(?:my|his|her) )(?:(?:very|long|curly|wavy|straight),? )+(?=hair)", r"\1"),
+    (r"\b((?:keep|leave) everything(?: the same)?),? (?:but|except(?: for)?) (?=the |my |his |her )", r"\1, change "),
+    (r"\boff(?:,| and)+ ((?:\w+ ){1,3})on(?= ?(?:$|[,.!]|please|and))", r"off, put \1"),
+    (r"\b(me|him|her|like) before (?:(?:i|he|she) (?:had|got|grew|went|wore)\b|(?=the beard))", r"\1 without "),
+)
 _MARKS = (
     (r"[!?\n]", "."),
     (r"^(\w+ [^:,]*\w) ?(?::|\u2014| - )(?=.*\w \w)", r"\1, so "),  # "a goth look: black lips"
@@ -52,7 +63,7 @@ _MARKS = (
     (r"\bmake up\b(?! my mind)", "makeup"),
     (r"\b([0-9]+)(?=(?:s|yo|yrs?|years?|ish)\b)", r"\1 "),
 )
-REWRITES = [(re.compile(old), new) for old, new in (*_SIGNS, *_CONTRACTIONS, *_HOMONYMS, *_MARKS)]
+REWRITES = [(re.compile(old), new) for old, new in (*_SIGNS, *_CONTRACTIONS, *_HOMONYMS, *_ELLIPSES, *_MARKS)]
 
 _VARIANTS = """im=i am, ive=i have, id=i would, hes=he is, shes=she is, hed=he would, its=it is,
     itd=it would, thats=that is, thatd=that would, theres=there is, heres=here is, whats=what is, hows=how is,
