@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 from nerf_diffusion.geometry.atlas import with_atlas
 from nerf_diffusion.geometry.mesh import smoothed
 from nerf_diffusion.geometry.voxels import sample_volume, voxel_centres
+from nerf_diffusion.head.rig import neck_height
+from nerf_diffusion.head.template import load_template
 from nerf_diffusion.imaging.maps import sample_image
 from nerf_diffusion.reconstruction.canvas import spread_over
+from nerf_diffusion.reconstruction.neck import seating
 from nerf_diffusion.reconstruction.palette import Palette
 
 BALL = trimesh.creation.icosphere(3)
@@ -34,6 +37,24 @@ def test_a_surface_behind_another_has_texels_of_its_own():
     places = spread_over(mesh, mesh.vertices, (height, width))[0]
     found = sample_image(places, mesh.uv[None] * torch.tensor([1, height / width]))[:, 0].T
     assert (found - mesh.vertices).norm(dim=1)[mesh.normals[:, 2] > 0.8].max() < 0.008
+
+
+def test_texels_beside_a_chart_are_places_on_the_surface():
+    mesh, size = with_atlas(POINTS * 0.1, FACES, 0.003, 1)
+    places, used = spread_over(mesh, mesh.vertices, size)
+    beside = torch.nn.functional.max_pool2d(used, 5, 1, 2)[0] > used[0]
+    assert beside.sum() > 500
+    assert (places[:, beside].norm(dim=0) - 0.1).abs().max() < 0.001
+
+
+@pytest.mark.parametrize("top_m", [-0.08, -0.19])
+def test_a_neck_is_lengthened_only_if_it_would_end_above_the_bust(top_m):
+    points = load_template().neutral
+    bust_m = (voxel_centres()[None, ..., 1] - top_m).clamp(-0.015, 0.015)
+    moved = seating(points, points, bust_m)
+    rim = neck_height(points) < -0.155
+    assert (points + moved)[rim, 1].max() < top_m
+    assert moved.any() == (top_m < -0.1) and not moved[neck_height(points) > -0.12].any()
 
 
 def test_smoothing_removes_noise_and_keeps_the_size():

@@ -19,6 +19,7 @@ from nerf_diffusion.reconstruction.draft import Draft
 from nerf_diffusion.reconstruction.fit import Fit, fit
 from nerf_diffusion.reconstruction.fringe import grow_fringe
 from nerf_diffusion.reconstruction.glasses import lift_glasses, without_frames
+from nerf_diffusion.reconstruction.neck import seating
 from nerf_diffusion.reconstruction.outlines import at
 from nerf_diffusion.reconstruction.quilting import Quilter
 from nerf_diffusion.reconstruction.shells import shells
@@ -68,10 +69,10 @@ class Reconstructor:
     def person(self, fitted: Fit) -> Person:
         """The first view gives the expression, the outline and the light."""
         views = [replace(view, observation=without_frames(view.observation)) for view in fitted.views]
-        skins = [
-            self.template.mesh(self.template.vertices(fitted.shape, view.expression) + fitted.neck) for view in views
-        ]
-        volumes = self.volume_model.volumes(views, departure(self.template, skins[0].vertices))
+        shapes = [self.template.vertices(fitted.shape, view.expression) + fitted.neck for view in views]
+        volumes = self.volume_model.volumes(views, departure(self.template, shapes[0]))
+        seated = seating(self.template.neutral, shapes[0], volumes.bust_m)
+        skins = [self.template.mesh(shape + seated) for shape in shapes]
         part_texels = {"skin": skin_texels(self.template, self._usual, skins[0], views[0], volumes)}
         for name, shell in shells(volumes, views[0], skins[0], self._shares).items():
             part_texels[name] = shell_texels(*shell, volumes)

@@ -1,9 +1,12 @@
 """A part's texture before it has colour: where each texel is, and how much light reaches it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -26,15 +29,24 @@ _SHELL_TEXEL_M, _SHELL_COARSE = 0.00062, 4
 _DEEPEST_SHADE, _OVERHEAD = -0.6, 0.35  # log brightness in a fold, and how much less light comes from below
 _NECK_M, _LOOSE_M = (NECK_TOP_M + 0.015, NECK_TOP_M), (0.009, 0.005)
 _EAR_SHINE = 0.7  # what is kept of an ear's highlights, since it lies in the shade of the head
-_NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
+_BLEED = 2  # texels
+_STEPS = np.array(sorted(product(range(-_BLEED, _BLEED + 1), repeat=2), key=lambda step: math.hypot(*step)))
 
 
 def spread_over(mesh: Mesh, values: Tensor, size: Sequence[int]) -> tuple[Tensor, Tensor]:
-    """Values [vertex, channel] as maps that reach two texels past each chart, and the mask of the charts."""
+    """Values [vertex, channel] as maps that reach two texels past each chart, and the mask of the charts.
+
+    There each texel copies the nearest one whole. A place with the depth of another would count as hidden.
+    """
     floor = values.amin(0)
     found, used = interpolate_texture(mesh, values - floor, size)
-    grown = torch.from_numpy(cv2.dilate(found.numpy(), _NEIGHBOURS)).view_as(found)
-    return found.where(used[..., None], grown).add_(floor).permute(2, 0, 1), used[None].float()
+    inside, maps = used.numpy(), found.numpy()
+    beside = cv2.dilate(inside.view(np.uint8), np.ones((2 * _BLEED + 1,) * 2, np.uint8)) > inside
+    rows, columns = np.divmod(np.flatnonzero(beside), size[1])
+    about = np.pad(inside, _BLEED)[rows[:, None] + _BLEED + _STEPS[:, 0], columns[:, None] + _BLEED + _STEPS[:, 1]]
+    down, across = _STEPS[about.argmax(1)].T
+    maps[rows, columns] = maps[rows + down, columns + across]
+    return found.add_(floor).permute(2, 0, 1), used[None].float()
 
 
 @dataclass(frozen=True)

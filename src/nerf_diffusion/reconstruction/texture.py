@@ -25,6 +25,7 @@ _GRAZED = 0.8  # how much less a colour counts in the palette there
 _DECIDED = torch.tensor([1.5, 1.5, 1.5, 3, 3])[:, None, None]  # cloth ends more sharply than hair
 _THROUGH, _THIN_M = 0.35, (0.005, 0)
 _NEVER = -40
+_BEFORE_EARS_M = (0.01, 0.02)
 _WISPS, _NEAR = 4, 0.1
 
 
@@ -101,12 +102,13 @@ def _quilts(
 
 
 def _cover(texels: Texels, seen: Fused) -> tuple[Tensor, Tensor]:
-    """A face mask goes on where it is not seen. Returns where it is, and its log colour."""
+    """A face mask goes on where it is not seen, as far as the ears. Returns where it is, and its log colour."""
     weight = seen.trust * texels.used
     shown = seen.cover * weight
     if shown.sum() < LEAST_TEXELS:
         return torch.zeros_like(shown), seen.tone
-    cover = smoothstep(masked_blur(seen.cover, weight, 4), 0.2, 0.5).lerp(seen.cover, seen.trust)
+    guess = smoothstep(masked_blur(seen.cover, weight, 4), 0.2, 0.5) * smoothstep(texels.points[2:], *_BEFORE_EARS_M)
+    cover = guess.lerp(seen.cover, seen.trust)
     return cover, (seen.tone * shown).sum((1, 2), keepdim=True) / shown.sum()
 
 
