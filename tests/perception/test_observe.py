@@ -12,7 +12,7 @@ from nerf_diffusion.imaging.maps import resize, sample_image
 from nerf_diffusion.perception import reader
 from nerf_diffusion.perception.finder import find_faces
 from nerf_diffusion.perception.identity import embedding, seem_different
-from nerf_diffusion.perception.observe import observe
+from nerf_diffusion.perception.observe import observe, with_arms
 from nerf_diffusion.perception.reader import read_face
 
 WALL, SIZE = (70, 160, 90), 256
@@ -143,3 +143,10 @@ def test_a_face_that_is_read_squashed_keeps_its_place_in_the_photo(alone, monkey
     longer = read_face(photo.resize((1024, 640)), replace(box, y=box.y * 1.25))
     found, there = (face.camera.project(face.landmarks[anatomy.KEYPOINTS])[:, :2] for face in (longer, wanted))
     assert (found - there * torch.tensor([1, 1.25])).norm(dim=1).mean() * 1024 < 0.02 * box.width
+
+
+def test_skin_that_goes_on_from_a_hand_is_hidden_too():
+    face, hand, arm, shoulder = torch.zeros(4, 1, 100, 100)
+    face[:, 10:60, 30:60], hand[:, 50:70, 60:70], arm[:, 70:, 65:75], shoulder[:, 75:, :20] = 1, 1, 1, 1
+    hidden = with_arms(hand, face + arm + shoulder, chin_row=45)
+    assert hidden[(hand + arm) > 0].all() and not hidden[(face + shoulder) > 0].any()

@@ -1,8 +1,10 @@
 """From a face in a photo to an observation of that person."""
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from PIL import Image
+from scipy import ndimage
 from torch import Tensor
 
 from nerf_diffusion.imaging.maps import fill, resize, sample_image, smoothstep
@@ -19,6 +21,7 @@ _WIDE_SIZE = 18 * STRIDE
 _EDGE_SIZE, _PART_SIZE = 1024, 512
 _FEATHER = 0.15  # of the close crop's width
 _HIDDEN_CHANCES = (0.2, 0.4)  # over which a pixel stops being known
+_ARM_SKIN, _ARM_EDGE = 0.2, 3  # the chance of skin that is enough for an arm, and its soft edge in pixels
 
 
 def _places(crop: Crop, size: int) -> Tensor:
@@ -30,6 +33,17 @@ def _merged(wide: Tensor, close: Tensor, where: Tensor) -> Tensor:
     """The mean of both looks' logits, in which the close one counts most. `where` places the pixels in its crop."""
     share = 0.75 * smoothstep(0.5 - (where[..., :2] - 0.5).abs().amax(-1), 0, _FEATHER)
     return torch.lerp(resize(wide[0], len(where)), sample_image(close[0], where), share)
+
+
+def with_arms(hidden: Tensor, skin: Tensor, chin_row: int) -> Tensor:
+    """Skin that goes on from a hand, and is not joined to the face, is its arm. Maps are [1, size, size]."""
+    covered = hidden[0].numpy() > 0.5
+    if not covered.any():
+        return hidden
+    islands = ndimage.label((skin[0].numpy() > _ARM_SKIN) & ~covered)[0]
+    beside = ndimage.binary_dilation(covered, iterations=_ARM_EDGE)
+    arms = np.isin(islands, np.setdiff1d(islands[beside], np.append(islands[:chin_row], 0)))
+    return hidden.maximum(torch.from_numpy(ndimage.binary_dilation(arms, iterations=_ARM_EDGE)))
 
 
 def observe(photo: Image.Image, box: FaceBox) -> tuple[Observation, Crop]:
@@ -46,13 +60,13 @@ def observe(photo: Image.Image, box: FaceBox) -> tuple[Observation, Crop]:
     margin = 1 + crop.side / _PART_SIZE
     framed = ((pixels[..., :2] > margin) & (pixels[..., :2] < torch.tensor(photo.size) - margin)).all(-1).float()[None]
     coarse, fine = look.crop.from_photo(pixels), look.crop.from_photo(_places(crop, _EDGE_SIZE))
-    parts = fill(_merged(wide.parts, close.parts, coarse).softmax(0), framed)
-    known = framed * (1 - smoothstep(_merged(wide.hidden, close.hidden, coarse).sigmoid(), *_HIDDEN_CHANCES))
+    parts = Parts.unpack(fill(_merged(wide.parts, close.parts, coarse).softmax(0), framed))
+    hidden = framed * smoothstep(_merged(wide.hidden, close.hidden, coarse).sigmoid(), *_HIDDEN_CHANCES)
+    camera = crop.camera(face.camera, photo.width)
+    chin_row = int(camera.project(face.landmarks)[:, 1].max() * _PART_SIZE)
     inside, opacity = resize(framed, _EDGE_SIZE), resize(rgba[3:], _EDGE_SIZE)
     matte = fill(_merged(wide.matte, close.matte, fine).sigmoid() * opacity, inside)
+    known = framed * (1 - with_arms(hidden, parts.skin * resize(matte, _PART_SIZE) * framed, chin_row))
     glasses = _merged(wide.glasses, close.glasses, fine).sigmoid() * inside
     colour = foreground(rgba[:3].div_(rgba[3:].clamp_min_(1e-3)), matte, known)
-    camera = crop.camera(face.camera, photo.width)
-    return Observation(
-        camera, face.landmarks, colour, matte, known, Parts.unpack(parts), glasses, look.face.doubt
-    ), crop
+    return Observation(camera, face.landmarks, colour, matte, known, parts, glasses, look.face.doubt), crop

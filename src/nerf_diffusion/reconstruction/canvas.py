@@ -68,6 +68,11 @@ class Texels:
     used: Tensor
     folds: Tensor | None = None  # at the texture's own size: the log brightness of an average pair of ears
 
+    @property
+    def is_shell(self) -> bool:
+        """Hair or the bust, and not the skin."""
+        return self.folds is None
+
     @classmethod
     def of(cls, mesh: Mesh, size: tuple[int, int], coarse: int, **traits: Tensor) -> "Texels":
         """From traits at the vertices. Those that a part lacks are 0."""

@@ -12,6 +12,7 @@ from nerf_diffusion.geometry.mesh import Mesh
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import blur, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.perception.observation import SIDE_M
 from nerf_diffusion.reconstruction.canvas import Texels, spread_over
 from nerf_diffusion.reconstruction.view import WORK_SIZE, View
 from nerf_diffusion.rendering.interpolation import depth_map
@@ -20,7 +21,7 @@ _MARGIN_M = 0.003  # by which a fitted edge may miss the photo's
 _FEATURES_M, _BROWS_M = (0.066, 0.084), 0.04  # forward of the cheeks, and up to the brows
 _FADE_TEXELS = 8
 _NECK_DOUBT, _EAR_DOUBT = 0.25, 0.25
-_RADIUS_M = 0.07
+_RADIUS_M, _LEDGE_M = 0.07, 0.005
 _NEIGHBOURS = (5, 11)  # pixels over which an edge hides what is behind it; and on the neck, where a chin often spills
 
 
@@ -61,20 +62,27 @@ def _crisp_samples(colour: Tensor, places: Tensor) -> Tensor:
     return samples
 
 
+def _broad_facing(depth: Tensor) -> Tensor:
+    """The cosine to the line of sight of a depth map [1, size, size], with its small ledges evened out."""
+    pixel_m = SIDE_M / depth.shape[-1]
+    down, across = torch.gradient(blur(depth, _LEDGE_M / pixel_m), spacing=pixel_m, dim=(1, 2))
+    return (1 + down.square() + across.square()).rsqrt()
+
+
 class Sight:
     """One view of the whole posed person."""
 
     def __init__(self, view: View, meshes: Sequence[Mesh]) -> None:
         self.view, masks = view, view.masks
         self.depth = depth_map(meshes, view.camera, WORK_SIZE)[None]
-        depth = self.depth.where(self.depth > 0, self.depth.max())[0].numpy()
-        nearest = np.stack([cv2.erode(depth, np.ones((side, side), np.uint8)) for side in _NEIGHBOURS])
+        depth = self.depth.where(self.depth > 0, self.depth.max())
+        nearest = np.stack([cv2.erode(depth[0].numpy(), np.ones((side, side), np.uint8)) for side in _NEIGHBOURS])
         self.person = smoothstep(blur(masks.matte * masks.known, 1), 0.55, 0.95)
         # Cloth fades into its continuation, where a face is kept to the photo's very edge.
         self.person *= 1 - masks.parts.clothes * smoothstep(blur(masks.known, _FADE_TEXELS), 1, 0.5)
         self.tone = log_colour(resize(view.observation.colour, WORK_SIZE))
         extras = [masks.materials, blur(masks.materials, 2), masks.parts.ears, masks.parts.mask, masks.outside_m]
-        self._maps = torch.cat([torch.from_numpy(nearest), self.person, self.tone, *extras])
+        self._maps = torch.cat([torch.from_numpy(nearest), _broad_facing(depth), self.person, self.tone, *extras])
 
     def brow_tone(self) -> Tensor:
         """The log colour [3] of the darker half of the brows."""
@@ -88,13 +96,15 @@ class Sight:
         projected = self.view.camera.project(posed.vertices)
         coarse = spread_over(posed, torch.cat([projected, self.view.facing(posed)], dim=1), texels.used.shape[1:])[0]
         places, depth, facing = coarse.split([2, 1, 1])
-        nearest, person, tone, materials, about, ears, cover, outside_m = sample_image(
+        nearest, broad, person, tone, materials, about, ears, cover, outside_m = sample_image(
             self._maps, places.permute(1, 2, 0), "zeros"
-        ).split([2, 1, 3, 5, 5, 1, 1, 1])
+        ).split([2, 1, 1, 3, 5, 5, 1, 1, 1])
         # The creases of the features are shallow, so they keep the picture's colour even where it only grazes them.
         x, y, z = texels.points[:, None]
         features = texels.inner.maximum(smoothstep(z, *_FEATURES_M) * (y < _BROWS_M))
         eased = facing.lerp(torch.ones(()), features * smoothstep(facing, -0.5, 0) / 2)
+        if texels.is_shell:  # so does the ledge where it ends on the skin, or a guess there would draw a line
+            eased = eased.maximum(broad * smoothstep(facing, -0.5, 0))
         tolerance = _MARGIN_M * (1 + 1 / eased.clamp_min(0.2) + 2 * features)
         shown = person * smoothstep(depth - nearest[:1], 1.5 * tolerance, tolerance) * (eased > 0)
         shown *= 1 - texels.neck * materials[:1] * smoothstep(depth - nearest[1:], 2 * tolerance, 3 * tolerance)

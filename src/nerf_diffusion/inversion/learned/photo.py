@@ -50,7 +50,7 @@ def invert(
     poses = [(angles, nudge), (read_angles, nudge), (read_angles, torch.zeros_like(nudge))]
     starts = [Estimate(styles, backdrop, *pose) for pose in poses]
     clear = aligned.crop(photo.width).cut(background, PHOTO_SIZE)[:1] if background else torch.zeros_like(crop[:1])
-    found = refine(prior, starts, torch.cat([crop, clear]), projector.style_deviation, steps, progress)
+    found = refine(prior, starts, torch.cat([crop, clear]), read_angles, projector.style_deviation, steps, progress)
 
     framing, camera = aligned.after(Framing.nudge(found.nudge)), prior.camera_at(found.angles_deg)
     code = {**found.code, **photo_detail(framing.crop(photo.width).cut(photo, PHOTO_SIZE), camera)}

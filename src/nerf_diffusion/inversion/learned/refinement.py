@@ -17,6 +17,11 @@ _COARSEST = 8
 _SPILL = 0.3  # the colour error that a pixel of head over the background counts as
 _TETHER = 0.004
 """The cost of moving w by one deviation, in mean colour error: far from its start, a head stops being 3D."""
+_LANDMARK_ERROR_DEG, _TURN_COST = 5, 0.05
+"""Their mean error on rendered seeds, and the share that such a turn from their pose adds to the colour error.
+
+So the worse that the prior can match a photo, the more the landmarks decide its pose.
+"""
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,22 @@ def mismatch(prior: PublishedPrior, estimate: Estimate, crop: Tensor) -> Tensor:
 
 
 def refine(
-    prior: PublishedPrior, starts: list[Estimate], crop: Tensor, deviation: Tensor, steps: int, progress: Progress
+    prior: PublishedPrior,
+    starts: list[Estimate],
+    crop: Tensor,
+    read_angles_deg: Tensor,
+    deviation: Tensor,
+    steps: int,
+    progress: Progress,
 ) -> Estimate:
     """The best estimate met on the way down from the best of `starts`. `deviation` is that of w among people."""
     crop = resize(crop, min(COMPARED_SIZE, prior.generator.picture_size))
-    start = best = min(starts, key=lambda estimate: mismatch(prior, estimate, crop).item())
+
+    def cost(estimate: Estimate) -> Tensor:
+        turned = (estimate.angles_deg - read_angles_deg) / _LANDMARK_ERROR_DEG
+        return mismatch(prior, estimate, crop) * (1 + _TURN_COST * turned.square().mean())
+
+    start = best = min(starts, key=lambda estimate: cost(estimate).item())
     shared, rows, background, angles, nudge = moves = [
         torch.zeros_like(value, requires_grad=True)
         for value in (start.styles[0], start.styles, start.background, start.angles_deg, start.nudge)
@@ -71,7 +87,7 @@ def refine(
             start.angles_deg + angles,
             start.nudge + nudge,
         )
-        loss = mismatch(prior, Estimate(*values), crop) + _TETHER * (shared.square().mean() + rows.square().mean())
+        loss = cost(Estimate(*values)) + _TETHER * (shared.square().mean() + rows.square().mean())
         if loss.item() < least:
             least, best = loss.item(), Estimate(*(value.detach() for value in values))
         optimiser.zero_grad()
