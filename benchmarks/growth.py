@@ -41,6 +41,7 @@ def main(data: Path, out: Path) -> None:
             if not heads[0].notes:
                 apart = np.linalg.norm(embedder.sight(first).embedding - embedder.sight(plain).embedding)
                 figures[prompt].append((difference(first, second) / difference(first, plain), float(apart)))
+    out.mkdir(parents=True, exist_ok=True)
     save_picture(out / "growth.jpg", sheet(tiles, 2 * len(PROMPTS)))
     for prompt, rows in figures.items():
         takes, identity = np.array(rows).T

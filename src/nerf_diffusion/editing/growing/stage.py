@@ -112,8 +112,9 @@ class _Growing:
         caption = said | _WELL_GROOMED | _CLIPPED.get(said["haircut"], {})
         if only_fringe and said["fringe"] == "fringe":
             caption |= _FRINGED
-        if said["fringe"] == "fringe" and caption["haircut"] != "pixie":
-            caption["source"] = "sfhq-t2i"  # the other sources' fringes part in the middle
+        is_afro = (said["haircut"], said["hair texture"]) == ("pixie", "afro") and "hair texture" in self.restyles
+        if is_afro or (said["fringe"] == "fringe" and caption["haircut"] != "pixie"):
+            caption["source"] = "sfhq-t2i"  # the other sources' afros are small, and their fringes part in the middle
         textures = {said["hair texture"], self.own.description.texture}
         # A shorter cut stands up when it curls.
         same_outline = said["haircut"] in HANGING and self.restyles == {"hair texture"} and "afro" not in textures
