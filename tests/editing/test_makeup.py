@@ -189,6 +189,16 @@ def test_an_own_beard_is_dyed_and_a_missing_one_is_named(compact, sitter):
     assert bearded.change(after)[: int(bearded.landmarks[17, 1]) - 10].max() <= 3
 
 
+def test_a_beard_that_is_warmer_than_the_skin_is_found(compact, sitter):
+    nose, mouth = (sitter.person.landmarks[index, 1] for index in (anatomy.NOSE_BASE, 17))
+    cheek = torch.tensor(sitter.before[sitter.inside(CHEEKS)].mean(0) / 255).float()[:, None, None]
+    shaven = repainted(sitter.person, lambda x, y, z: y < nose + 0.03, cheek)
+    bristles = 0.4 + 0.5 * torch.rand(shaven.skin.texture.shape[1:], generator=generator("bristles"))
+    ginger = cheek * bristles * torch.tensor([1, 0.7, 0.45])[:, None, None]
+    bearded = repainted(shaven, lambda x, y, z: (y < mouth - 0.003) & (z > 0.04), ginger)
+    assert not Sitter(compact, sitter.subject, bearded).notes("no beard")
+
+
 def test_edits_take_the_light_of_a_dim_photo_and_leave_the_rest_exactly(compact, sitter):
     dim = Sitter(compact, sitter.subject, lit(sitter.person, torch.full((3,), 0.3)))
     blonde, skin = (dim.colour(dim.after("blonde hair"), slot).mean() for slot in ("hair colour", "skin"))

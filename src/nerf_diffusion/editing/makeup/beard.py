@@ -18,6 +18,7 @@ from nerf_diffusion.seeds import generator
 _PLAN_M, _PLAN_SIZE = 0.24, 240
 _EDGE_M = 0.005
 _LEAST_BEARD_M2, _FAINT = 0.0006, 0.2
+_FAIR = (2, 4)  # times as rough as the cheeks
 _BRISTLES_MM, _OWN_LIGHT, _GRAIN, _OPACITY = 2.0, 0.5, 0.12, 0.9
 
 
@@ -58,10 +59,13 @@ def beard_share(person: Person) -> Tensor:
     cheek_tone, cheek_warmth, cheek_roughness = weighted_mean(maps, bare)
     darker, greyer = cheek_tone - maps[:1], (cheek_warmth - maps[1:2]) / cheek_warmth.clamp_min(0.1)
     # A shadow is as dark as a beard, but it is smooth, and warmer than the cheeks.
-    rough = smoothstep(roughness / cheek_roughness.clamp_min(0.005), 0.7, 2)
+    rougher = roughness / cheek_roughness.clamp_min(0.005)
+    rough = smoothstep(rougher, 0.7, 2)
     grey = smoothstep(greyer, 0.1, 0.55) * (0.5 + 0.5 * rough)
     dark = smoothstep(darker, 0, 1) * smoothstep(greyer, -0.3, 0.1) * rough
-    share = blur(torch.maximum(grey, dark), 1) * zone * sheet.shares[SKIN]
+    # A fair or red beard is as warm as a shadow, and is told by its roughness over a wide area.
+    fair = smoothstep(blur(rougher.clamp_max(2 * _FAIR[1]), 3), *_FAIR) * smoothstep(darker, 0, 0.5)
+    share = blur(grey.maximum(dark).maximum(fair), 1) * zone * sheet.shares[SKIN]
     return enlarged(share, sheet.fine)
 
 
