@@ -95,7 +95,7 @@ def test_a_reload_or_back_keeps_the_photo_the_edits_and_undo(visit, studio, red_
 
     page.reload()
     expect(page.locator("#rows .phrase")).to_have_text("pink")
-    page.goto(f"{page.url}icon.svg")
+    page.goto("about:blank")
     page.go_back()
     expect(page.locator("#rows .phrase")).to_have_text("pink")
     expect(page.locator(".picker img")).to_have_js_property("naturalWidth", 600)
