@@ -48,6 +48,17 @@ def test_the_ears_that_earrings_hang_from_show_as_skin():
     assert picture(person, 60)[down, across, 2].median() > 3 * BROWN[2]
 
 
+def test_tucked_hair_leaves_a_sideburn_and_a_bare_temple():
+    bare = head(hair=LONG)
+    points = texel_points(bare.skin.mesh, (192, 192))
+    under_hair = points[..., 2] < 0.07
+    materials = torch.stack([under_hair, *[torch.zeros_like(under_hair)] * 2]).float()
+    person = given(replace(bare, skin=replace(bare.skin, materials=materials)), earrings="studs")
+    _, above, before = (points - Skull.of(person).ear(1).mean(0)).unbind(-1)
+    hair = person.skin.materials[0, under_hair & (above > 0.015) & (above < 0.03) & (before > 0.015)]
+    assert hair.min() < 0.2 and hair.max() > 0.8
+
+
 @pytest.mark.parametrize("hat", [{}, {"hat": "beanie"}])
 @pytest.mark.parametrize("kind", KINDS["updo"])
 def test_an_updo_is_their_own_hair_and_stands_clear_behind_them(kind, hat):

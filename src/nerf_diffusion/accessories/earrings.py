@@ -10,7 +10,6 @@ from nerf_diffusion.accessories.lighting import METAL, Finish, Lighting
 from nerf_diffusion.accessories.patches import ball, of_one_colour, rod, tube, turns
 from nerf_diffusion.accessories.relief import FRONT, LEFT, UP, Relief
 from nerf_diffusion.accessories.skull import SIDES, Skull
-from nerf_diffusion.accessories.tucking import tucked_behind_ears
 from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head.parts import Materials, Person
 from nerf_diffusion.imaging.maps import sample_image, smoothstep
@@ -78,6 +77,4 @@ def with_earrings(
 ) -> Person:
     (_, usual, finish), skull = _KINDS[kind], Skull.of(person)
     pair = [_earring(person, skull, side, kind, size) for side in SIDES]
-    if person.hair and covering(person).hair.max() > 0.5:
-        person = tucked_behind_ears(person, lighting, pair)
     return replace(person, worn={**person.worn, "earrings": of_one_colour(pair, colour or usual, finish, lighting)})

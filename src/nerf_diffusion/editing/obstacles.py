@@ -10,12 +10,12 @@ from nerf_diffusion.editing.makeup.face import PIXEL_MM, face_of
 from nerf_diffusion.editing.makeup.mouth import teeth
 from nerf_diffusion.editing.memory import remembered
 from nerf_diffusion.editing.transfer import CLOTH, HAIR, SKIN
-from nerf_diffusion.editing.worn.limits import RESHAPING, has_headwear
+from nerf_diffusion.editing.worn.limits import has_headwear
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.head.regions import LEAST_HAIR_M2
 from nerf_diffusion.imaging.maps import sample_image
-from nerf_diffusion.prompts.look import NONE, OWN, Edit, Look
+from nerf_diffusion.prompts.look import NONE, OWN, RESHAPING, Edit, Look
 from nerf_diffusion.prompts.phrasing import phrases
 from nerf_diffusion.rendering.interpolation import sample_view
 

@@ -37,6 +37,9 @@ KINDS: dict[str, tuple[str, ...]] = {
     "face": ("skull", "monkey", "metal mask", "gold mask"),
 }
 
+RESHAPING = ("haircut", "hair texture", "fringe", "updo")
+"""The slots that give the hair another shape."""
+
 
 @dataclass(frozen=True)
 class Edit:

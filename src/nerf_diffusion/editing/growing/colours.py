@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor
 
-from nerf_diffusion.editing.worn.limits import RESHAPING
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
-from nerf_diffusion.prompts.look import Look
+from nerf_diffusion.prompts.look import RESHAPING, Look
 
 _NATURAL_HUE, _MOST_WARMTH = torch.tensor([0.47, 0.03, -0.53]), 1.1  # in log colour
 _LEAST_CHANGE = 0.05  # in sRGB

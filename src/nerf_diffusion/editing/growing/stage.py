@@ -24,13 +24,12 @@ from nerf_diffusion.editing.growing.own import Own, own_of
 from nerf_diffusion.editing.growing.requests import HANGING, hair_caption, wanted_age
 from nerf_diffusion.editing.growing.whiskers import PARTS
 from nerf_diffusion.editing.makeup.hair import dye_for
-from nerf_diffusion.editing.worn.limits import RESHAPING
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.locks import lock_of
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.progress import Progress
-from nerf_diffusion.prompts.look import NONE, OWN, SHADES, Edit, Look
+from nerf_diffusion.prompts.look import NONE, OWN, RESHAPING, SHADES, Edit, Look
 
 _BARE_FACE = {"haircut": "short", "fringe": NONE}  # so that no hair hides the face's maps
 _CLIPPED = {"buzz cut": {"haircut": "short", "hair texture": "afro"}}

@@ -7,11 +7,12 @@ from nerf_diffusion.accessories.glasses import with_glasses, with_repainted_glas
 from nerf_diffusion.accessories.hats import fitted_hat, in_hats_shadow, under_hat, without_built_hat
 from nerf_diffusion.accessories.lighting import Lighting
 from nerf_diffusion.accessories.updo import with_updo
-from nerf_diffusion.editing.worn.limits import RESHAPING, SLOTS, left_out
+from nerf_diffusion.editing.worn.limits import SLOTS, left_out
 from nerf_diffusion.editing.worn.photo_glasses import PhotoGlasses
 from nerf_diffusion.editing.worn.traces import without_traces
+from nerf_diffusion.editing.worn.tucking import tucked_behind_ears
 from nerf_diffusion.head.parts import Person
-from nerf_diffusion.prompts.look import NONE, OWN, Edit, Look
+from nerf_diffusion.prompts.look import NONE, OWN, RESHAPING, Edit, Look
 
 _REDRAWING_HAIR = (*RESHAPING, "hair colour", "age", "face")
 
@@ -63,7 +64,7 @@ def dressed(person: Person, look: Look) -> Person:
     if refitted or "hat" in edits:
         person = in_hats_shadow(person, lighting)
     if edit := edits.get("earrings"):
-        person = with_earrings(person, lighting, edit.kind, edit.colour, edit.strength)
+        person = tucked_behind_ears(with_earrings(person, lighting, edit.kind, edit.colour, edit.strength))
     if (edit := edits.get("glasses")) and edit.kind == OWN:
         person = _with_own_glasses(person, lighting, edit)
     elif edit:

@@ -7,11 +7,8 @@ from nerf_diffusion.geometry.camera import Camera
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Materials, Person
 from nerf_diffusion.head.regions import LEAST_HAIR_M2
-from nerf_diffusion.prompts.look import NONE, OWN, Edit, Look
+from nerf_diffusion.prompts.look import NONE, OWN, RESHAPING, Edit, Look
 from nerf_diffusion.rendering.interpolation import sample_view
-
-RESHAPING = ("haircut", "hair texture", "fringe", "updo")
-"""The slots that give the hair another shape."""
 
 _FRONT, _SIZE = Camera.orbit(0, 0, 1, 2), 96
 
