@@ -21,9 +21,17 @@ BEYOND = {
     "less beard, just stubble",
     "darker hair, lighter eyes no wait just darker hair",
 }
-READABLE = [
-    row for name in ("first", "second", "third", "tricky", "chatty") for row in rows(name) if row[0] not in BEYOND
-]
+# In scope, and not yet read. They must be refused, and never misread.
+UNREAD = {
+    "very subtle pink lip gloss",
+    "70s style afro",
+    "my teeth are yellow, fix them",
+    "make my t-shirt and cap both red",
+    "look surprised, eyebrows up",
+    "a beanie rather than a cap, in grey",
+}
+LISTS = ("first", "second", "third", "fourth", "fifth", "tricky", "chatty")
+READABLE = [row for name in LISTS for row in rows(name) if row[0] not in BEYOND | UNREAD]
 OLD_NAMES = [(words.split(", "), look_of(notation)) for words, notation in rows("released")]
 choices = st.lists(st.sampled_from(OLD_NAMES), min_size=1, max_size=5, unique_by=lambda row: next(iter(row[1].edits)))
 
@@ -74,6 +82,21 @@ def test_a_refusal_names_every_part_and_its_nearest_prompt_works():
 def test_the_nearest_prompt_keeps_what_can_be_done(prompt, offered):
     error = refusal(prompt)
     assert nearest(error) == offered and "sd15" in error.args[1] and "sd15" not in error.args[0]
+
+
+def test_prompts_that_are_not_yet_read_are_refused():
+    assert all(refusal(prompt) for prompt in UNREAD)
+
+
+def test_the_nearest_prompt_leaves_out_what_was_ruled_out():
+    assert {prompt: nearest(refusal(prompt)) or "none" for prompt, _ in rows("unwanted")} == dict(rows("unwanted"))
+
+
+@pytest.mark.parametrize("wording", ["anything but {}", "anything besides {}", "avoid {}", "{}? no thanks"])
+def test_no_edit_is_offered_once_it_is_ruled_out(wording):
+    for example in (example for offer in CATALOGUE for example in offer.examples):
+        if not example.startswith(("no ", "my ")):
+            assert nearest(refusal(wording.format(example))) is None, example
 
 
 def test_no_way_round_is_offered_for_a_minor():

@@ -12,10 +12,6 @@ _PLACES = ("person", "on the head", "ears", "nose", "chin")
 _SEPARATOR = LEXICON[","]
 
 
-def _is_instead(mention: Mention) -> bool:
-    return any(word.endswith((" of", " than")) for word in mention.led_by(Role.MODE))
-
-
 def _adopt_mode(orphan: Mention, last: Mention | None) -> bool:
     """Of "take them off", "shave" and "keep the colour", which name neither a thing nor a quality."""
     words, refers_back = set(orphan.led_by(*Role)), orphan.refers_back
@@ -29,7 +25,7 @@ def _adopt_mode(orphan: Mention, last: Mention | None) -> bool:
         orphan.thing = LEXICON["beard"]
     elif orphan.mode in (Mode.KEEP, Mode.SPARE) and words & {"colour", "shade"}:
         orphan.thing = LEXICON["hair colour"]
-    return _is_instead(orphan)
+    return orphan.is_instead
 
 
 def _is_of_the_hair(orphan: Mention, last: Mention | None, following: Mention | None) -> bool:
@@ -49,6 +45,13 @@ def _leads_into(orphan: Mention, following: Mention) -> bool:
     return is_next and bool(following.before or (following.sense.topic == "hair" and following.sense.kind))
 
 
+def _corrects(orphan: Mention, last: Mention) -> bool:
+    """As "wavy" does in "not curly, just wavy", but not in "not curly or wavy"."""
+    is_denied = last.is_instead or bool({"not", "dont", "dont want"}.intersection(last.led_by(Role.MODE)))
+    is_turn = set(orphan.led_by(Role.JOINT)) <= {",", ".", "but"} and orphan.mode is Mode.ADD
+    return is_denied and is_turn and bool(last.modifiers) and last.sense.slot == "hair"
+
+
 def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> bool:
     """Give the words of a mention with no thing to a neighbour, or else give it the hair."""
     words, refers_back = set(orphan.led_by(*Role)), orphan.refers_back
@@ -58,10 +61,14 @@ def _adopt(orphan: Mention, last: Mention | None, following: Mention | None) -> 
     if orphan.mode is not Mode.ADD and not orphan.after:
         return _adopt_mode(orphan, last)
     is_other_colour = last and "not" in words and last.colours and orphan.colours == orphan.after
-    if last and (_is_instead(orphan) or is_other_colour):  # "brown eyes instead of blue"
+    if last and (orphan.is_instead or is_other_colour):  # "brown eyes instead of blue"
         return True
-    if orphan.after and orphan.after[-1].word == "cat eye" and not (last and last.sense.slot == "glasses"):
+    is_flick = "cat eye" in (term.word for term in orphan.after) and "liner" in orphan.after[-1].senses
+    if is_flick and not (last and last.sense.slot == "glasses"):
         orphan.thing = LEXICON["eyeliner"]
+        return False
+    if last and qualities and _corrects(orphan, last):
+        orphan.thing = last.thing
         return False
     is_wanted = orphan.mode in (Mode.ADD, Mode.KEEP, Mode.REPLACE)
     leads_on = following is not None and _leads_into(orphan, following) and bool(qualities)

@@ -167,7 +167,11 @@ def claims_of(mention: Mention, problems: list[str]) -> list[Claim]:
     is_theirs = mention.owner == "my" or (mention.owner and is_one_breath)
     describes = is_theirs and any(term.role is not Role.DEGREE for term in mention.after) and thing.slot not in STATES
     senses = senses_of(mention, [] if describes else mention.before, problems)
-    senses += senses_of(mention, mention.after, problems)
+    graded = senses[-1].slot if senses and not thing.kind else None
+    later = senses_of(mention, mention.after, problems)
+    if graded and all(term.role in (Role.DEGREE, Role.JOINT) for term in mention.after):
+        later = [replace(sense, slot=graded) for sense in later]  # "shorter hair, just a bit"
+    senses += later
     if len(senses) > 1 and senses[-1].colour and mention.modifiers[0].word in _TOWARDS:
         senses = senses[1:]  # "lighten my hair to blonde"
     if thing.slot == "make-up":

@@ -5,16 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from nerf_diffusion.prompts.fillers import CAUTIONS
 from nerf_diffusion.prompts.lexicon import LEXICON
 from nerf_diffusion.prompts.look import VERY
 from nerf_diffusion.prompts.scanning import scan
-from nerf_diffusion.prompts.terms import MODIFIERS, Mode, Role, Term
+from nerf_diffusion.prompts.terms import MODIFIERS, Mode, Role, Term, listed
 from nerf_diffusion.prompts.things import COMPLEXIONS
 
 _CONTENT = (Role.THING, *MODIFIERS)
 _AFTER_GO = (*_CONTENT, Role.LINK, Role.ARTICLE)
 _NOT_TOO = ("not too", "nothing too", "not overly")
 _EXCEPTING = ("except", "apart from", "aside from", "other than")
+_CAUTIONS = listed(CAUTIONS)
+_COMPARATIVES = ("shorter", "longer", "lighter", "darker", "older", "younger", "thicker", "thinner", "whiter")
 _WORTH_SUGGESTING = [word for word, term in LEXICON.items() if term.role in _CONTENT and " " not in word]
 _SHORT_WORD = 4  # letters
 _ALIKE = 0.83  # difflib's ratio
@@ -50,6 +53,8 @@ def _in_context(before: Term, term: Term, after: Term, problems: list[str]) -> T
         problems.append(f"'too {after.word}' does not say what it should be")
     if term.word in ("not", "no") and after.role is Role.OWNER:
         return replace(term, mode=Mode.SPARE)
+    if term.word == "no" and before.is_feature and after.role is Role.JOINT:
+        return replace(term, role=Role.LATE_MODE)  # "beard yes, glasses no"
     if term.word == "dont" and after.sense.slot == "expression":
         return replace(term, mode=Mode.REMOVE)
     if term.role is Role.LATE_MODE and term.word.endswith(" go") and (after.role in _AFTER_GO or after.word == "with"):
@@ -74,6 +79,12 @@ def _without_excesses(terms: list[Term], problems: list[str]) -> Iterator[Term]:
         yield term
 
 
+def _ends_in_a_comparison(terms: list[Term]) -> bool:
+    """As "shorter hair" does, and "a bob" and "ten years older" do not."""
+    said = [term for term in terms if term.role in _CONTENT and (term.role is not Role.THING or term.sense.kind)]
+    return bool(said) and said[-1].word in _COMPARATIVES
+
+
 def _referring(terms: list[Term]) -> Iterator[Term]:
     """Spell out the words that point to something said earlier."""
     for index, term in enumerate(terms):
@@ -82,6 +93,8 @@ def _referring(terms: list[Term]) -> Iterator[Term]:
         keeps = any(each.mode in (Mode.KEEP, Mode.SPARE) for each in earlier)
         if last_thing and (term.word == "ones" or (term.word in ("one", "pair") and earlier[-1].role in MODIFIERS)):
             yield last_thing  # "swap my glasses for round ones"
+        elif term.word in _CAUTIONS and _ends_in_a_comparison(earlier):
+            yield LEXICON["slightly"]
         elif term.word.startswith(_EXCEPTING) and keeps and not last_thing:
             yield LEXICON["but"]  # "everything the same except blonde hair"
         elif term.word == "same" and terms[index + 1].word in ("colour", "shade") and last_thing and not keeps:

@@ -66,7 +66,8 @@ _MANNERS = """please, kindly, thanks, thank you, thank you so much, thanks so mu
     wow, yay, omg, gosh, lol, lmao, haha, hahaha, hehe, xd, xx, btw, fyi, tbh, fr, frfr, bruh, fam, slay, drip, yas,
     deadass, tysm, tia, imo, ngl, asap, ps, by the way, honest, well, sure, of course, no worries, no rush, no problem,
     for sure, roughly, approximately, approx, or so, or something, instead, too, as well, again, anymore, any more,
-    at all, otherwise, nothing else, nothing more, no other changes, that is it, quick, fast, rather, first, firstly,
+    at all, otherwise, nothing else, nothing more, no other changes, that is it,
+    that is all, quick, fast, rather, first, firstly,
     second, secondly, third, next, last, lastly, additionally, besides, afterwards, together, combined, combo, at once,
     at the same time, long story short, long story, believe it or not, makes sense, too much trouble, too much to ask,
     random, silly, weird, odd, strange, today, tonight, tomorrow, yesterday, soon, later, someday, one day, sometime,
@@ -83,9 +84,12 @@ _PRAISE = """new, brand new, fresh, nice, nicer, cute, cool, lovely, stylish, ch
     photorealistic, lifelike, matte, current, existing, original, own, favourite, favorite, signature, trusty,
     flattering, casual, effortless, suitable, appropriate, helpful, useful, interesting, exciting, recognisable,
     recognizable, visible, noticeable"""
-_REMARKS = """nothing crazy, nothing too crazy, nothing drastic, nothing too drastic, not too crazy, nothing fancy,
-    nothing too fancy, nothing major, nothing too wild, nothing over my top, than now, than this, than that, than mine,
+CAUTIONS = """nothing crazy, nothing too crazy, nothing drastic, nothing too drastic, not too crazy, nothing major,
+    nothing too wild, nothing over my top"""
+"""They ask for nothing, unless they follow a change that can be smaller."""
+
+_REMARKS = """nothing fancy, nothing too fancy, not so sure, than now, than this, than that, than mine,
     than usual, than it is, than they are, than i am, bad hair day, sort of thing, kind of thing, no idea, no clue,
     no pressure, no hurry, dont judge, dont ask, dont worry, trust me, fingers crossed, dont laugh at me, be gentle,
     i am serious, no joke, right down, right up, right back, all my way, flat colour"""
-FILLERS = ", ".join((ADVERBS, _PEOPLE, _HELPERS, _WISHES, _NOTIONS, _CHANGES, _MANNERS, _PRAISE, _REMARKS))
+FILLERS = ", ".join((ADVERBS, _PEOPLE, _HELPERS, _WISHES, _NOTIONS, _CHANGES, _MANNERS, _PRAISE, CAUTIONS, _REMARKS))

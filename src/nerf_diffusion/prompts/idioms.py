@@ -7,6 +7,7 @@ def _filled(wordings: str, fillings: str) -> str:
     return ", ".join(wording.format(filling) for wording in listed(wordings) for filling in listed(fillings))
 
 
+_LESS = "less {}, not so {}, not as {}, not quite so {}"
 _SOME_YEARS = "a few years, a couple years, a couple of years, several years, some years"
 _AGES = {
     "old , grey hair": "old and grey",
@@ -18,8 +19,6 @@ _AGES = {
     ),
     "much older": "years older, decades older, a few decades older, a couple of decades older, ancient",
     "much younger": "years younger, decades younger",
-    "him older": _filled("him {} old man", "an, into an, look like an, as an"),
-    "her older": _filled("her {0} old lady, her {0} old woman", "an, into an, look like an, as an"),
     "younger": "turn back my clock, turn my clock back, age me down, take years off",
 }
 _HAIR = {
@@ -49,7 +48,7 @@ _FACE_AND_CLOTHES = {
     "whiter teeth , smile": "hollywood smile, whiter smile, white smile",
     "whiten my teeth": "whiten my smile, brighten my smile, bleach my teeth, pearly whites",
     "smile": "say cheese, cheer up, cheer me up, cheer him up, cheer her up, crack a smile",
-    "slight smile": _filled("less {}", "grumpy, angry, stern, serious, sad, miserable, severe"),
+    "slight smile": _filled(_LESS, "grumpy, angry, stern, serious, sad, miserable, severe"),
     "big laugh": "laughing my head off, laugh my head off",
     "into": "my frown into, that frown into",
     "make me into": "turn my head into, turn my face into",
@@ -72,23 +71,24 @@ _COMPARISONS = {
     "brown": "browner",
     "black": "blacker, pitch black, coal black, midnight black, inky black, ink black",
     "white": "snow white, snowy white",
-    "thinner": "less thick, less bushy, less full",
-    "lighter": "less dark, more light, fairer",
+    "thinner": _filled(_LESS, "thick, bushy, full"),
+    "lighter": _filled(_LESS, "dark") + ", more light, fairer",
     "darker": "deepen, more dark",
     **{shape: f"{shape} shape" for shape in listed("round, square, rectangular, cat eye, aviator")},
-    "shorter": "less long, more short",
+    "shorter": _filled(_LESS, "long") + ", more short",
     "longer": "more long",
-    "slightly straighter": "less curly, less wavy",
-    "whiter": "less yellow, less stained",
-    "slightly tanned": "less pale, less pasty",
+    "slightly straighter": _filled(_LESS, "curly, wavy"),
+    "whiter": _filled(_LESS, "yellow, stained"),
+    "slightly tanned": _filled(_LESS, "pale, pasty"),
 }
 _SMALL_WORDS = {
     "add": "sprinkle, slap, slap on, stick, stick on, throw on, throw in, pop on, plonk, chuck, bring back, toss on",
     "remove": """eliminate, hide, lost, get rid, getting rid of, taking off, nix, axe, banish, rid of, tidy away,
-        clear away, undo, conceal, out with, enough with, enough of""",
+        clear away, undo, conceal, exclude, excluding, out with, enough with, enough of""",
     "without": "sans, with out",
     "i hate": _filled("i look {0} in, i look {0} with", "bad, awful, terrible, silly, stupid, weird, ugly"),
     "i am tired of": _filled("{0}, i am {0}, i am so {0}", "done with, fed up with, bored with") + ", i am so over",
+    "but not": "as long as it is not, as long as it isnt, so long as it is not, so long as it isnt",
     "also": "not only, not just",
     "to impress": "to surprise, to shock",
     "is good": "is fine, are fine, be fine, looks fine, look fine",

@@ -1,16 +1,16 @@
 """What each mention is there for: to add, to remove, to keep, or only to say where."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from nerf_diffusion.prompts.claims import Claim, claims_of, senses_of
+from nerf_diffusion.prompts.correction import is_corrected
 from nerf_diffusion.prompts.look import KINDS, NO_MOUSTACHE, NONE
 from nerf_diffusion.prompts.mentions import Mention
-from nerf_diffusion.prompts.terms import BACKGROUND, HAIR_SLOTS, Mode, Rank, Role, UnreadableError
+from nerf_diffusion.prompts.terms import BACKGROUND, HAIR_SLOTS, MAKE_UP_SLOTS, Mode, Rank, Role, UnreadableError
 
-_MAKE_UP_SLOTS = ("lips", "liner", "eyeshadow", "blush")
-_SLOTS = {"hair": HAIR_SLOTS, "make-up": _MAKE_UP_SLOTS, "lenses": ("glasses",)}
+_SLOTS = {"hair": HAIR_SLOTS, "make-up": MAKE_UP_SLOTS, "lenses": ("glasses",)}
 # A part that is only named must be the place of some edit, as in "freckles on my nose".
 _PLACE_OF = {
     "hair": HAIR_SLOTS,
@@ -74,7 +74,7 @@ def _remove(mention: Mention, intents: Intents, has_make_up: bool) -> None:
         slot, kind = "haircut", "bald"
     elif sense.kind in _UNDONE_BY:
         kind = _UNDONE_BY[sense.kind]
-    elif sense.variant or not (NONE in KINDS.get(slot, ()) or (has_make_up and slot in _MAKE_UP_SLOTS)):
+    elif sense.variant or not (NONE in KINDS.get(slot, ()) or (has_make_up and slot in MAKE_UP_SLOTS)):
         raise UnreadableError(f"{said} cannot be removed")
     intents.claims.append(Claim(slot, "kind", kind, Rank.SAID, f"'no {said[1:]}"))
 
@@ -127,6 +127,8 @@ def _gives_way(mention: Mention, following: Mention | None, additions: list[Ment
         return bool(turns and (mention.owner or "from" in mention.led_by(Role.LINK)) and is_left)
     if mention.mode is Mode.REMOVE and mention.sense.slot == "hair" and mention.owner and mention.before:
         return any(_slots_of(mention) & _slots_of(each) for each in additions)  # "lose my long hair, give me a bob"
+    if mention.mode in (Mode.REMOVE, Mode.REPLACE, Mode.SPARE) and is_corrected(mention, additions):
+        return True
     if mention.mode in (*BACKGROUND, Mode.REPLACE):
         return bool(additions) and not mention.after
     others = [each.sense for each in additions if each.sense.slot == mention.sense.slot]
@@ -136,7 +138,8 @@ def _gives_way(mention: Mention, following: Mention | None, additions: list[Ment
         return False
     if any(mention.sense.kind in _WITHIN.get(each.kind or "", ()) for each in others):
         return False
-    return bool(mention.owner) or mention.sense not in others
+    is_the_usual = replace(mention.sense, rank=Rank.USUAL) in others  # "a hat, but not a fedora"
+    return bool(mention.owner) or not (mention.sense in others or is_the_usual)
 
 
 def _without_moustache(mentions: list[Mention], intents: Intents) -> list[Mention]:
@@ -163,12 +166,12 @@ def intents_of(mentions: list[Mention], problems: list[str]) -> Intents:
             if mention.sense.slot in KINDS and not mention.sense.kind:
                 intents.kept[mention.sense.slot] = None
             mention.mode = Mode.ADD
-        if mention.mode is Mode.REPLACE and mention.after and mention.thing:  # "switch my hair to red"
-            mention.mode = Mode.ADD
+        if mention.mode is Mode.REPLACE and mention.after and mention.thing and not mention.is_instead:
+            mention.mode = Mode.ADD  # "switch my hair to red"
         if mention.mode is Mode.ADD:
             additions[mention.sense.topic].append(mention)
 
-    parts = sum(bool(additions[slot]) for slot in _MAKE_UP_SLOTS)
+    parts = sum(bool(additions[slot]) for slot in MAKE_UP_SLOTS)
     answered = {each.sense.topic for each in mentions if each.mode is Mode.REMOVE} | ({"make-up"} if parts else set())
     for mention, following in zip_longest(mentions, mentions[1:]):
         try:

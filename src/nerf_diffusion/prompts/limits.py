@@ -10,6 +10,7 @@ OCCASION = Limit("is a place or an occasion, and the built-in model edits only t
 IMPRESSION = Limit("could mean several things: say what should change")
 STYLE = Limit("is a style or a scene, and the built-in model edits only the person")
 SIGHT = Limit("is not a thing that it can draw")
+EXCLUDING = Limit("says only what is not wanted")
 HAIRSTYLE = "is not a hairstyle that it can make"
 
 _ONE_COLOUR = "needs more than one colour, and each thing takes one"
@@ -51,10 +52,9 @@ _ALSO_IN_SMALL_TALK = {
     Limit(_EXPRESSION, "surprised"): "scared, afraid, terrified, screaming, confused, open mouth, mouth open",
     Limit("asks for a part of a thing, and edits are made whole"): """half, out of, some of, part of, left, right,
         upper, lower, bottom, on top, sides""",
-    Limit(
-        "says only what is not wanted"
-    ): "anything but, anything other than, far from, anything except, any colour but, any colour except",
-    Limit("does not say how much should be left", "slightly"): "less, fewer",
+    EXCLUDING: "anything but, anything other than, far from, anything except, any colour but, any colour except",
+    Limit("does not say how much should be left", "slightly"): "less, fewer, not so, not quite so",
+    Limit("does not say what should change"): "surprise me",
 }
 # Named even in news, since "I bought a scarf" is likely to be why the prompt was written.
 _FEATURES = {

@@ -21,7 +21,7 @@ def _carry_mode(last: Mention, mention: Mention, following: Mention | None, prob
     if last.mode in (Mode.ADD, Mode.REPLACE, *BACKGROUND) or mention.mode is not Mode.ADD:
         return
     is_item = mention.runs_on and joints <= {",", "and", "or", "nor"} and mention.sense.slot != "person"
-    if not is_item or not last.thing or last.after:
+    if not is_item or not last.thing or (last.after and not joints & {"or", "nor"}):
         return
     is_plain = joints & {"or", "nor"} or (mention.owner and not mention.after)
     if not is_plain and (mention.modifiers or mention.led_by(Role.ARTICLE) or mention.sense.slot in STATES):

@@ -50,6 +50,11 @@ class Mention:
         return bool(self.led_by(Role.PRONOUN) or {"those", "these"}.intersection(self.led_by(Role.OWNER)))
 
     @property
+    def is_instead(self) -> bool:
+        """Whether it comes after "instead of" or "rather than"."""
+        return any(word.endswith((" of", " than")) for word in self.led_by(Role.MODE))
+
+    @property
     def is_open(self) -> bool:
         """Whether it waits for a colour from its neighbour."""
         waits = self.sense.kind is None or (self.owner is not None and self.sense.topic in _COLOURABLE)
@@ -82,7 +87,7 @@ def _clauses(terms: list[Term]) -> Iterator[list[Term]]:
 
 def _modifiers(terms: list[Term]) -> list[Term]:
     """Less those that say how the thing is now, as in "from brown to blonde"."""
-    words = [term.word for term in terms]
+    words = ["to" if term.word == "into" else term.word for term in terms]
     if "from" in words and "to" in words[words.index("from") :]:
         terms = terms[: words.index("from")] + terms[words.index("to", words.index("from")) :]
     return [term for term in terms if term.role in MODIFIERS]

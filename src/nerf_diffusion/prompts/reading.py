@@ -8,11 +8,13 @@ from nerf_diffusion.prompts import frames
 from nerf_diffusion.prompts.ages import check_difference
 from nerf_diffusion.prompts.asides import without_asides
 from nerf_diffusion.prompts.context import in_context
+from nerf_diffusion.prompts.exclusion import with_exclusions
 from nerf_diffusion.prompts.intents import intents_of
 from nerf_diffusion.prompts.limits import ADULTS_ONLY
 from nerf_diffusion.prompts.linking import linked
 from nerf_diffusion.prompts.look import OWN, Look
 from nerf_diffusion.prompts.mentions import mentions_in
+from nerf_diffusion.prompts.nearest import without_ruled_out
 from nerf_diffusion.prompts.negation import with_denials_kept
 from nerf_diffusion.prompts.phrasing import phrases
 from nerf_diffusion.prompts.scanning import scan
@@ -44,6 +46,7 @@ def _look_of(terms: list[Term], problems: list[str]) -> Look:
     for slot, said in intents.kept.items():
         if said and slot in edits and edits[slot].kind != OWN:
             problems.append(f"{said} cannot be both kept and changed")
+            del edits[slot]
     return Look(edits, frozenset(intents.kept.keys() - edits.keys()))
 
 
@@ -65,13 +68,14 @@ def read(prompt: str) -> Look:
         raise UserError(f"The prompt is longer than {LONGEST_PROMPT} characters.")
     problems: list[str] = []
     words = words_in(prompt, problems)
-    terms = with_denials_kept(list(scan(words)))
+    terms = with_denials_kept(with_exclusions(list(scan(words))))
     check_difference(terms, problems)
     is_of_the_writer = _OTHERS.isdisjoint(words) and not _SELF.isdisjoint(words)
     may_be_a_child = not is_of_the_writer or any(term.sense.kind == "younger" for term in terms)
-    look = _look_of(without_asides(without_pointers(terms), may_be_a_child), problems)
+    asked = without_asides(without_pointers(terms), may_be_a_child)
+    look = _look_of(asked, problems)
     if not (problems or look.edits or look.kept or _NAMES_NOBODY.issuperset(words)):
         problems.append(f"{prompt.strip()[:40]!r} names no edit")
     if problems:
-        raise _refusal(problems, look)
+        raise _refusal(problems, without_ruled_out(look, asked))
     return replace(look, small_talk=_small_talk(terms, look))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 
 HAIR_SLOTS = ("haircut", "hair texture", "fringe", "updo", "hair colour")
+MAKE_UP_SLOTS = ("lips", "liner", "eyeshadow", "blush")
 
 
 class Rank(IntEnum):
@@ -54,7 +55,8 @@ class Role(Enum):
     UNKNOWN = auto()
 
 
-MODIFIERS = (Role.QUALITY, Role.COLOUR, Role.TONE, Role.DEGREE)
+DESCRIBING = (Role.QUALITY, Role.COLOUR, Role.TONE)
+MODIFIERS = (*DESCRIBING, Role.DEGREE)
 
 
 class Mode(Enum):

@@ -55,6 +55,18 @@ _ELLIPSES = (
     (r"\boff(?:,| and)+ ((?:\w+ ){1,3})on(?= ?(?:$|[,.!]|please|and))", r"off, put \1"),
     (r"\b(me|him|her|like) before (?:(?:i|he|she) (?:had|got|grew|went|wore)\b|(?=the beard))", r"\1 without "),
 )
+_BECOMING = (
+    r" (?:into |look like |as )?an? ((?:very |really |much |slightly )?(?:old|older|elderly|middle.aged|younger))"
+)
+# Ages that are asked for by naming a person of that age.
+_AGES = (
+    (rf"\bhim{_BECOMING} (?:man|guy|gentleman)\b", r"him \1"),
+    (rf"\bher{_BECOMING} (?:woman|lady)\b", r"her \1"),
+    (
+        r"(^(?=[^,.]*\W*$)|\b(?:show|see|make) )(me|myself|him|her) (?:back )?when (?:i|he|she) was (?=[0-9])",
+        r"\1\2 at ",
+    ),
+)
 _MARKS = (
     (r"[!?\n]", "."),
     (r"^(\w+ [^:,]*\w) ?(?::|\u2014| - )(?=.*\w \w)", r"\1, so "),  # "a goth look: black lips"
@@ -63,7 +75,7 @@ _MARKS = (
     (r"\bmake up\b(?! my mind)", "makeup"),
     (r"\b([0-9]+)(?=(?:s|yo|yrs?|years?|ish)\b)", r"\1 "),
 )
-REWRITES = [(re.compile(old), new) for old, new in (*_SIGNS, *_CONTRACTIONS, *_HOMONYMS, *_ELLIPSES, *_MARKS)]
+REWRITES = [(re.compile(old), new) for old, new in (*_SIGNS, *_CONTRACTIONS, *_HOMONYMS, *_ELLIPSES, *_AGES, *_MARKS)]
 
 _VARIANTS = """im=i am, ive=i have, id=i would, hes=he is, shes=she is, hed=he would, its=it is,
     itd=it would, thats=that is, thatd=that would, theres=there is, heres=here is, whats=what is, hows=how is,
