@@ -9,6 +9,7 @@ import nerf_diffusion
 from recipes.edits import train as edits
 from recipes.edits import views
 from recipes.fitting import run_stages
+from recipes.hair_decoder import train as hair_decoder
 from recipes.head import appearance, population, solids, template, volumes
 from recipes.labels import examples, frames, probe
 from recipes.labels.run import label
@@ -16,7 +17,7 @@ from recipes.people import aligned, busts, faces, finishing, hairstyles, mixture
 from recipes.perception import identity
 from recipes.perception.parser import train as parser
 from recipes.perception.projector import train as projector
-from recipes.portraits import decoder, measured
+from recipes.portraits import measured, skin_decoder
 from recipes.portraits import stages as portraits
 from recipes.workshop import Workshop
 
@@ -45,7 +46,8 @@ STAGES: dict[str, Callable[[Workshop], None]] = {
     "growth": measured.measure_portraits,
     "describer": portraits.publish_describer,
     "portrait": portraits.publish_denoiser,
-    "decoder": decoder.train,
+    "skin-decoder": skin_decoder.train,
+    "hair-decoder": hair_decoder.train,
     "hairstyles": lambda shop: hairstyles.draw_hairstyles(shop.weights),
     "portrait-control": portraits.publish_control,
     "views": views.render,

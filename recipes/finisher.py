@@ -13,13 +13,15 @@ from nerf_diffusion.imaging.maps import smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
 from nerf_diffusion.imaging.unet import GUIDE_SHRINK, UNet
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, Guides, finish
-from recipes.critic import Critic, Features
+from recipes.classifiers import Features, resnet_stages
+from recipes.critic import Critic
 from recipes.fitting import fit
 from recipes.workshop import Workshop
 
 CROP = 48
 """A crop's side, in cells of the guides."""
 _BATCH, _RATE, _TRIES = 4, 8e-4, 20
+_JUDGES = ((3, 16, 32, 48), (64, 64), (128, 96), (256, 96))
 
 Crops = Callable[[random.Random, torch.Generator], tuple[Tensor, Tensor]]
 """Draws pictures (sketch, photo, matte, hair and frame) and their packed guides."""
@@ -50,14 +52,14 @@ def fit_finisher(
     shop: Workshop, network: UNet, crops: Crops, steps: int, checkpoint: Path, exact_face: float, sway: float
 ) -> dict[str, Tensor]:
     """Its weights. `exact_face` weighs matching each detail of a face, and `sway` fooling the critic."""
-    network, critic = network.to(shop.device), Critic(Guides.channel_count(), sway).to(shop.device)
+    network, critic = network.to(shop.device), Critic(Guides.channel_count(), sway, _JUDGES).to(shop.device)
 
     def batch(step: int, count: int) -> list[Tensor]:
         draw, noise = random.Random(step), torch.Generator().manual_seed(step)
         drawn = [crops(draw, noise) for _ in range(count)]
         return [torch.stack(each).to(shop.device) for each in zip(*drawn, strict=True)]
 
-    features = Features(batch(-1, 48)[0][:, 3:6], shop.dtype)
+    features = Features(resnet_stages(), batch(-1, 48)[0][:, 3:6], shop.dtype)
 
     def losses(step: int) -> dict[str, Tensor]:
         pictures, guides = batch(step, _BATCH)

@@ -1,6 +1,6 @@
 """Resumable stages and a resumable training loop, with an optimiser that makes the most of few steps."""
 
-import os
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
@@ -79,19 +79,22 @@ def fit(
         for optimiser, moment in zip(optimisers, moments, strict=True):
             optimiser.load_state_dict(moment)
     network.train()
-    totals: dict[str, float] = {}
+    start = time.monotonic()
+    totals: dict[str, Tensor] = {}
     for step in range(done, steps):
         terms = losses(step)
         reduce(torch.add, terms.values()).backward()
-        nn.utils.clip_grad_norm_(weights, 1.0, error_if_nonfinite=True)
+        nn.utils.clip_grad_norm_(weights, 1.0)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 40, 1, (steps - step) / (cooldown * steps))
             optimiser.step()
             optimiser.zero_grad()
-        totals = {name: totals.get(name, 0) + term.item() / 100 for name, term in terms.items()}
+        totals = {name: totals.get(name, 0) + term.detach() / 100 for name, term in terms.items()}
         if (step + 1) % 100 == 0 or step + 1 == steps:
+            # Checked only here, since a check makes the processor wait for the device.
+            nn.utils.get_total_norm(weights, error_if_nonfinite=True)
             means = " ".join(f"{name} {total:.4f}" for name, total in totals.items())
-            print(f"{checkpoint.stem} {step + 1}/{steps} {means} ({os.times().user:.0f} s)", flush=True)
+            print(f"{checkpoint.stem} {step + 1}/{steps} {means} ({time.monotonic() - start:.0f} s)", flush=True)
             totals = {}
             with atomic_file(checkpoint) as partial:
                 torch.save((step + 1, network.state_dict(), [each.state_dict() for each in optimisers]), partial)

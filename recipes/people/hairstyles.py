@@ -9,9 +9,9 @@ import torch
 
 from nerf_diffusion.diffusion.portrait.backbone import PortraitModel
 from nerf_diffusion.diffusion.portrait.captions import colour_caption
+from nerf_diffusion.hair_decoder.layout import HAIR_TEXTURES
 from nerf_diffusion.priors.compact.bank import to_bank
 from nerf_diffusion.priors.compact.hairstyle import BankedHair
-from nerf_diffusion.priors.compact.locks import LOCKS
 from nerf_diffusion.priors.compact.people import PARTS
 from nerf_diffusion.priors.compact.prior import BUILT_IN
 from nerf_diffusion.storage import read_tensors, write_tensors
@@ -31,7 +31,9 @@ def draw_hairstyles(weights: Path) -> None:
     drawn = [growth.hair for noise_seed, batch in enumerate(batches) for growth in model.draw(batch, noise_seed)]
     bank = to_bank([BankedHair(each.depth, each.flow, each.shading, each.roughness).pack() for each in drawn], _QUALITY)
     bank |= {
-        "textures": torch.tensor([list(LOCKS).index(str(each["hair texture"] or "straight")) for each in said]).byte(),
+        "textures": torch.tensor(
+            [HAIR_TEXTURES.index(str(each["hair texture"] or "straight")) for each in said]
+        ).byte(),
         "tied_back": torch.tensor([each["haircut"] == "tied back" for each in said]),
         "bald": torch.tensor([each["haircut"] == "bald" for each in said]),
     }

@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from nerf_diffusion.hair_decoder.layout import HAIR_TEXTURES
 from nerf_diffusion.head.template import load_template
-from nerf_diffusion.priors.compact.locks import LOCKS
 from nerf_diffusion.priors.compact.people import PARTS
 from nerf_diffusion.priors.compact.warping import grid_mm
 from nerf_diffusion.storage import write_tensors
@@ -74,7 +74,9 @@ def _hair(data: dict[str, Tensor], skin: Tensor, said: Captions, cues: Tensor, k
     traits = torch.stack([_ages(said) / _LIKE_YEARS, skin / _LIKE_SKIN, 2 * _builds(said)], 1)
     near = torch.cdist(shares @ cues, cues).argsort(1).argsort(1) < _NEIGHBOURS
     odds = ((shares > 0) + _BORROWED * near) * (-torch.cdist(shares @ traits, traits).square() / 2).exp()
-    drawable = [each["haircut"] not in ("covered", "other") and each["hair texture"] in (*LOCKS, "") for each in said]
+    drawable = [
+        each["haircut"] not in ("covered", "other") and each["hair texture"] in (*HAIR_TEXTURES, "") for each in said
+    ]
     styles = torch.tensor(drawable).nonzero()[:, 0]
     styles = styles[torch.randperm(len(styles), generator=torch.Generator().manual_seed(0))]
     return {

@@ -11,8 +11,12 @@ from torch import Tensor
 
 from nerf_diffusion.diffusion.portrait.captions import GUIDED, MEASURES, captions
 from nerf_diffusion.diffusion.portrait.codec import FACE_CHANNELS, HAIR_CHANNELS, LATENT_SIZE, Codec
+from nerf_diffusion.diffusion.portrait.maps import HairMaps
+from nerf_diffusion.imaging.maps import smoothstep
 
 _BALANCED = ("haircut", "hair texture", "fringe", "facial hair")
+_TURNED_DEG, _CUT_OFF, _FEW_CELLS = 12, 0.06, 5
+_CHEST, _DRAPED = slice(52, 58), (0.05, 0.3)  # rows of the hair's maps, and the share of them that it covers
 _UNSAID, _UNGUIDED = 0.12, 0.1
 _HAIR_BEND, _FACE_BEND = 0.022, 0.012  # of half a map's side
 _OFTEN_UNSAID = {"lightness": 0.35, "warmth": 0.35, "curl": 0.5, "thickness": 0.5}  # as most edits leave them
@@ -42,8 +46,12 @@ class Examples:
             [math.prod(counts[name][each.get(name)] ** -0.35 for name in _BALANCED) for each in facts]
         )
         wanted = torch.tensor([0.25 if each.get("haircut") in ("covered", "other") else 1 for each in facts])
+        selfie = torch.tensor([1 + (each.get("source") == "faker") for each in facts])
+        # Long hair that falls behind the shoulders looks shorter than its caption says.
+        is_long = torch.tensor([each.get("haircut") == "long" for each in facts])
+        wanted = wanted * torch.where(is_long, _on_the_chest(hair), 1)
         # The model is only ever asked for a whole front view.
-        self.chances = rarity * wanted * (1 + (self.captions["yaw"].abs() < 15)) * hair[:, -1].float().mean((1, 2))
+        self.chances = rarity * wanted * selfie * _wholeness(hair) / (1 + (self.captions["yaw"] / _TURNED_DEG) ** 2)
 
     def maps(self, count: int, random: torch.Generator) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         picks = torch.multinomial(self.chances, count, True, generator=random)
@@ -76,6 +84,19 @@ class Examples:
         busy = F.pad(2 * (F.adaptive_max_pool2d(hair[:, :1], LATENT_SIZE) > 0), (0, 0, 0, 0, 0, 1))
         weights = (seen * (1 + busy)).repeat_interleave(torch.tensor([HAIR_CHANNELS, FACE_CHANNELS]), dim=1)
         return Batch(codec.encode(hair[:, :-1], face[:, :-1]), hair[:, :1], weights, said)
+
+
+def _wholeness(hair: Tensor) -> Tensor:
+    """Where a photo cuts the crown off, the maps guess that it rises to a point."""
+    seen, upper = hair[:, -1].float(), slice(hair.shape[-1] // 2)
+    guessed = ((HairMaps.unpack(hair[:, :-1].float()).depth[:, 0] > 0) * (1 - seen))[:, upper].sum((1, 2))
+    return seen.mean((1, 2)) * (_CUT_OFF + (-guessed / _FEW_CELLS).exp())
+
+
+def _on_the_chest(hair: Tensor) -> Tensor:
+    """As a weight, by the side that has less."""
+    sides = (HairMaps.unpack(hair[:, :-1].float()).depth[:, 0, _CHEST] > 0).float().chunk(2, dim=-1)
+    return _CUT_OFF + 2 * smoothstep(torch.stack(sides).mean((2, 3)).amin(0), *_DRAPED)
 
 
 def _deviations(values: Tensor, kinds: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Each portrait's maps and caption. `captions.csv` was model-labelled, from contact sheets."""
 
 import csv
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -43,20 +44,25 @@ def row(seen: Observation, average: Tensor, caption: Row) -> Row:
     }
 
 
-@torch.no_grad()
-def measure_portraits(shop: Workshop) -> None:
+def captioned(shop: Workshop) -> Iterator[tuple[Observation, Row]]:
     """Portraits that are too small or too hard to read have no caption."""
     with (Path(__file__).parent / "captions.csv").open(encoding="utf-8") as table:
         said = {each["file"]: each for each in csv.DictReader(table)}
-    average, rows = average_face(shop), []
     for portrait in (each for each in shop.portraits if each.path.name in said):
         seen, crop = observe(portrait.photo(), face_box(portrait))
-        yaw, pitch = seen.camera.angles_deg
-        if abs(yaw) <= _MOST_YAW_DEG and abs(pitch) <= _MOST_PITCH_DEG:
-            sharpness = min(crop.side * PORTRAIT_SIDE_M / SIDE_M / SKETCH_SIZE, _SHARPEST)
-            facts = {"source": portrait.attributes["source"], "sharpness": sharpness}
-            rows.append(row(seen, average, said[portrait.path.name] | facts))
-    save_rows(shop, rows)
+        sharpness = min(crop.side * PORTRAIT_SIDE_M / SIDE_M / SKETCH_SIZE, _SHARPEST)
+        yield seen, said[portrait.path.name] | {"source": portrait.attributes["source"], "sharpness": sharpness}
+
+
+def faces_front(seen: Observation) -> bool:
+    yaw, pitch = seen.camera.angles_deg
+    return abs(yaw) <= _MOST_YAW_DEG and abs(pitch) <= _MOST_PITCH_DEG
+
+
+@torch.no_grad()
+def measure_portraits(shop: Workshop) -> None:
+    average = average_face(shop)
+    save_rows(shop, [row(seen, average, caption) for seen, caption in captioned(shop) if faces_front(seen)])
 
 
 def save_rows(shop: Workshop, rows: list[Row]) -> None:

@@ -18,7 +18,7 @@ from recipes.portraits.codec import fit_codec
 from recipes.portraits.examples import Examples
 from recipes.workshop import Workshop
 
-STEPS, CONTROL_STEPS, _BATCH, _RATE = 4500, 400, 24, 3e-3
+STEPS, CONTROL_STEPS, _BATCH, _RATE = 11_300, 800, 24, 3e-3
 _CODEC_EXAMPLES = 600
 _FOREHEAD = F.pad(torch.ones(4, 6), (5, 5, 4, 8))  # cells of the latent, which half the samples leave free
 

@@ -9,6 +9,7 @@ import torch
 from skimage.color import rgb2lab
 
 from nerf_diffusion.diffusion.portrait.maps import HairMaps, mirrored
+from nerf_diffusion.editing.growing import own
 from nerf_diffusion.editing.growing.colours import grows_its_colour
 from nerf_diffusion.editing.growing.describing import Description
 from nerf_diffusion.editing.growing.requests import hair_caption, wanted_age
@@ -18,15 +19,15 @@ from nerf_diffusion.editing.notes import outcome
 from nerf_diffusion.editing.settings import Settings
 from nerf_diffusion.editing.transfer import CLOTH, HAIR
 from nerf_diffusion.head import anatomy
-from nerf_diffusion.head.parts import Materials
+from nerf_diffusion.head.parts import Materials, Person
 from nerf_diffusion.imaging.maps import blur, luminance
 from nerf_diffusion.prompts.reading import read
 from nerf_diffusion.rendering.interpolation import sample_view
 from nerf_diffusion.rendering.raster import pictures
 
 SIZE = 384
-CLEAN_SHAVEN, BEARDED, OLD, BALD, LONG_HAIRED = 4, 3, 5, 1, 1206
-FAINTLY_BEARDED, GREY_BEARDED = 9, 14
+CLEAN_SHAVEN, BEARDED, OLD, BALD, LONG_HAIRED = 4, 3, 5, 1, 23
+YOUNG, FAINTLY_BEARDED, GREY_BEARDED = 13, 9, 14
 UPPER_LIP, CHIN, JAW, CHEEK, BROW, NOSE, SIDE = 164, 199, 136, 205, 151, 4, 215
 
 
@@ -145,9 +146,9 @@ def test_a_faint_moustache_is_shaved_and_a_grey_beard_leaves_no_band_on_the_neck
 
 
 def test_age_adds_lines_and_grey_and_youth_takes_lines_away(of):
-    young, old = of(CLEAN_SHAVEN), of(OLD)
+    young, old = of(YOUNG), of(OLD)
     assert young.creases("me at 80") > 1.5 * young.creases("") and old.creases("me at 25") < 0.7 * old.creases("")
-    plain, grey = (young.picture(prompt)[:, 50:70, 170:210].mean((1, 2)) for prompt in ("", "me at 80"))
+    plain, grey = (of(CLEAN_SHAVEN).picture(prompt)[:, 50:70, 170:210].mean((1, 2)) for prompt in ("", "me at 80"))
     assert grey.mean() > plain.mean() + 0.1 and grey.std() < plain.std()
 
 
@@ -211,9 +212,9 @@ def test_nobody_is_made_younger_than_an_adult():
 
 
 def test_what_is_not_asked_for_stays():
-    own = Description(30, "shoulder-length", "wavy")
-    assert hair_caption(own, read("longer hair")) == {"haircut": "long", "hair texture": "wavy", "fringe": "none"}
-    assert hair_caption(own, read("curly hair"))["haircut"] == "shoulder-length"
+    theirs = Description(30, "shoulder-length", "wavy")
+    assert hair_caption(theirs, read("longer hair")) == {"haircut": "long", "hair texture": "wavy", "fringe": "none"}
+    assert hair_caption(theirs, read("curly hair"))["haircut"] == "shoulder-length"
 
 
 def test_a_bald_head_is_given_hair_for_an_updo_but_not_for_less_hair(compact, seeded):
@@ -222,3 +223,14 @@ def test_a_bald_head_is_given_hair_for_an_updo_but_not_for_less_hair(compact, se
 
     assert not skipped("pink ponytail") and skipped("shorter hair") == {"shorter hair"}
     assert skipped("no bangs, pink hair") == {"no fringe", "pink hair"}
+
+
+def test_hair_too_thin_to_hide_the_scalp_does_not_set_the_colour_of_new_hair(compact, seeded, monkeypatch):
+    person, scalp = Person.from_code(seeded(BALD).code), torch.tensor([0.9, 0.5, 0.3])
+
+    def colour(area_m2):
+        monkeypatch.setattr(own, "_seen_hair", lambda _: (scalp, torch.tensor(area_m2)))
+        return own.Own(compact.model.prior, person).hair_colour
+
+    assert torch.equal(colour(0.008), scalp) and torch.equal(colour(0.003), colour(0.0))
+    assert colour(0.003)[0] < 0.6 * scalp[0]

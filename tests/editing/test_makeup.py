@@ -79,10 +79,11 @@ def test_the_measure_fails_a_wrong_colour_and_a_wrong_place(sitter):
     assert sitter.strays(sitter.after("red lipstick"), ["eyes"]) > 100
 
 
-def test_blonde_hair_has_dark_gaps_where_dark_hair_had_glints(sitter):
+def test_blonde_hair_has_dark_gaps_where_dark_hair_had_glints(compact, seeded):
+    sitter = Sitter(compact, seeded(6))
     hair = ndimage.binary_erosion(sitter.change(sitter.after("blonde hair")) > 40, iterations=3)
     dark, blonde = (np.log(each.mean(-1)[hair] / 255 + 0.05) for each in (sitter.before, sitter.after("blonde hair")))
-    assert stats.skew(blonde) < min(0, stats.skew(dark) - 0.3) and 0.15 < blonde.std() < 0.45
+    assert stats.skew(dark) > 0 and stats.skew(blonde) < min(0, stats.skew(dark) - 0.3) and 0.15 < blonde.std() < 0.45
 
 
 def test_bleached_hair_is_darker_at_the_hairline(sitter):

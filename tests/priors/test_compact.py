@@ -35,7 +35,10 @@ def test_the_features_lie_where_the_surface_is_drawn(prior, code, yaw, pitch):
 
 def test_a_seed_is_one_person_and_truncation_draws_people_together(prior, code):
     assert all(torch.equal(value, code[name]) for name, value in prior.sample(3).items())
-    apart = [(prior.sample(4, share)["landmarks"] - prior.sample(5, share)["landmarks"]).norm() for share in (0.3, 1)]
+    apart = [
+        torch.pdist(torch.stack([prior.sample(seed, share)["landmarks"].flatten() for seed in (4, 5, 6)])).mean()
+        for share in (0.3, 1)
+    ]
     assert 0 < apart[0] < 0.5 * apart[1]
 
 

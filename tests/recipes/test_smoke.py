@@ -11,6 +11,7 @@ from nerf_diffusion.diffusion.control import IdentityControl
 from nerf_diffusion.diffusion.portrait.backbone import PortraitModel
 from nerf_diffusion.geometry import capsule
 from nerf_diffusion.geometry.voxels import voxel_centres
+from nerf_diffusion.hair_decoder.network import HairDecoder, from_bytes
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import sample_grid, sample_image
 from nerf_diffusion.priors.compact.prior import CompactPrior
@@ -22,6 +23,8 @@ from recipes.__main__ import STAGES
 from recipes.edits import train as edits
 from recipes.edits import views
 from recipes.fitting import run_stages
+from recipes.hair_decoder import examples as hair_examples
+from recipes.hair_decoder import train as hair_training
 from recipes.head import volumes
 from recipes.head.figures import Dice, Figures
 from recipes.miniature import pictures, styles
@@ -139,3 +142,17 @@ def test_the_portrait_model_is_published_as_the_package_reads_it(shop, compact, 
     model = PortraitModel(shop.weights / "portrait")
     (drawn,) = model.draw([caption], 0, kept=model.draw([caption], 1)[0].hair)
     assert drawn.hair.depth.shape == (1, 64, 64) and drawn.face.lines.isfinite().all()
+
+
+def test_the_hair_decoder_is_trained_and_published_as_the_package_reads_it(shop, compact, monkeypatch):
+    caption = {"hair texture": "wavy", "facial hair": "beard", "source": "faker", "sharpness": 1.0}
+    example = hair_examples.example(compact.model.prior._people.observe(3), caption)
+    torch.manual_seed(0)
+    untrained = HairDecoder().state_dict()
+    stages = [torch.nn.Conv2d(*widths, 2, 2) for widths in ((3, 128), (128, 256), (256, 512))]
+    for name, value in {"STEPS": 1, "BATCH": 2, "CROP": 128, "vgg_stages": lambda: stages}.items():
+        monkeypatch.setattr(hair_training, name, value)
+    hair_training.fit_decoder(shop, [example])
+    trained = from_bytes(read_tensors(shop.weights / "portrait/hair_decoder.safetensors", "hair decoder", 1)[0])
+    HairDecoder().load_state_dict(trained)
+    assert 0 < (trained["out.bias"] - untrained["out.bias"]).abs().min() < 1e-3

@@ -161,7 +161,7 @@ def test_hair_with_a_hard_edge_still_gets_wisps(reconstructor, front):
 
 
 def test_no_line_is_drawn_where_the_hair_meets_the_forehead(compact, reconstructor):
-    front = observe_person(compact.model.prior.bare(7))  # whose hair ends in a ledge
+    front = observe_person(compact.model.prior.bare(8))  # whose hair ends in a ledge
     made = reconstructor.build(replace(front, colour=torch.full_like(front.colour, 0.7)))
     shown = pictures(replace(made, fringe=None).surface(), [Camera.orbit(0, 0, 1, 2.85)], 512)[0]
     assert luminance(shown)[..., 110:220, 206:306].min() > 0.62

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from nerf_diffusion.imaging.maps import blur, enlarged
@@ -42,3 +43,17 @@ def averaged_along(maps: Tensor, steps: Tensor, length: float) -> Tensor:
         )
         pixels, reach = (ahead + behind) / 2, reach / 2
     return torch.from_numpy(pixels).view(rows, columns, -1).permute(2, 0, 1)
+
+
+def combed(noise: Tensor, flow: Tensor, strides: tuple[float, ...]) -> Tensor:
+    """A batch of noise drawn out along its flow, which gives a network strands and locks to start from."""
+    angle, agreement = torch.atan2(flow[:, 1], flow[:, 0]) / 2, torch.hypot(flow[:, 0], flow[:, 1])
+    rows, columns = noise.shape[2:]
+    step = torch.stack([angle.cos() * 2 / columns, angle.sin() * 2 / rows], -1) * (0.15 + agreement)[..., None]
+    grid = F.affine_grid(
+        torch.eye(2, 3, device=noise.device).expand(len(noise), 2, 3), list(noise.shape), align_corners=False
+    )
+    for stride in strides:
+        ends = (F.grid_sample(noise, grid + way * step, "bilinear", "border", False) for way in (-stride, stride))
+        noise = (noise + sum(ends)) / 3**0.5
+    return noise

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import torch
 import torch.nn.functional as F
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from nerf_diffusion.head.parts import Materials, Part
@@ -24,6 +25,8 @@ _LEEWAY = torch.tensor([[0.15, 0.3, 0.4, 0.6, 0.6], [0.03, 0.06, 0.08, 0.5, 0.5]
 _GRAZED = 0.8  # how much less a colour counts in the palette there
 _DECIDED = torch.tensor([1.5, 1.5, 1.5, 3, 3])[:, None, None]  # cloth ends more sharply than hair
 _THROUGH, _THIN_M = 0.35, (0.005, 0)
+_ROOTS_M, _ANY_SCALP = (0.006, 0), 0.3
+_HAIR_TO_SKIN = torch.tensor([1, 0, -1, 0, 0])[:, None, None]
 _NEVER = -40
 _BEFORE_EARS_M = (0.01, 0.02)
 _WISPS, _NEAR = 4, 0.1
@@ -117,7 +120,16 @@ def _thinned(materials: Tensor, texels: Texels) -> Tensor:
     through = (
         _THROUGH * materials[2:3] * smoothstep(texels.thickness_m, *_THIN_M) * smoothstep(texels.normals[1:2], 0.5, 0)
     )
-    return materials + through * torch.tensor([1, 0, -1, 0, 0])[:, None, None]
+    return materials + through * _HAIR_TO_SKIN
+
+
+def _rooted(shell: Texels, seen: Fused, materials: Tensor, skin: Texels, under: Tensor) -> Tensor:
+    """Where a shell sinks into the scalp unseen, it fades into what the scalp is made of, and so has no edge."""
+    on_scalp = (skin.used * skin.scalp * (1 - skin.ears))[0] > _ANY_SCALP
+    thin = smoothstep(shell.thickness_m, *_ROOTS_M) * (1 - seen.trust) * materials[2:3]
+    away, nearest = KDTree(skin.points[:, on_scalp].T).query(shell.points[:, thin[0] > 0].T, eps=0.5)
+    bare = under[0, on_scalp][nearest] * smoothstep(torch.from_numpy(away).float(), 2 * _ROOTS_M[0], _ROOTS_M[0])
+    return materials + thin.masked_scatter(thin > 0, thin[thin > 0] * bare) * _HAIR_TO_SKIN
 
 
 def _ear_tint(texels: Texels, seen: Fused, tone: Tensor) -> Tensor:
@@ -193,6 +205,10 @@ def paint(drafts: Sequence[Draft], quilter: Quilter) -> list[Part]:
     palette = _palette(drafts, fused, light, quilter.sight)
     materials = [_materials(draft, seen, palette, quilter.sight) for draft, seen in zip(drafts, fused, strict=True)]
     grains = [_grains(each) for each in materials]
+    materials[1:] = [
+        _rooted(draft.texels, seen, own, drafts[0].texels, materials[0])
+        for draft, seen, own in zip(drafts[1:], fused[1:], materials[1:], strict=True)
+    ]
     quilts = _quilts(quilter, drafts, fused, grains)
     return [
         _painted(*each, palette, light, quilts, quilter.waves)

@@ -20,10 +20,10 @@ from nerf_diffusion.progress import Progress, silent
 from nerf_diffusion.storage import hash_files, read_tensors, write_tensors
 
 _FILE, _KIND = "denoiser.safetensors", "portrait denoiser"
-_STEPS, _GUIDANCE = 8, 1.5
+_STEPS, _GUIDANCE = 12, 1.5
 _VARIED_NOISE = 1.35  # so few steps lose spread, which louder noise gives back
-_MIRRORED = 0.25
-_LIKE_A_SELFIE = {"source": "faker", "yaw": 0, "sharpness": 1.1}
+_MIRRORED, _MIRRORED_OUTLINE = 0.25, 0.45
+_SHARP_FRONT_VIEW = {"yaw": 0, "sharpness": 1.1}
 
 
 def save_denoiser(folder: Path, denoiser: Denoiser, codec: Codec) -> None:
@@ -54,8 +54,11 @@ class PortraitModel:
         control.save(self.folder, "compact", hash_files([self.folder / _FILE]), torch.float16)
 
     def _balanced(self, latents: Tensor) -> Tensor:
-        """Drawn toward their mirror image: most portraits are turned, and their hair is lopsided for it."""
-        return latents.lerp(self.codec.encode(*map(mirrored, self.codec.decode(latents))), _MIRRORED)
+        """Most portraits are turned, and so lopsided. The hair's flow is left alone, or it would have no parting."""
+        hair, face = self.codec.decode(latents)
+        outline = hair[:, :1].lerp(hair[:, :1].flip(-1), _MIRRORED_OUTLINE)
+        balanced = self.codec.encode(torch.cat([outline, hair[:, 1:]], dim=1), face.lerp(mirrored(face), _MIRRORED))
+        return latents + balanced - self.codec.encode(hair, face)
 
     def draw(
         self,
@@ -70,7 +73,7 @@ class PortraitModel:
         `varied` gives up guidance for as wide a spread as the portraits have.
         """
         guidance, self.scheduler.init_noise_sigma = (1, _VARIED_NOISE) if varied else (_GUIDANCE, 1)
-        told = [{**_LIKE_A_SELFIE, **each} for each in said]
+        told = [{**_SHARP_FRONT_VIEW, **each} for each in said]
         untold = [{name: value for name, value in each.items() if name not in GUIDED} for each in told]
         # As in section 4.2, the words go to the frozen UNet alone.
         edited, plain, empty = map(self.denoiser.captions, (captions(told), captions(untold), captions([{}])))
@@ -82,7 +85,7 @@ class PortraitModel:
             Guidance(Branch(edited, empty), Branch(plain, empty), guidance),
             steps=_STEPS,
             noise_seed=noise_seed,
-            tie=self._balanced,
+            tie=self._balanced if kept is None else None,
             progress=progress,
         )
         return [

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from nerf_diffusion.diffusion.portrait.maps import FaceMaps
 from nerf_diffusion.editing.growing.baring import usual_light
-from nerf_diffusion.editing.growing.bristles import with_bristles
 from nerf_diffusion.editing.growing.complexion import Complexion, moved
 from nerf_diffusion.editing.growing.uncovering import only
 from nerf_diffusion.editing.growing.whiskers import PARTS, below_lips_m, moustache
@@ -22,13 +21,12 @@ from nerf_diffusion.priors.compact.warping import PORTRAIT_SIDE_M
 from nerf_diffusion.prompts.look import NO_MOUSTACHE, VERY, Edit
 
 _DENSITY, _STUBBLE_DENSITY = 0.9, 0.42
-_LENGTH_MM, _STUBBLE_MM, _THICKNESS_M = 6.0, 1.5, 0.005
+_THICKNESS_M = 0.005
 _THINNEST, _DENSE, _THIN_HAIR, _STRAY = 0.7, 0.95, 0.55, 0.2  # shares of the skin that are hidden
 _SIDE_M, _JAW_M, _TOWARD_JAW = (0.075, 0.045), (0.047, -0.075), 0.9
-_HANGING, _ROUGHNESS = torch.tensor([-0.5, 0])[:, None, None], torch.tensor([-2.35, -2.3])[:, None, None]
 _OWN_LIGHT, _LIGHT_RANGE, _LINES = 0.75, (-0.9, 0.2), 0.5
 _TRANSLUCENT, _IN_SHADE = 0.1, 0.8
-_ANY_BEARD, _SMOOTHER, _SCANT = (0.02, 0.2), 0.4, 0.02
+_ANY_BEARD, _SCANT = (0.02, 0.2), 0.02
 _CHIN_FROM_M = (0.008, 0.022)  # below the middle of the lips
 _THROAT_M = (-0.045, -0.005)  # over which shaved skin gives way to the neck's own
 _NEAR_PX, _FAR_PX = 5, 14
@@ -38,18 +36,21 @@ def shaved(face: Complexion, maps: FaceMaps, noise_seed: int, only_moustache: bo
     """`maps` are those of a face with no beard. The skin under it takes its colour from the skin around."""
     person, drawn, light = face.person, face.spread(maps), _OWN_LIGHT * usual_light(face.person.skin, face.size)
     beard = smoothstep(blur(resize(beard_share(person), face.size), _NEAR_PX), *_ANY_BEARD)
-    beard = beard * smoothstep(blur(face.beard_zone, 2), 0, 0.5)  # a little over the lips, which a beard hides
-    bare = face.plain * (1 - smoothstep(blur(beard, _NEAR_PX), *_ANY_BEARD)) * smoothstep(face.face_depth_mm, 0, 10)
-    beard = beard * smoothstep(above_jaw_m(person.landmarks, face.points), *_THROAT_M)
-    beard = beard * moustache(person.landmarks, face.points) if only_moustache else beard
+    zone = smoothstep(blur(face.beard_zone, 2), 0, 0.5)  # a little over the lips, which a beard hides
+    bare = (
+        face.plain * (1 - smoothstep(blur(beard * zone, _NEAR_PX), *_ANY_BEARD)) * smoothstep(face.face_depth_mm, 0, 10)
+    )
+    zone = zone * smoothstep(above_jaw_m(person.landmarks, face.points), *_THROAT_M)
+    zone = zone * moustache(person.landmarks, face.points) if only_moustache else zone
+    beard = beard * zone
     # Far from any bare skin, as under the chin, the face's mean stands in.
     usual = weighted_mean(face.tone - light, bare + 1e-6)[:, None, None]
     near = blur(torch.cat([(face.tone - light - usual) * bare, bare]), _FAR_PX)
     sketch = usual + near[:3] / (near[3:] + _SCANT) + light + _LINES * blur(drawn.lines, 2)
-    tone = face.finished(face.tone.lerp(sketch, beard), drawn.roughness - _SMOOTHER, noise_seed)
-    tone = tone + masked_blur(sketch - tone, beard + 1e-6, _NEAR_PX)
     hair = person.hair if only_moustache else only(person.hair, HAIR)
-    return replace(person, skin=face.toned(face.tone.lerp(tone, beard), 1 - beard), hair=hair)
+    # Thin hair between the patches that are found goes with them.
+    hole = beard.maximum(smoothstep(blur(beard, _FAR_PX), *_ANY_BEARD) * zone)
+    return replace(person, skin=face.decoded(face.tone.lerp(sketch, beard), hole, 0 * hole, noise_seed), hair=hair)
 
 
 def joined(*faces: FaceMaps) -> FaceMaps:
@@ -79,11 +80,10 @@ def _density(face: Complexion, maps: FaceMaps, edit: Edit) -> Tensor:
         shape = shape.lerp(smoothstep(blur(shape, reach), 0.05 * (not on_cheeks), 0.45), _THIN_HAIR)
     shape = _styled(face, blur(shape, 2), edit)
     full = _STUBBLE_DENSITY * edit.strength if edit.kind == "stubble" else _DENSITY * edit.strength**0.5
-    return (
-        (full * (shape / _DENSE).clamp(0, 1)).clamp_max(1)
-        * smoothstep(blur(face.beard_zone, _NEAR_PX), 0.1, 0.8)
-        * face.beard_zone
-    )
+    # It thins toward its edge, but the upper lip is too narrow for that.
+    inside = smoothstep(blur(face.beard_zone, _NEAR_PX), 0.1, 0.8)
+    inside = inside.maximum(moustache(face.person.landmarks, face.points))
+    return (full * (shape / _DENSE).clamp(0, 1)).clamp_max(1) * inside * face.beard_zone
 
 
 def bearded(face: Complexion, maps: FaceMaps, colour: Tensor, edit: Edit, noise_seed: int) -> Person:
@@ -92,10 +92,9 @@ def bearded(face: Complexion, maps: FaceMaps, colour: Tensor, edit: Edit, noise_
     skin = masked_blur(face.tone.mean(0, keepdim=True), face.plain + 1e-6, _NEAR_PX)
     light = (skin - weighted_mean(skin, cheeks(face.points, face.face_depth_mm))).clamp(*_LIGHT_RANGE)
     colour = _IN_SHADE * colour.lerp(weighted_mean(face.tone, face.plain).exp(), _TRANSLUCENT)
-    sketch, flow = log_colour(colour)[:, None, None] + _OWN_LIGHT * light + _LINES * drawn.lines, drawn.flow + _HANGING
-    tone = face.finished(sketch, _ROUGHNESS.expand_as(flow), noise_seed, flow)
-    length_mm = _STUBBLE_MM if stubble else _LENGTH_MM * edit.strength
-    grown = with_bristles(face.person.skin, tone + blur(sketch - tone, _NEAR_PX), density, flow, length_mm, noise_seed)
+    tone = log_colour(colour)[:, None, None] + _OWN_LIGHT * light + _LINES * drawn.lines
+    sketch, hole = face.tone.exp().lerp(tone.exp(), density).log(), smoothstep(blur(density, 2), *_ANY_BEARD)
+    grown = face.decoded(sketch, hole, density, noise_seed)
     thickness = (
         _THICKNESS_M * min(edit.strength, VERY) ** 2 * (not stubble) * face.at_vertices(blur(density, _NEAR_PX)) ** 2
     )

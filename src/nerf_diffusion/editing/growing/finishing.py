@@ -1,4 +1,4 @@
-"""Give a sketch of hair or skin its photographic detail, with the portrait model's decoder."""
+"""Give a sketch of skin its creases and pores, with the portrait model's skin decoder."""
 
 from functools import cache
 
@@ -23,14 +23,14 @@ _MULTIPLE = 32
 
 @cache
 def _network() -> UNet:
-    return finishing_network().loaded(read_tensors(WEIGHTS / "decoder.safetensors", "finishing", 1)[0])
+    return finishing_network().loaded(read_tensors(WEIGHTS / "skin_decoder.safetensors", "finishing", 1)[0])
 
 
-def finished(tone: Tensor, guides: Guides, noise_seed: int) -> tuple[Tensor, Tensor]:
-    """Log colour, and the logits of the person and their hair. The guides may be of any size, and `tone` too."""
+def finished(tone: Tensor, guides: Guides, noise_seed: int) -> Tensor:
+    """Log colour. The guides may be of any size, and `tone` too."""
     _, height, width = tone.shape
     margins = (0, -width % _MULTIPLE, 0, -height % _MULTIPLE)
     sketch, packed = (F.pad(each, margins, "replicate") for each in (tone, resize(guides.pack(), (height, width))))
     noise = torch.randn(1, 2, *sketch.shape[1:], generator=generator("growth", noise_seed))
-    output = finish(_network(), sketch[None], F.avg_pool2d(packed[None], GUIDE_SHRINK), noise)[0, :, :height, :width]
-    return tone + output[:3], output[3:]
+    output = finish(_network(), sketch[None], F.avg_pool2d(packed[None], GUIDE_SHRINK), noise)
+    return tone + output[0, :3, :height, :width]

@@ -8,39 +8,32 @@ from torch import Tensor
 
 from nerf_diffusion.diffusion.portrait.maps import USUAL_SKIN_ROUGHNESS, HairMaps
 from nerf_diffusion.editing.growing.alignment import MapWindow, Morph
-from nerf_diffusion.editing.growing.finishing import finished
 from nerf_diffusion.editing.growing.measuring import HAIR_WINDOW, in_portrait
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.imaging.maps import enlarged, masked_blur, polygon, resize, smoothstep
 from nerf_diffusion.imaging.retouch import BLACK_LEVEL, log_colour
-from nerf_diffusion.imaging.shading import weighted_mean
 from nerf_diffusion.perception.observation import SIDE_M, Observation, Parts
-from nerf_diffusion.priors.compact.hair_guides import DrawnHair, with_drawn_hair
-from nerf_diffusion.priors.compact.locks import Lock, with_locks
-from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides
+from nerf_diffusion.priors.compact.hair_guides import DrawnHair, shaded_hair, with_drawn_hair
+from nerf_diffusion.priors.compact.sketch import Guides
+from nerf_diffusion.priors.compact.strands import with_strands
 from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, PORTRAIT_SIDE_M, depth_mm, place_mm
 from nerf_diffusion.seeds import generator
 
 _OWN_HAIR_MM = (22, 40)  # beyond the face's outline, where a new fringe gives way to the hair that was there
-_THINNING_MM = (-7, 5)
-_WARMER = torch.tensor([0.25, 0, -0.25])[:, None, None]
+_SIZE = 704
+_WARMER = torch.tensor([0.08, 0, -0.08])[:, None, None]
 
 
 @dataclass(frozen=True)
 class Hairstyle:
     maps: HairMaps
     haircut: str
-    lock: Lock
+    curl: float  # a place among the decoder's textures
     colour: Tensor  # sRGB
     noise_seed: int
 
     def drawn(self, maps: HairMaps) -> DrawnHair:
-        return DrawnHair(maps.depth, maps.flow, maps.shading, maps.roughness, self.lock, self.haircut == "tied back")
-
-    def decoded(self, sketch: Tensor, guides: Guides) -> tuple[Tensor, Tensor, Tensor]:
-        """Log colour, the matte and the share of hair."""
-        random = generator("hairs", self.noise_seed)
-        return with_locks(*finished(sketch, guides, self.noise_seed), sketch, guides, self.lock, random)
+        return DrawnHair(maps.depth, maps.flow, maps.shading, maps.roughness, self.curl, self.haircut == "tied back")
 
 
 def _guides(bare: Observation, style: Hairstyle, average: Tensor) -> tuple[Guides, Tensor]:
@@ -57,7 +50,7 @@ def _guides(bare: Observation, style: Hairstyle, average: Tensor) -> tuple[Guide
 
 
 def _above_the_eyes(guides: Guides) -> Tensor:
-    return resize(smoothstep(guides.place[1:], 0, 20), SKETCH_SIZE)
+    return resize(smoothstep(guides.place[1:], 0, 20), _SIZE)
 
 
 def _widened(maps: Tensor, size: int) -> Tensor:
@@ -68,20 +61,17 @@ def _widened(maps: Tensor, size: int) -> Tensor:
 
 def with_hair(bare: Observation, style: Hairstyle, average: Tensor, own: Observation | None) -> Observation:
     guides, shading = _guides(bare, style, average)
-    skin = log_colour(in_portrait(bare.colour, SKETCH_SIZE))
+    skin = log_colour(in_portrait(bare.colour, _SIZE))
     depth, shading, face = enlarged(torch.cat([guides.hair_depth, shading, guides.face_depth]), skin.shape[1:]).split(
         [1, 3, 1]
     )
     hairy = smoothstep(depth, -3, 3)
     # It is lit from the side that the face is.
     broad = masked_blur(skin.mean(0, keepdim=True), smoothstep(face, 0, 10) + 1e-6, 50)
-    locks = shading + broad
-    locks = locks + (log_colour(style.colour) - weighted_mean(locks.exp(), hairy).log())[:, None, None]
-    tone, matte, share = style.decoded(skin.lerp(locks, hairy), guides)
-    # Over skin, hair thins out, and only darkens what lies beside it.
-    body, tone = in_portrait(bare.matte, SKETCH_SIZE), tone.minimum(skin.lerp(tone, share))
-    near = share.ceil().lerp(smoothstep(depth, *_THINNING_MM), body)
-    drawn = torch.cat([tone.exp() - BLACK_LEVEL, near, share, share * matte])
+    locks = shaded_hair(log_colour(style.colour), shading + broad, hairy)
+    marks, random = FRONT.project(bare.landmarks), generator("hairs", style.noise_seed)
+    tone, matte, share, near = with_strands(skin.lerp(locks, hairy), guides, marks, style.curl, random)
+    drawn = torch.cat([tone.exp() - BLACK_LEVEL, smoothstep(near, 0, 1 / 2), share * near, share * matte * near])
     drawn, size = _widened(drawn, bare.colour.shape[-1]), bare.colour.shape[-1]
     if own is not None:
         its_share = resize(own.parts.hair, size)

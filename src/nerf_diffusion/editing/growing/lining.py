@@ -18,8 +18,9 @@ def lined(hair: Part, seen: Observation) -> Part:
     """With a dark sheet behind the neck, wherever the front view shows no background. It has no back."""
     x, y = torch.meshgrid(torch.linspace(*_ACROSS_M, _CELLS), torch.linspace(*_DOWN_M, _CELLS), indexing="xy")
     sheet, mesh = grid_mesh(torch.stack([x, y, torch.full_like(x, _BEHIND_M)], dim=-1), (2, 2)), hair.mesh
-    hidden = sample_image(seen.matte, seen.camera.project(sheet.vertices)[None])[0, 0] > 0.9
-    hidden &= sheet.vertices[:, 1] > mesh.vertices[:, 1].min() + _HEM_M
+    places = seen.camera.project(sheet.vertices)[None]
+    hidden, hairy = (sample_image(each, places)[0, 0] > 0.9 for each in (seen.matte, seen.parts.hair))
+    hidden &= sheet.vertices[:, 1] > sheet.vertices[:, 1].where(hairy, 0).min() + _HEM_M
     _, height, width = hair.texture.shape
     brightness = luminance(sample_image(hair.texture[:3], mesh.uv[None] * torch.tensor([1, height / width])))[0, 0]
     dark = mesh.uv[brightness.argsort()[int(_DARK * len(brightness))]]

@@ -15,8 +15,8 @@ from nerf_diffusion.diffusion.portrait.maps import (
     HairMaps,
 )
 from nerf_diffusion.editing.growing.alignment import MapWindow, Morph
-from nerf_diffusion.head import anatomy
-from nerf_diffusion.imaging.maps import blur, fill, masked_blur, polygon, resize, sample_image, smoothstep
+from nerf_diffusion.hair_decoder.layout import features_mask
+from nerf_diffusion.imaging.maps import blur, fill, masked_blur, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.imaging.shading import weighted_mean
 from nerf_diffusion.perception.observation import SIDE_M, Observation
@@ -25,15 +25,9 @@ from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE
 from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, PORTRAIT_SIDE_M, depth_mm
 
 HAIR_WINDOW, FACE_WINDOW = MapWindow(PORTRAIT_SIDE_M, 0, HAIR_SIZE), MapWindow(0.24, 0.03, FACE_SIZE)
-FEATURES = (anatomy.RIGHT_EYE, anatomy.LEFT_EYE, anatomy.RIGHT_BROW, anatomy.LEFT_BROW, anatomy.LIPS)
 _HAIR_DEPTHS_MM = (-12, 20)
 _LINES_BLUR, _LOCKS_BLUR, _GREY_BLUR = 7, 2, 3  # pixels of the layout
 _BLACK_TO_WHITE, _BLONDE_TO_WHITE = (-1.7, -0.4), (0.4, 0.15)  # in log brightness, and in log red over blue
-
-
-def features_mask(landmarks: Tensor, size: int) -> Tensor:
-    """The eyes, brows and lips [1, size, size], for landmarks in picture widths."""
-    return torch.stack([polygon(landmarks[loop], size) for loop in FEATURES]).any(0, keepdim=True).float()
 
 
 def in_portrait(maps: Tensor, size: int) -> Tensor:
@@ -76,9 +70,11 @@ class Cropped:
             in_portrait(each, SKETCH_SIZE) for each in (seen.matte, seen.known, seen.glasses)
         )
         parts = torch.cat([seen.parts.hair, seen.parts.beard, seen.parts.skin, seen.parts.headwear, seen.parts.clothes])
-        self.hair, self.beard, self.skin, headwear, self.cloth = (in_portrait(parts, SKETCH_SIZE) * self.matte).split(1)
+        self.hair, self.beard, self.skin, self.headwear, self.cloth = (
+            in_portrait(parts, SKETCH_SIZE) * self.matte
+        ).split(1)
         self.landmarks = (seen.camera.project(seen.landmarks)[:, :2] - 0.5) * SIDE_M / PORTRAIT_SIDE_M + 0.5
-        self.clear = self.known * (1 - self.hair - headwear) * (1 - smoothstep(blur(glasses, 4), 0, 0.1))
+        self.clear = self.known * (1 - self.hair - self.headwear) * (1 - smoothstep(blur(glasses, 4), 0, 0.1))
         """Where nothing hides the face."""
 
     @cached_property

@@ -16,28 +16,37 @@ from nerf_diffusion.editing.transfer import HAIR
 from nerf_diffusion.head import anatomy
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.head.regions import LEAST_HAIR_M2
-from nerf_diffusion.imaging.maps import luminance
+from nerf_diffusion.imaging.maps import luminance, smoothstep
 from nerf_diffusion.imaging.shading import weighted_mean
 from nerf_diffusion.perception.observation import Observation
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.reconstruction.rendered import observe_person
 
 _BROW_HAIRS = 0.2  # the darkest share of a brow, which is hair and not the skin between
+_THIN_HAIR_M2 = (0.0035, 0.005)
 
 
-def hair_colour(person: Person) -> Tensor | None:
-    """In sRGB, unless they are bald or covered."""
+def _seen_hair(person: Person) -> tuple[Tensor, Tensor]:
+    """Its colour in sRGB, and its area from the front."""
     front = FrontView(person)
     hair = front.shares[HAIR, None]
     colour = front.of({name: part.texture[:3] for name, part in front.parts.items()})
-    return weighted_mean(colour, hair**4) if (hair * front.pixel_m2).sum() > LEAST_HAIR_M2 else None
+    return weighted_mean(colour, hair**4 + 1e-9), (hair * front.pixel_m2).sum()
+
+
+def _brow_colour(person: Person) -> Tensor:
+    face = face_of(person)
+    brows = face.colour[:, face.depth_mm(anatomy.RIGHT_BROW, anatomy.LEFT_BROW)[0] > 0]
+    brightness = luminance(brows)[0]
+    darkest = brows[:, brightness <= brightness.quantile(_BROW_HAIRS)].mean(1)
+    return darkest.lerp(brightness.quantile(_BROW_HAIRS / 2), 0.5)
 
 
 class Own:
     def __init__(self, prior: CompactPrior, person: Person) -> None:
         self.person, self._average = prior.on_template(person), prior.average_face
-        self._hair_colour = hair_colour(self.person)
-        self.has_hair = self._hair_colour is not None
+        self._seen_colour, self._hair_m2 = _seen_hair(self.person)
+        self.has_hair = bool(self._hair_m2 > LEAST_HAIR_M2)
 
     @cached_property
     def front(self) -> Observation:
@@ -58,16 +67,9 @@ class Own:
 
     @cached_property
     def hair_colour(self) -> Tensor:
-        """That of the brows, where no hair shows."""
-        if self._hair_colour is not None:
-            return self._hair_colour
-        face = face_of(self.person)
-        brows = face.colour[:, face.depth_mm(anatomy.RIGHT_BROW, anatomy.LEFT_BROW)[0] > 0]
-        return (
-            brows[:, luminance(brows)[0] <= luminance(brows).quantile(_BROW_HAIRS)]
-            .mean(1)
-            .lerp(luminance(brows).quantile(_BROW_HAIRS / 2), 0.5)
-        )
+        """That of the brows, where there is so little hair that its colour is mostly the scalp's."""
+        own = smoothstep(self._hair_m2, *_THIN_HAIR_M2)
+        return self._seen_colour if own == 1 else _brow_colour(self.person).lerp(self._seen_colour, own)
 
 
 own_of = remembered(Own)

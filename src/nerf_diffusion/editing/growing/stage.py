@@ -24,9 +24,9 @@ from nerf_diffusion.editing.growing.own import Own, own_of
 from nerf_diffusion.editing.growing.requests import HANGING, hair_caption, wanted_age
 from nerf_diffusion.editing.growing.whiskers import PARTS
 from nerf_diffusion.editing.makeup.hair import dye_for
+from nerf_diffusion.hair_decoder.layout import HAIR_TEXTURES
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.retouch import log_colour
-from nerf_diffusion.priors.compact.locks import lock_of
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.progress import Progress
 from nerf_diffusion.prompts.look import NONE, OWN, RESHAPING, SHADES, Edit, Look
@@ -55,10 +55,10 @@ class _Growing:
     def years(self) -> float:
         return wanted_age(self.own.description.age, self.look.get("age"))
 
-    def _faces(self, *said: dict[str, Any]) -> list[Growth]:
+    def _faces(self, *said: dict[str, Any], varied: bool = True) -> list[Growth]:
         """One drawn person, with each caption."""
         captions = [{**_BARE_FACE, "facial hair": NONE, "age": self.years, **each} for each in said]
-        return portrait_model().draw(captions, self.noise_seed, self.progress, varied=True)
+        return portrait_model().draw(captions, self.noise_seed, self.progress, varied=varied)
 
     @cached_property
     def _ages(self) -> list[Growth]:
@@ -93,10 +93,10 @@ class _Growing:
             person = shaved(self._complexion(person), self._faces({})[0].face, self.noise_seed, only_moustache)
         if edit.kind == NONE:
             return person
-        # The labels often miss the moustache of a larger beard, so it is drawn apart.
-        kinds = dict.fromkeys(("beard" if edit.kind in PARTS else edit.kind, "moustache"))
+        # The labels miss most stubble, and often the moustache of a larger beard, so that is drawn apart.
+        kinds = dict.fromkeys(("beard" if edit.kind in (*PARTS, "stubble") else edit.kind, "moustache"))
         said = ({"facial hair": kind} | _FULL.get(kind, {}) | _strength("thickness", edit) for kind in kinds)
-        drawn, dye = self._faces(*said), self.look.get("hair colour")
+        drawn, dye = self._faces(*said, varied=False), self.look.get("hair colour")
         colour = dye_for(self.own.hair_colour, dye) if dye else self._colour_at_age()
         colour = torch.tensor(edit.colour) if edit.colour else colour
         colour = dye_for(colour, replace(edit, strength=1)) if edit.variant in SHADES else colour
@@ -109,10 +109,12 @@ class _Growing:
     def _drawn_hair(self, said: dict[str, str], colour: Tensor, only_fringe: bool) -> HairMaps:
         # A buzz cut is too thin for the maps to hold, so it takes the hairline of short hair.
         caption = said | _WELL_GROOMED | _CLIPPED.get(said["haircut"], {})
+        if said["haircut"] == "pixie" and said["hair texture"] in ("wavy", "curly"):
+            caption["haircut"] = "short"  # what is so captioned often reaches the chin
         if only_fringe and said["fringe"] == "fringe":
             caption |= _FRINGED
         is_afro = (said["haircut"], said["hair texture"]) == ("pixie", "afro") and "hair texture" in self.restyles
-        if is_afro or (said["fringe"] == "fringe" and caption["haircut"] != "pixie"):
+        if is_afro or (said["fringe"] == "fringe" and said["haircut"] != "pixie"):
             caption["source"] = "sfhq-t2i"  # the other sources' afros are small, and their fringes part in the middle
         textures = {said["hair texture"], self.own.description.texture}
         # A shorter cut stands up when it curls.
@@ -129,8 +131,9 @@ class _Growing:
         dye, texture = self.look.get("hair colour"), self.look.get("hair texture")
         named, wanted = named_colour(self.look), self.own.hair_colour if dye else self._colour_at_age()
         colour = self.own.hair_colour if only_fringe else natural(wanted if named is None else _WITH_SHADOWS * named)
-        lock = lock_of(said["hair texture"], texture.strength if texture else 1)
-        style = Hairstyle(self._drawn_hair(said, colour, only_fringe), said["haircut"], lock, colour, self.noise_seed)
+        curl = HAIR_TEXTURES.index(said["hair texture"]) + math.log2(texture.strength if texture else 1) / 2
+        curl = min(max(curl, 0), len(HAIR_TEXTURES) - 1)
+        style = Hairstyle(self._drawn_hair(said, colour, only_fringe), said["haircut"], curl, colour, self.noise_seed)
         person = grown(self.prior, shorn(person), style, self.own.front if only_fringe else None)
         person = tucked(person) if said["haircut"] in HANGING else person
         return dyed(person, wanted) if named is None and differ(colour, wanted) else person

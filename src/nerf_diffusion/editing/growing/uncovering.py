@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 from torch import Tensor
 
 from nerf_diffusion.editing.makeup.sheet import Sheet, painted
-from nerf_diffusion.editing.transfer import HAIR
+from nerf_diffusion.editing.transfer import HAIR, SKIN
 from nerf_diffusion.head.parts import Materials, Part, Person
 from nerf_diffusion.head.regions import face_depth_mm
 from nerf_diffusion.imaging.maps import blur, enlarged, resize, sample_image, smoothstep
@@ -17,6 +17,7 @@ from nerf_diffusion.rendering.projection import Visibility
 from nerf_diffusion.seeds import generator
 
 _SHADED_M = (0.022, 0.008)  # from the hair: where its shadow starts, and where it is full
+_BEFORE_EARS_M = 0.02
 _PORES, _MOTTLE = 0.018, 0.03  # in log colour
 
 
@@ -26,7 +27,9 @@ def only(part: Part | None, material: int) -> Part | None:
         return None
     shares, mesh = Sheet(part).shares, part.mesh
     middles = mesh.uv[mesh.faces].mean(1) * torch.tensor([1, shares.shape[1] / shares.shape[2]])
-    faces = mesh.faces[sample_image(shares, middles[None])[:, 0].argmax(0) == material]
+    made_of, (_, up, ahead) = sample_image(shares, middles[None])[:, 0].argmax(0), mesh.vertices[mesh.faces[:, 0]].T
+    roots = (made_of == SKIN) & ((up > 0) | (ahead < _BEFORE_EARS_M))  # they fade into the scalp
+    faces = mesh.faces[made_of.masked_fill(roots, HAIR) == material]
     return replace(part, mesh=replace(mesh, faces=faces)) if len(faces) else None
 
 

@@ -17,8 +17,8 @@ from nerf_diffusion.priors.compact.draws import any_colour, bounded_noise, coin,
 from nerf_diffusion.priors.compact.faces import Faces
 from nerf_diffusion.priors.compact.hair_guides import DrawnHair
 from nerf_diffusion.priors.compact.hairstyle import banked_hair
-from nerf_diffusion.priors.compact.locks import LOCKS, with_locks
 from nerf_diffusion.priors.compact.sketch import SKETCH_SIZE, Guides, finish, finishing_network
+from nerf_diffusion.priors.compact.strands import with_strands
 from nerf_diffusion.priors.compact.surroundings import sketched, surroundings
 from nerf_diffusion.priors.compact.warping import FRONT, PORTRAIT_SIDE_M, pins, warp
 from nerf_diffusion.reconstruction.drawn import drawn_parts
@@ -76,7 +76,11 @@ class People:
         # Few portraits show teeth, and the network makes them crooked.
         mouth = blur(polygon(FRONT.project(landmarks[anatomy.MOUTH]), SKETCH_SIZE).float()[None], 1)
         finished = sketch + change * (1 - 0.7 * smoothstep(mouth, 0.5, 0.95))
-        tone, matte, share = with_locks(finished, logits, sketch, guides, hair.lock if hair else None, draw)
+        tone, matte, share = finished, smoothstep(logits[:1], -3, 3), torch.zeros_like(mouth)
+        if hair:
+            rough = finished.lerp(sketch, smoothstep(resize(guides.hair_depth, SKETCH_SIZE), -3, 0))
+            tone, outline, share, drawn = with_strands(rough, guides, FRONT.project(landmarks), hair.curl, draw)
+            matte, share = matte.lerp(outline, drawn), share * drawn
         colour = tone.exp() - BLACK_LEVEL
         brightness = luminance(colour)
         colour = (colour + _CRISPNESS * (brightness - blur(brightness, 1))).clamp(0, 1)
@@ -85,9 +89,9 @@ class People:
 
     def _hair(self, style: int, draw: torch.Generator) -> DrawnHair | None:
         bank = self.hairstyles
-        maps, lock = banked_hair(bank, style, coin(draw)), list(LOCKS.values())[bank["textures"][style]]
+        maps, curl = banked_hair(bank, style, coin(draw)), float(bank["textures"][style])
         depth = maps.depth.clamp(*self.busts["hair_bounds"].float())
-        hair = DrawnHair(depth, maps.flow, maps.shading, maps.roughness, lock, bool(bank["tied_back"][style]))
+        hair = DrawnHair(depth, maps.flow, maps.shading, maps.roughness, curl, bool(bank["tied_back"][style]))
         return None if bank["bald"][style] else hair
 
     def _sketch(

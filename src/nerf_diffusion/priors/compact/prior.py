@@ -13,6 +13,7 @@ from nerf_diffusion.geometry.camera import Camera, CameraRange
 from nerf_diffusion.geometry.pose import DISTANCE_M
 from nerf_diffusion.geometry.records import Render
 from nerf_diffusion.geometry.surface import Surface
+from nerf_diffusion.hair_decoder import decoding
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.cells import CELL, cell_colour, to_cells
 from nerf_diffusion.perception.face import FaceBox
@@ -65,7 +66,7 @@ class CompactPrior:
     @cached_property
     def people_hash(self) -> str:
         """Of the weights that decide whom a seed gives."""
-        return hash_files(self._people_folder / f"{name}.safetensors" for name in PARTS)
+        return hash_files([*(self._people_folder / f"{name}.safetensors" for name in PARTS), decoding.WEIGHTS])
 
     @cached_property
     def reconstructor(self) -> Reconstructor:

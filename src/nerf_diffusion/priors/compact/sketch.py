@@ -9,6 +9,7 @@ from torch import Tensor
 
 from nerf_diffusion.imaging.channels import Channels, Stored
 from nerf_diffusion.imaging.maps import smoothstep
+from nerf_diffusion.imaging.strands import combed
 from nerf_diffusion.imaging.unet import GUIDE_SHRINK, UNet
 
 SKETCH_SIZE = 512
@@ -34,18 +35,6 @@ def finishing_network() -> UNet:
 
 def _enlarged(maps: Tensor, like: Tensor) -> Tensor:
     return F.interpolate(maps, like.shape[2:], mode="bilinear")
-
-
-def combed(noise: Tensor, flow: Tensor, strides: tuple[float, ...]) -> Tensor:
-    """Noise drawn out along the flow, which gives the network strands and locks to start from."""
-    angle, agreement = torch.atan2(flow[:, 1], flow[:, 0]) / 2, torch.hypot(flow[:, 0], flow[:, 1])
-    rows, columns = noise.shape[2:]
-    step = torch.stack([angle.cos() * 2 / columns, angle.sin() * 2 / rows], -1) * (0.15 + agreement)[..., None]
-    grid = F.affine_grid(torch.eye(2, 3).expand(len(noise), 2, 3).to(noise), list(noise.shape), align_corners=False)
-    for stride in strides:
-        ends = (F.grid_sample(noise, grid + way * step, "bilinear", "border", False) for way in (-stride, stride))
-        noise = (noise + sum(ends)) / 3**0.5
-    return noise
 
 
 def finish(network: UNet, tone: Tensor, packed: Tensor, noise: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from nerf_diffusion.imaging.channels import Channels, Stored
 from nerf_diffusion.imaging.maps import masked_blur, polygon, resize, sample_image, smoothstep
 from nerf_diffusion.imaging.retouch import log_colour
 from nerf_diffusion.priors.compact.bust import Bust
-from nerf_diffusion.priors.compact.hair_guides import DrawnHair, with_drawn_hair
+from nerf_diffusion.priors.compact.hair_guides import DrawnHair, shaded_hair, with_drawn_hair
 from nerf_diffusion.priors.compact.sketch import GUIDE_SIZE, SKETCH_SIZE, Guides
 from nerf_diffusion.priors.compact.warping import FRONT, LAYOUT_SIZE, depth_mm, grid_mm
 
@@ -51,7 +51,8 @@ def surroundings(
     )
     guides, shading = with_drawn_hair(guides, marks, hair, draw) if hair else (guides, torch.zeros_like(depth))
     body = torch.lerp(flesh + maps.neck, bust.cloth_tone, cloth)
-    return Surroundings(body, hair_tone[:, None, None] + shading, bust.light, guides.pack())
+    locks = shaded_hair(hair_tone, shading, smoothstep(guides.hair_depth, -3, 3))
+    return Surroundings(body, locks, bust.light, guides.pack())
 
 
 def sketched(face: Tensor, around: Surroundings, moving: Tensor) -> tuple[Tensor, Guides]:

@@ -1,4 +1,4 @@
-"""Train the decoder that turns the portrait model's maps into strands and creases. It starts as the seeds' finisher."""
+"""Train the decoder that turns the portrait model's maps into creases. It starts as the seeds' finisher."""
 
 import random
 
@@ -45,5 +45,5 @@ def train(shop: Workshop) -> None:
     torch.manual_seed(0)
     start = read_tensors(shop.weights / "prior" / "finishing.safetensors", "finishing", 1)[0]
     network = finishing_network().loaded(start).requires_grad_(True)
-    tensors = fit_finisher(shop, network, crops, STEPS, shop.build / "decoder.pt", exact_face=0.3, sway=0.2)
-    write_tensors(shop.weights / "portrait" / "decoder.safetensors", "finishing", 1, tensors)
+    tensors = fit_finisher(shop, network, crops, STEPS, shop.build / "skin decoder.pt", exact_face=0.3, sway=0.2)
+    write_tensors(shop.weights / "portrait" / "skin_decoder.safetensors", "finishing", 1, tensors)

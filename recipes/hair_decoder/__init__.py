@@ -1,0 +1,1 @@
+"""The hair decoder, which draws strands, hairlines and beards."""
