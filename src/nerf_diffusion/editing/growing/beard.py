@@ -88,11 +88,11 @@ def _density(face: Complexion, maps: FaceMaps, edit: Edit) -> Tensor:
 
 def bearded(face: Complexion, maps: FaceMaps, colour: Tensor, edit: Edit, noise_seed: int) -> Person:
     """`colour` is sRGB."""
-    drawn, density, stubble = face.spread(maps), _density(face, maps, edit), edit.kind == "stubble"
-    skin = masked_blur(face.tone.mean(0, keepdim=True), face.plain + 1e-6, _NEAR_PX)
+    density, stubble = _density(face, maps, edit), edit.kind == "stubble"
+    skin = masked_blur(face.tone.mean(0, keepdim=True), face.plain + 1e-6, _FAR_PX)
     light = (skin - weighted_mean(skin, cheeks(face.points, face.face_depth_mm))).clamp(*_LIGHT_RANGE)
     colour = _IN_SHADE * colour.lerp(weighted_mean(face.tone, face.plain).exp(), _TRANSLUCENT)
-    tone = log_colour(colour)[:, None, None] + _OWN_LIGHT * light + _LINES * drawn.lines
+    tone = log_colour(colour)[:, None, None] + _OWN_LIGHT * light
     sketch, hole = face.tone.exp().lerp(tone.exp(), density).log(), smoothstep(blur(density, 2), *_ANY_BEARD)
     grown = face.decoded(sketch, hole, density, noise_seed)
     thickness = (

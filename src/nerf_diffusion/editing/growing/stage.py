@@ -27,6 +27,7 @@ from nerf_diffusion.editing.makeup.hair import dye_for
 from nerf_diffusion.hair_decoder.layout import HAIR_TEXTURES
 from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.retouch import log_colour
+from nerf_diffusion.priors.compact.draws import spread_pick
 from nerf_diffusion.priors.compact.prior import CompactPrior
 from nerf_diffusion.progress import Progress
 from nerf_diffusion.prompts.look import NONE, OWN, RESHAPING, SHADES, Edit, Look
@@ -37,6 +38,7 @@ _FRINGED = {"haircut": "bob", "hair texture": "straight"}  # the cut of most por
 _WELL_GROOMED = {"facial hair": NONE, "age": 30}  # the old have thin hair
 _FULL = {"moustache": {"thickness": 1}}  # many that are so labelled are little more than stubble
 _WITH_SHADOWS = 0.88  # a named colour is that of the lit hair
+_FULLNESS = (1.15, 0.8, 0.62)
 _DEVIATIONS = 2  # for each doubling of an edit's strength
 
 portrait_model = cache(PortraitModel)
@@ -93,6 +95,10 @@ class _Growing:
             person = shaved(self._complexion(person), self._faces({})[0].face, self.noise_seed, only_moustache)
         if edit.kind == NONE:
             return person
+        if edit.kind == "beard" and edit.strength == 1:
+            # Guidance makes beards alike, so each take has a fullness of its own, well away from the last one's.
+            chances = torch.full((len(_FULLNESS),), 1 / len(_FULLNESS))
+            edit = replace(edit, strength=_FULLNESS[spread_pick(chances, self.noise_seed)])
         # The labels miss most stubble, and often the moustache of a larger beard, so that is drawn apart.
         kinds = dict.fromkeys(("beard" if edit.kind in (*PARTS, "stubble") else edit.kind, "moustache"))
         said = ({"facial hair": kind} | _FULL.get(kind, {}) | _strength("thickness", edit) for kind in kinds)
