@@ -234,3 +234,7 @@ def test_hair_too_thin_to_hide_the_scalp_does_not_set_the_colour_of_new_hair(com
 
     assert torch.equal(colour(0.008), scalp) and torch.equal(colour(0.003), colour(0.0))
     assert colour(0.003)[0] < 0.6 * scalp[0]
+
+
+def test_an_afro_on_a_bald_head_has_a_colour_everywhere(of):
+    assert all(part.texture.isfinite().all() for part in of(BALD).head("afro").surface.opaque.values())

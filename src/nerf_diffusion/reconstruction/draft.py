@@ -101,7 +101,7 @@ class Draft:
         sources += [(first.mirrored(), _MIRROR)] * self.symmetric
         trusts, legible = map(torch.stack, zip(*(self._trust(glimpse) for glimpse, _ in sources), strict=True))
         merits = torch.stack([weight * glimpse.facing.clamp_min(0.1).square() for glimpse, weight in sources])
-        shares = (trusts * merits) ** 3
+        shares = (trusts * merits).relu() ** 3  # rounding can leave a trust below zero, and then their sum
         shares /= shares.sum(0).clamp_min(1e-30)
         shares[0] = 1 - shares[1:].sum(0)
         colour, tone = first.colour, first.tone

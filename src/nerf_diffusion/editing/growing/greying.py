@@ -49,7 +49,8 @@ class Greying:
         """Where it is greyer than the rest, such as at the temples."""
         across, down = ((HAIR_WINDOW.places() - 0.5) * PORTRAIT_SIDE_M).flatten(0, 1).T
         points, inside = torch.stack([across, -down, 0 * down], dim=1), smoothstep(self.then.depth, 0, 6).flatten()
-        return Extrapolation(points, (self.then.grey - _grey_share(self.then)).view(-1, 1) * self.older, inside)
+        grey = (self.then.grey + self.then.grey.flip(-1)) / 2  # a side that a portrait's light fell on seems greyer
+        return Extrapolation(points, (grey - _grey_share(self.then)).view(-1, 1) * self.older, inside)
 
 
 def with_beard_colour(person: Person, colour: Tensor) -> Person:

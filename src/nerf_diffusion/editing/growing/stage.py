@@ -34,6 +34,8 @@ from nerf_diffusion.prompts.look import NONE, OWN, RESHAPING, SHADES, Edit, Look
 
 _BARE_FACE = {"haircut": "short", "fringe": NONE}  # so that no hair hides the face's maps
 _CLIPPED = {"buzz cut": {"haircut": "short", "hair texture": "afro"}}
+# Many portraits that are captioned with a pixie cut have hair to the chin.
+_CROPPED = {"straight": {"source": "faker"}, "wavy": {"haircut": "short"}, "curly": {"haircut": "short"}}
 _FRINGED = {"haircut": "bob", "hair texture": "straight"}  # the cut of most portraits that have a fringe
 _WELL_GROOMED = {"facial hair": NONE, "age": 30}  # the old have thin hair
 _FULL = {"moustache": {"thickness": 1}}  # many that are so labelled are little more than stubble
@@ -115,8 +117,8 @@ class _Growing:
     def _drawn_hair(self, said: dict[str, str], colour: Tensor, only_fringe: bool) -> HairMaps:
         # A buzz cut is too thin for the maps to hold, so it takes the hairline of short hair.
         caption = said | _WELL_GROOMED | _CLIPPED.get(said["haircut"], {})
-        if said["haircut"] == "pixie" and said["hair texture"] in ("wavy", "curly"):
-            caption["haircut"] = "short"  # what is so captioned often reaches the chin
+        if said["haircut"] == "pixie":
+            caption |= _CROPPED.get(said["hair texture"], {})
         if only_fringe and said["fringe"] == "fringe":
             caption |= _FRINGED
         is_afro = (said["haircut"], said["hair texture"]) == ("pixie", "afro") and "hair texture" in self.restyles
