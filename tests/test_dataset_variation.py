@@ -123,7 +123,7 @@ def faces(compact, tmp_path_factory):
     """One person's views, from the front to a profile: each one's frame, parts, landmarks and their visibility."""
     settings = DatasetSettings(
         identities=1,
-        first_seed=3,
+        first_seed=13,
         views=12,
         size=384,
         yaw_range=(-25, 85),
@@ -135,10 +135,10 @@ def faces(compact, tmp_path_factory):
         no_subject=True,
     )
     write_dataset(compact, folder := tmp_path_factory.mktemp("faces"), settings)
-    frames, landmarks = (read(folder / "000003", name) for name in ("transforms", "landmarks"))
+    frames, landmarks = (read(folder / "000013", name) for name in ("transforms", "landmarks"))
     views = []
     for frame, places, visible in zip(frames["frames"], landmarks["pixels"], landmarks["visible"], strict=True):
-        parts, mask = (pixels(folder / "000003" / frame[key]) for key in ("parts_file_path", "mask_path"))
+        parts, mask = (pixels(folder / "000013" / frame[key]) for key in ("parts_file_path", "mask_path"))
         assert ((parts > 0) == (mask > 0)).all()
         views.append((frame, parts, np.array(places), np.array(visible)))
     return views

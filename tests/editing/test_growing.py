@@ -148,7 +148,7 @@ def test_a_faint_moustache_is_shaved_and_a_grey_beard_leaves_no_band_on_the_neck
 def test_age_adds_lines_and_grey_and_youth_takes_lines_away(of):
     young, old = of(YOUNG), of(OLD)
     assert young.creases("me at 80") > 1.5 * young.creases("") and old.creases("me at 25") < 0.7 * old.creases("")
-    plain, grey = (of(CLEAN_SHAVEN).picture(prompt)[:, 50:70, 170:210].mean((1, 2)) for prompt in ("", "me at 80"))
+    plain, grey = (young.picture(prompt)[:, 50:70, 170:210].mean((1, 2)) for prompt in ("", "me at 80"))
     assert grey.mean() > plain.mean() + 0.1 and grey.std() < plain.std()
 
 

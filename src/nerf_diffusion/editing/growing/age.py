@@ -16,7 +16,7 @@ from nerf_diffusion.head.parts import Person
 from nerf_diffusion.imaging.maps import blur, masked_blur, smoothstep
 
 _BANDS_PX, _BROAD_PX = (1.5, 5), 16
-_GUIDANCE = 1.6  # from the one age toward the other, as the sampler guides
+GUIDANCE = 1.6  # from the one age toward the other, as the sampler guides
 _RIDGES, _CREASE_COLOUR = 0.6, torch.tensor([0.75, 0.95, 1.0])[:, None, None]
 _SMOOTHING, _PORES, _FEATURE_CONTRAST = 8.0, 0.2, (1.3, 0.7)  # a nostril is darker than any crease
 _JAW_M, _NECK = (-0.012, 0.004), 0.25
@@ -26,8 +26,8 @@ _SAG_SCALES_M = {0.012: 1.0}
 def _lined(face: Complexion, now: FaceMaps, then: FaceMaps, noise_seed: int) -> Tensor:
     # Each age was drawn in some light of its own, which falls from one side, where a face's folds are on both.
     lines = then.lines - now.lines
-    roughness = now.roughness.lerp(then.roughness, _GUIDANCE)
-    drawn = face.spread(replace(then, lines=_GUIDANCE * (lines + lines.flip(-1)) / 2, roughness=roughness))
+    roughness = now.roughness.lerp(then.roughness, GUIDANCE)
+    drawn = face.spread(replace(then, lines=GUIDANCE * (lines + lines.flip(-1)) / 2, roughness=roughness))
     soft = masked_blur(face.tone, face.plain + 1e-6, SKIN_BLUR_PX)
     sketch = face.tone.lerp(soft + blur(drawn.lines, 1.5) * face.off_the_nose, face.plain)
     before = face.finished(face.tone.lerp(soft, face.plain), face.spread(now).roughness, noise_seed)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from nerf_diffusion.diffusion.portrait.maps import HairMaps
+from nerf_diffusion.editing.growing.age import GUIDANCE
 from nerf_diffusion.editing.growing.measuring import HAIR_WINDOW
 from nerf_diffusion.editing.makeup.beard import beard_share, dyed_beard
 from nerf_diffusion.editing.makeup.hair import Hair
@@ -37,7 +38,7 @@ class Greying:
         now, then = _grey_share(self.now), _grey_share(self.then)
         if self.older:
             # Grey shows far less in colour than it takes out, so a few white hairs already dull the rest.
-            share = ((then - now) / (1 - now).clamp_min(_LEAST_GREY)).relu()
+            share = (GUIDANCE * (then - now) / (1 - now).clamp_min(_LEAST_GREY)).clamp(0, 1)
             dulled = colour.lerp(luminance(colour), smoothstep(share, 0, 0.5))
             return dulled.lerp(_WHITE.maximum(luminance(colour)), share)
         colourless = smoothstep((colour.max() - colour.min()) / colour.max(), *_COLOURLESS)
